@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo test lint conformance bench tools
+
+demo: $(READY)
+	$(BIN)/python scripts/demo.py
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --dist loadfile --ignore tests/conformance
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+conformance: $(READY)
+	$(BIN)/pytest -q tests/conformance
+
+bench: $(READY)
+	$(BIN)/python -m bench
+
+# The real programs that some tests and the benchmark use.
+tools:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge \
+		actionlint etcd=3.4 kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34 \
+		kustomize=5.8 'restic>=0.17'
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@

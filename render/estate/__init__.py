@@ -1,0 +1,1 @@
+"""Read, validate and resolve an estate: its Platform, specs and pins."""

@@ -1,0 +1,1 @@
+"""What specs, rules and prediction share: Kubernetes and Flux vocabulary, YAML, errors."""

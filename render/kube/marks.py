@@ -1,0 +1,85 @@
+"""The labels and annotations that Flux, the replicator and `render` itself read."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from render.kube.objects import Body, annotations, labels
+
+FLUX = "kustomize.toolkit.fluxcd.io/"
+
+
+class Marker(NamedTuple):
+    key: str
+    value: str
+
+    def on(self, body: Body) -> bool:
+        """Mirrors ssa/utils.AnyInMetadata: label or annotation, the value in any case."""
+        return any(
+            str(where.get(self.key)).lower() == self.value.lower()
+            for where in (annotations(body), labels(body))
+        )
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.value}"
+
+
+PRUNE_DISABLED = Marker(FLUX + "prune", "disabled")
+RECONCILE_DISABLED = Marker(FLUX + "reconcile", "disabled")
+IF_NOT_PRESENT = Marker(FLUX + "ssa", "IfNotPresent")
+SSA_IGNORE = Marker(FLUX + "ssa", "Ignore")
+SSA_MERGE = Marker(FLUX + "ssa", "Merge")
+FORCE_ENABLED = Marker(FLUX + "force", "enabled")
+
+REPLICATOR = "replicator.v1.mittwald.de/"
+REPLICATE_FROM = REPLICATOR + "replicate-from"
+REPLICATION_ALLOWED = REPLICATOR + "replication-allowed"
+REPLICATION_ALLOWED_NAMESPACES = REPLICATOR + "replication-allowed-namespaces"
+
+OURS = "gitops-render/"
+PROJECT = OURS + "project"
+"""Label: the Project that an object belongs to."""
+ENVIRONMENT = OURS + "environment"
+"""Label: its environment."""
+WORKLOAD = OURS + "workload"
+"""Label: what a workload's selector matches."""
+OWNER = OURS + "owner"
+DURABILITY = OURS + "durability"
+"""Annotation on every Namespace, data owner and release: a Standing."""
+RETIRED = OURS + "retired"
+"""Annotation: the reason why the object is meant to go."""
+BACKUP_SCHEDULE = OURS + "backup-schedule"
+BACKUP_KEEP = OURS + "backup-keep"
+BACKUP_REPOSITORY = OURS + "backup-repository"
+"""Annotations: a kept claim's backup terms. Absent where there is no such backup."""
+BACKUP_OF = OURS + "backup-of"
+"""Annotation on a backup claim: the claim whose snapshots it holds."""
+CONFIG = OURS + "config"
+"""Annotation on a hashed ConfigMap: its name without the hash."""
+SECRET_SOURCE = OURS + "secret-source"
+"""Annotation on a Secret whose data someone else writes: `copy` or `filled`."""
+
+
+class Standing(StrEnum):
+    """How much an object's data matters. A Namespace is `kept` or `ephemeral`."""
+
+    EPHEMERAL = "ephemeral"
+    RECONSTRUCTIBLE = "reconstructible"
+    KEPT = "kept"
+    """Worth keeping, with no class declared: a Namespace, a raw data owner, a release."""
+    RECOVERABLE = "recoverable"
+    IRREPLACEABLE = "irreplaceable"
+
+    @property
+    def is_kept(self) -> bool:
+        return self not in (Standing.EPHEMERAL, Standing.RECONSTRUCTIBLE)
+
+
+_STANDINGS = {standing.value: standing for standing in Standing}
+
+
+def standing_of(body: Body) -> Standing | None:
+    return _STANDINGS.get(str(annotations(body).get(DURABILITY)))
+
+
+def is_retired(body: Body) -> bool:
+    return bool(annotations(body).get(RETIRED))

@@ -1,0 +1,76 @@
+"""An object's identity, and safe ways to look inside one that nobody has validated."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+Body = Mapping[str, Any]
+GroupKind = tuple[str, str]
+
+
+class ObjectId(NamedTuple):
+    """What Flux's inventory keys on. The API version is no part of it."""
+
+    group: str
+    kind: str
+    namespace: str
+    """Empty for cluster scope."""
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.kind, self.namespace, self.name)))
+
+    @property
+    def group_kind(self) -> GroupKind:
+        return self.group, self.kind
+
+
+def group_kind(body: Body) -> GroupKind:
+    return str(body.get("apiVersion", "")).rpartition("/")[0], str(body.get("kind", ""))
+
+
+def object_id(body: Body) -> ObjectId:
+    """The identity as written; whether the kind has a namespace is for the caller to settle."""
+    metadata = mapping_at(body, "metadata")
+    namespace, name = metadata.get("namespace") or "", metadata.get("name") or ""
+    return ObjectId(*group_kind(body), str(namespace), str(name))
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at `path`, or None."""
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def mapping_at(value: Any, *path: str) -> Body:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def list_at(value: Any, *path: str) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def annotations(body: Body) -> Body:
+    return mapping_at(body, "metadata", "annotations")
+
+
+def labels(body: Body) -> Body:
+    return mapping_at(body, "metadata", "labels")
+
+
+def pod_spec(body: Body) -> Body:
+    """The Pod spec inside a Pod, a CronJob, or anything with a Pod template."""
+    if body.get("kind") == "Pod":
+        return mapping_at(body, "spec")
+    return mapping_at(body, "spec", "template", "spec") or mapping_at(
+        body, "spec", "jobTemplate", "spec", "template", "spec"
+    )
+
+
+def is_sops_encrypted(body: Body) -> bool:
+    """Mirrors kustomize-controller's isSOPSEncryptedResource."""
+    return bool(dig(body, "sops", "mac"))

@@ -1,0 +1,26 @@
+"""Kubernetes quantities, such as `250m` and `20Gi`."""
+
+import re
+
+_QUANTITY = re.compile(
+    r"\+?([0-9]{0,30})(?:\.([0-9]{0,30}))?(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE])?)"
+)
+ONE = 10**9
+_SUFFIXES: dict[str | None, int] = {
+    None: ONE,
+    **{suffix: 1000**power for power, suffix in enumerate("num")},
+    **{suffix: ONE * 1000**power for power, suffix in enumerate("kMGTPE", 1)},
+    **{suffix + "i": ONE * 1024**power for power, suffix in enumerate("KMGTPE", 1)},
+}
+
+
+def parse_quantity(value: object) -> int | None:
+    """The amount in billionths, so that spellings compare exactly; None if it is no quantity."""
+    match = _QUANTITY.fullmatch(str(value))
+    if not match or not (match[1] or match[2]):
+        return None
+    fraction = match[2] or ""
+    amount: int = int(match[1] + fraction) * _SUFFIXES[match[4]]
+    exponent = int(match[3] or 0) - len(fraction)
+    scale: int = 10 ** abs(exponent)
+    return amount * scale if exponent >= 0 else -(-amount // scale)

@@ -1,0 +1,106 @@
+"""Text to YAML nodes through libyaml, within the limits."""
+
+import re
+from typing import Any
+
+from _ruamel_yaml import CParser
+from ruamel.yaml import events
+from ruamel.yaml.composer import ComposerError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+
+from render.kube import limits
+from render.kube.diagnostics import Code, InputError, Position, refusal
+
+
+class _Parser(CParser):  # type: ignore[misc]
+    """Leaves tags unresolved, since resolving runs Python code for every node.
+
+    The first two hooks are built-ins that take the right arguments and do nothing of note.
+    """
+
+    descend_resolver = staticmethod(slice)
+    ascend_resolver = staticmethod(tuple)
+
+    @staticmethod
+    def resolve(_kind: object, _value: object, _implicit: object) -> None:
+        return None
+
+
+def compose(text: str, file: str) -> list[Any]:
+    """Each document's root node. Raises YAMLError, or InputError past a limit."""
+    if not _may_pass_a_limit(text):
+        parser, roots = _Parser(text), []
+        try:
+            while parser.check_node():
+                roots.append(parser.get_node())
+        except ComposerError:
+            pass  # The C composer refuses an anchor that is defined again, which YAML allows.
+        else:
+            return roots
+    return _compose_counting(text, file)
+
+
+def _may_pass_a_limit(text: str) -> bool:
+    """The C composer recurses without a bound, so it gets only text that cannot nest deeply."""
+    return len(text) > 1000 and (
+        len(text) > limits.VALUES
+        or text.count("[") + text.count("{") > 1000
+        or re.search(r"[-?: \t]{500}", text) is not None
+    )
+
+
+def _compose_counting(text: str, file: str) -> list[Any]:
+    parser, count = _Parser(text), 0
+    stream = SequenceNode(None, [])
+    unclosed: list[Any] = [stream]
+    anchors: dict[str, Any] = {}
+    while event := parser.get_event():
+        if isinstance(event, events.DocumentStartEvent):
+            anchors = {}
+        elif isinstance(event, events.CollectionEndEvent):
+            closed = unclosed.pop()
+            if type(closed) is MappingNode:
+                closed.value = list(zip(closed.value[::2], closed.value[1::2], strict=True))
+        elif isinstance(event, events.NodeEvent):
+            if (count := count + 1) > limits.VALUES:
+                raise too_many(position(file, event))
+            node = _node(event, anchors)
+            unclosed[-1].value.append(node)
+            if isinstance(event, events.CollectionStartEvent):
+                unclosed.append(node)
+            if len(unclosed) > limits.NESTING + 1:
+                raise too_deep(position(file, event))
+    return list(stream.value)
+
+
+def _node(event: Any, anchors: dict[str, Any]) -> Any:
+    node: Any
+    if isinstance(event, events.AliasEvent):
+        if event.anchor not in anchors:
+            raise ComposerError(None, None, "found undefined alias", event.start_mark)
+        return anchors[event.anchor]
+    if isinstance(event, events.ScalarEvent):
+        node = ScalarNode(event.tag, event.value, event.start_mark, None, event.style)
+    else:
+        kind = MappingNode if isinstance(event, events.MappingStartEvent) else SequenceNode
+        node = kind(None, [], event.start_mark)
+    if event.anchor:
+        anchors[event.anchor] = node
+    return node
+
+
+def position(file: str, node: Any) -> Position:
+    return Position(file, node.start_mark.line + 1, node.start_mark.column + 1)
+
+
+def too_deep(at: Position) -> InputError:
+    cause = f"values nest more than {limits.NESTING} deep"
+    return refusal(at, Code.TOO_LARGE, cause, "flatten them; an alias must not contain itself")
+
+
+def too_many(at: Position) -> InputError:
+    cause = (
+        f"the file holds more than {limits.VALUES:,} values or "
+        f"{limits.EXPANDED_TEXT // limits.MIB} MiB of text, aliases expanded"
+    )
+    return refusal(at, Code.TOO_LARGE, cause, "split it, or use fewer aliases")

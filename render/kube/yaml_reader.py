@@ -1,0 +1,221 @@
+"""The one YAML reader: libyaml's nodes, typed as kustomize types them, with positions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+
+from render.kube import limits
+from render.kube.diagnostics import Code, Diagnostic, InputError, Position, refusal
+from render.kube.text import decode
+from render.kube.yaml_nodes import compose, position, too_deep, too_many
+
+Path = Sequence[str | int]
+
+
+class Shape(NamedTuple):
+    """Where scalars stay as typed (`1.10`, `0755`) in place of becoming numbers and booleans."""
+
+    text: bool = False
+    keys: Mapping[str, "Shape"] = {}
+    rest: "Shape | None" = None
+    """The shape of a list's items, and of the values under any other key."""
+
+
+ANY = Shape()
+TEXT = Shape(text=True)
+
+
+class Document:
+    """One non-empty document of a file."""
+
+    def __init__(self, file: str, node: Any, budget: "_Budget") -> None:
+        self.file = file
+        self._node = node
+        self._budget = budget
+
+    def value(self, shape: Shape = ANY) -> Any:
+        """Fresh dicts, lists and scalars. Keys are always text. Raises InputError."""
+        builder = _Builder(self.file, self._budget)
+        value = builder.build(self._node, shape, 0)
+        if builder.duplicates:
+            raise InputError(*builder.duplicates)
+        return value
+
+    def text_at(self, *path: str | int) -> str | None:
+        """The scalar at `path` as typed, without building the document."""
+        _, node, depth = self._descend(path)
+        return node.value if depth == len(path) and type(node) is ScalarNode else None
+
+    def has(self, path: Path) -> bool:
+        return self._descend(path)[2] == len(path)
+
+    def at(self, path: Path = (), *, key: bool = False) -> Position:
+        """Where the scalar at `path` stands; else its key, or the nearest key above it."""
+        key_node, node, depth = self._descend(path)
+        is_scalar = depth == len(path) and type(node) is ScalarNode and node.value
+        return position(self.file, node if is_scalar and not key else key_node)
+
+    def _descend(self, path: Path) -> tuple[Any, Any, int]:
+        key = node = self._node
+        for depth, step in enumerate(path):
+            if type(node) is SequenceNode and isinstance(step, int) and step < len(node.value):
+                key = node = node.value[step]
+            elif type(node) is MappingNode and (pair := _find(node, step, set())):
+                key, node = pair
+            else:
+                return key, node, depth
+        return key, node, len(path)
+
+
+def read_documents(data: bytes | str, file: str) -> list[Document]:
+    """Parse a file, leaving out empty documents. Raises InputError."""
+    if len(data) > limits.FILE_BYTES:
+        raise refusal(
+            Position(file),
+            Code.TOO_LARGE,
+            f"the file is larger than {limits.FILE_BYTES // limits.MIB} MiB",
+            "split it",
+        )
+    text = decode(data, file) if isinstance(data, bytes) else data
+    if "\ufeff" in text:  # files that were joined keep their byte order marks
+        text = re.sub("(?m)^\ufeff", "", text)
+    try:
+        nodes = compose(text, file)
+    except (YAMLError, UnicodeError) as error:
+        from render.kube.yaml_faults import explain_fault
+
+        raise InputError(explain_fault(error, text, file)) from None
+    budget = _Budget()
+    return [
+        Document(file, node, budget)
+        for node in nodes
+        if type(node) is not ScalarNode or node.style or node.value not in _NULLS
+    ]
+
+
+def read_values(data: bytes | str, file: str) -> list[Any]:
+    return [document.value() for document in read_documents(data, file)]
+
+
+def _is_merge(key: Any) -> bool:
+    return bool(key.value == "<<" and not key.style)
+
+
+def _merged(node: Any) -> Any:
+    return node.value if type(node) is SequenceNode else [node]
+
+
+def _find(mapping: Any, name: str | int, seen: set[int]) -> tuple[Any, Any] | None:
+    for pair in mapping.value:
+        if pair[0].value == name:
+            return pair[0], pair[1]
+    seen.add(id(mapping))
+    for key, value in mapping.value:
+        for source in _merged(value) if _is_merge(key) else ():
+            fresh = type(source) is MappingNode and id(source) not in seen
+            if fresh and len(seen) < limits.NESTING and (found := _find(source, name, seen)):
+                return found
+    return None
+
+
+class _Budget:
+    """What a file's documents may still expand to."""
+
+    def __init__(self) -> None:
+        self.values = limits.VALUES
+        self.text = limits.EXPANDED_TEXT
+
+
+class _Builder:
+    def __init__(self, file: str, budget: _Budget) -> None:
+        self.file = file
+        self.budget = budget
+        self.duplicates: list[Diagnostic] = []
+
+    def build(self, node: Any, shape: Shape, depth: int) -> Any:
+        kind, budget = type(node), self.budget
+        if kind is ScalarNode:
+            text = node.value
+            budget.text -= len(text)
+            if node.style or (text and text[0] not in _TYPED_STARTS):
+                return text
+            if str(node.tag) == "tag:yaml.org,2002:str":
+                return text
+            return text if shape.text and text not in _NULLS else _typed(text)
+        budget.values -= len(node.value)
+        if budget.values < 0 or budget.text < 0:
+            raise too_many(position(self.file, node))
+        if depth >= limits.NESTING:
+            raise too_deep(position(self.file, node))
+        if kind is SequenceNode:
+            return [self.build(item, shape.rest or ANY, depth + 1) for item in node.value]
+        return self._mapping(node, shape, depth + 1)
+
+    def _mapping(self, node: Any, shape: Shape, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        shapes, rest = shape.keys, shape.rest or ANY
+        for key, value in node.value:
+            name = key.value
+            if type(name) is not str:
+                raise refusal(
+                    position(self.file, key),
+                    Code.YAML_SYNTAX,
+                    "a key is a list or a mapping",
+                    "quote a value that starts with '{{'; a template's name must end in .j2",
+                )
+            if name == "<<" and not key.style:
+                for source in _merged(value):
+                    inherited = self._inherit(source, shape, depth) | inherited
+                continue
+            if name in own:
+                self._note_duplicate(node, key)
+            self.budget.text -= len(name)
+            own[name] = self.build(value, shapes.get(name, rest), depth)
+        return inherited | own if inherited else own
+
+    def _inherit(self, source: Any, shape: Shape, depth: int) -> dict[str, Any]:
+        if type(source) is not MappingNode:
+            at, fix = position(self.file, source), "give it an alias of one: <<: *name"
+            raise refusal(at, Code.YAML_SYNTAX, "'<<' merges only mappings", fix)
+        self.budget.values -= 1
+        inherited: dict[str, Any] = self.build(source, shape, depth)
+        return inherited
+
+    def _note_duplicate(self, mapping: Any, key: Any) -> None:
+        if len(self.duplicates) >= 50:
+            return
+        first = next(other for other, _ in mapping.value if other.value == key.value)
+        cause = f"duplicate key '{key.value}', first given on line {first.start_mark.line + 1}"
+        fix = "keep one of the two" + (
+            "; a new document starts with a line '---'" if key.value == "apiVersion" else ""
+        )
+        self.duplicates.append(Diagnostic(position(self.file, key), Code.DUPLICATE_KEY, cause, fix))
+
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(_NULLS),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_TYPED_STARTS = frozenset("0123456789+-.~nNtTfF")
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]+)|0|[1-9][0-9]*)")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+
+
+def _typed(text: str) -> Any:
+    """Mirrors go-yaml's resolve, as kustomize uses it, except that a date stays text."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if len(text) > 100:
+        return text
+    digits = text.replace("_", "")
+    if integer := _INTEGER.fullmatch(digits):
+        return int(digits, 8 if integer[1] else 0)
+    if _FLOAT.fullmatch(digits) and abs(number := float(digits)) != float("inf"):
+        return number
+    return text

@@ -1,0 +1,107 @@
+"""The one YAML writer: block style, keys in the order given, text that stays text.
+
+A string is left bare only if YAML 1.1, YAML 1.2 and go-yaml all read it back unchanged.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+_BARE = re.compile(r"[A-Za-z/_](?:[-\w./=@+()$]|[:,](?=[\w/])| (?=[\w/(]))*", re.ASCII)
+_QUANTITY = re.compile(r"[1-9][0-9]*(?:[KMGTPE]i|[kmshMGT])")
+_RETYPED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+# What libyaml refuses, or reads as a line break or a byte order mark.
+_UNPRINTABLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
+_NEEDS_ESCAPE = f'["\\\\\t\n\xa0{_UNPRINTABLE}]'
+_BREAKS_BLOCK = f"[{_UNPRINTABLE}]|[ \t]\n|[ \t]\\Z|\\A\\s|\n\n\\Z"
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_LONGEST_SIMPLE_KEY = 250  # parsers stop looking for the colon after 1,024 bytes
+
+
+def dump(value: Any) -> str:
+    """One document, without a leading `---`."""
+    lines: list[str] = []
+    if value and isinstance(value, dict):
+        _mapping(value, "", "", lines)
+    elif value and isinstance(value, list | tuple):
+        _sequence(value, "", "", lines)
+    else:
+        lines.append(_leaf(value, "  "))
+    lines.append("")
+    return "\n".join(lines)
+
+
+def dump_all(values: Iterable[Any]) -> str:
+    return "---\n".join(map(dump, values))
+
+
+@lru_cache(maxsize=8192)
+def inline(text: str) -> str:
+    """A string on one line, bare where that is safe."""
+    if _BARE.fullmatch(text):
+        if text.lower() not in _RETYPED and text[0] != "_":
+            return text
+    elif _QUANTITY.fullmatch(text):
+        return text
+    if text.isascii() and text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + re.sub(_NEEDS_ESCAPE, _escape, text) + '"'
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _ESCAPES.get(match[0]) or f"\\u{ord(match[0]):04x}"
+
+
+def _mapping(mapping: dict[str, Any], lead: str, indent: str, lines: list[str]) -> None:
+    """`lead` opens the first line: the indent, or the dash of the list that holds the mapping."""
+    deeper = indent + "  "
+    for key, value in mapping.items():
+        name = inline(key)
+        if len(name) > _LONGEST_SIMPLE_KEY:
+            name = f"? {name}\n{indent}"
+        kind = type(value)
+        if kind is str and "\n" not in value:
+            lines.append(f"{lead}{name}: {inline(value)}")
+        elif kind is dict and value:
+            lines.append(f"{lead}{name}:")
+            _mapping(value, deeper, deeper, lines)
+        elif (kind is list or kind is tuple) and value:
+            lines.append(f"{lead}{name}:")
+            _sequence(value, deeper, deeper, lines)
+        else:
+            lines.append(f"{lead}{name}: {_leaf(value, deeper)}")
+        lead = indent
+
+
+def _sequence(items: Iterable[Any], lead: str, indent: str, lines: list[str]) -> None:
+    deeper = indent + "  "
+    for item in items:
+        kind = type(item)
+        if kind is dict and item:
+            _mapping(item, lead + "- ", deeper, lines)
+        elif (kind is list or kind is tuple) and item:
+            _sequence(item, lead + "- ", deeper, lines)
+        else:
+            lines.append(f"{lead}- {_leaf(item, deeper)}")
+        lead = indent
+
+
+def _leaf(value: Any, indent: str) -> str:
+    if value is True or value is False:
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, str):
+        if "\n" not in value or re.search(_BREAKS_BLOCK, value):
+            return inline(value)
+        body = (indent + line if line else "" for line in value.removesuffix("\n").split("\n"))
+        return ("|\n" if value.endswith("\n") else "|-\n") + "\n".join(body)
+    if value is None:
+        return "null"
+    if isinstance(value, float):
+        text = repr(value)
+        return text if "." in text else text.replace("e", ".0e")  # YAML 1.1 wants the dot
+    if isinstance(value, dict | list | tuple):
+        return "{}" if isinstance(value, dict) else "[]"
+    raise TypeError(f"cannot write a {type(value).__name__} as YAML")

@@ -1,0 +1,1 @@
+"""Turn Placements into a tree: generate, apply the rules, link, emit."""

@@ -1,0 +1,1 @@
+"""A verdict in words: for a terminal, a pull request, a program or a workflow's log."""

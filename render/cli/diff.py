@@ -1,37 +1,80 @@
 """`render diff`: what Flux will do with a change."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from render.cli.boundary import CHECK_FAILED, say
-from render.cli.freshness import require_fresh
-from render.predict import acceptance, settings
-from render.predict.report import as_json
+from render.cli.boundary import CHECK_FAILED
+from render.cli.reporting import (
+    EntryOption,
+    Format,
+    FormatOption,
+    SaveOption,
+    copies_to_save,
+    deliver,
+)
 
 
 def command(
-    base: Annotated[str | None, typer.Argument()] = None,
-    head: Annotated[str | None, typer.Argument()] = None,
-    format: Annotated[str, typer.Option()] = "json",
-    entry: Annotated[list[str] | None, typer.Option(metavar="PATH")] = None,
-    accept: Annotated[list[str] | None, typer.Option(metavar="CODE:ID")] = None,
-    exit_code: Annotated[bool, typer.Option("--exit-code")] = False,
+    base: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="BASE",
+            help="A folder or a Git revision that stands for the live clusters. "
+            "By default, the merge base with the default branch.",
+        ),
+    ] = None,
+    head: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="HEAD", help="A folder or a Git revision. By default, the working tree."
+        ),
+    ] = None,
+    format: FormatOption = Format.TEXT,
+    save: SaveOption = None,
+    entry: EntryOption = None,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CODE:ID",
+            help="Let a finding pass: on every cluster, or as CODE:CLUSTER:ID on one. Repeatable.",
+        ),
+    ] = None,
+    exit_code: Annotated[
+        bool, typer.Option("--exit-code", help="Also exit with 1 if any object changes.")
+    ] = False,
 ) -> None:
-    """Tell what Flux will do with a change, above all what it will destroy."""
+    """Tell what Flux will do with a change, above all what it will destroy.
+
+    Exits with 1 if a finding blocks the change.
+
+    \b
+    Examples:
+      render diff
+      render diff main my-branch --format markdown
+      render diff --accept data-loss:PersistentVolumeClaim/data/scratch
+    """
+    from render.cli.freshness import require_fresh
+    from render.predict import acceptance, settings
     from render.predict.judge import predict
     from render.predict.load import load_transitions, open_sides
+    from render.predict.report.content import Report
+    from render.predict.report.masking import substituted_values
 
+    copies = copies_to_save(save)
     acceptances = acceptance.from_flags(accept or ())
     with open_sides(base, head) as (before, after):
         acceptances += acceptance.from_files(before, after)
-        data_kinds, remarks = settings.data_kinds_across(before, after)
+        data_kinds, on_settings = settings.data_kinds_across(before, after)
         require_fresh(after.paths, after.read)
         transitions = load_transitions(before, after, entry or ())
-    verdict, more = acceptance.accept(predict(transitions, data_kinds), acceptances)
-    sys.stdout.write(as_json.write(verdict))
-    for remark in remarks + more:
-        say(remark)
+    verdict, on_acceptances = acceptance.accept(predict(transitions, data_kinds), acceptances)
+    report = Report(
+        verdict,
+        sides=(before.label, after.label),
+        remarks=(*on_settings, *on_acceptances),
+        secret_values=substituted_values(tree for t in transitions for tree in (t.base, t.head)),
+    )
+    deliver(report, format, copies)
     if verdict.blocked or (exit_code and verdict.changes):
         raise typer.Exit(CHECK_FAILED)

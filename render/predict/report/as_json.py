@@ -3,15 +3,18 @@
 import json
 from typing import Any
 
-from render.predict.verdict import Change, Finding, Verdict
+from render.predict.report.content import Holding, Report
+from render.predict.verdict import Change, Finding
 
 
-def write(verdict: Verdict) -> str:
+def write(report: Report) -> str:
     document = {
-        "blocked": verdict.blocked,
-        "changes": [_change(change) for change in verdict.changes],
-        "findings": [_finding(finding) for finding in verdict.findings],
+        "blocked": report.verdict.blocked,
+        "changes": [_change(change) for change in report.verdict.changes],
+        "findings": [_finding(finding) for finding in report.findings],
     }
+    if report.holdings is not None:
+        document["data"] = [_holding(holding) for holding in report.holdings]
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -39,4 +42,16 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "file": finding.at and finding.at.file,
         "line": (finding.at and finding.at.line) or None,
         "intended": finding.intended,
+    }
+
+
+def _holding(holding: Holding) -> dict[str, Any]:
+    return {
+        "cluster": holding.cluster,
+        "id": str(holding.id),
+        "group": holding.id.group,
+        "size": holding.size,
+        "owner": str(holding.owner),
+        "risks": holding.risks,
+        "disposable": holding.disposable,
     }

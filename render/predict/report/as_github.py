@@ -1,0 +1,48 @@
+"""The report as GitHub Actions' workflow commands, which annotate a pull request's files."""
+
+from render.kube.text import printable
+from render.predict import acceptance
+from render.predict.report.content import Report
+from render.predict.report.spelling import inert_in_log
+from render.predict.verdict import Finding, Severity
+
+_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+
+
+def write(report: Report) -> str:
+    lines = [f"{report.outcome}: {report.headline}"]
+    lines += (_annotation(finding, report.holdings is None) for finding in report.findings)
+    lines += (f"::warning title=render::{_data(remark)}" for remark in report.remarks)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _annotation(finding: Finding, can_be_accepted: bool) -> str:
+    properties: dict[str, object] = {}
+    if finding.at:
+        properties["file"] = finding.at.file
+        if finding.at.line:
+            properties["line"] = finding.at.line
+    properties["title"] = f"{finding.code} on {finding.cluster}"
+
+    body = [f"{finding.id}: {finding.message}"]
+    if len(finding.chain) > 1:
+        body.append("Via: " + " -> ".join(map(str, finding.chain)))
+    if finding.intended:
+        body.append(f"Does not block: {finding.intended}")
+    elif finding.fix:
+        body.append(f"Fix: {finding.fix}")
+    if can_be_accepted and finding.severity is Severity.ERROR:
+        body += [f"If this is intended, add to {acceptance.FILE}:", acceptance.line_for(finding)]
+
+    listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items())
+    message = _data("\n".join(body))
+    return f"::{_COMMANDS[finding.severity]} {listed}::{message}"
+
+
+def _data(text: str) -> str:
+    """The runner prints a message once it has decoded it, so each of its lines is made inert."""
+    return "%0A".join(map(inert_in_log, printable(text).replace("%", "%25").split("\n")))
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

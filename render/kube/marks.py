@@ -55,6 +55,8 @@ BACKUP_OF = OURS + "backup-of"
 """Annotation on a backup claim: the claim whose snapshots it holds."""
 CONFIG = OURS + "config"
 """Annotation on a hashed ConfigMap: its name without the hash."""
+FOREIGN_DEPENDENCIES = OURS + "foreign-dependencies"
+"""Annotation on a Kustomization: those of its `dependsOn` that are someone else's."""
 SECRET_SOURCE = OURS + "secret-source"
 """Annotation on a Secret whose data someone else writes: `copy` or `filled`."""
 

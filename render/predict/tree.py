@@ -7,6 +7,12 @@ from render.kube.diagnostics import Position
 from render.kube.objects import Body, ObjectId
 
 
+class Concealed(str):
+    """Text, in any kind of object, into which a Secret's value was substituted. Never print it."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Manifest:
     """An object as Flux would send it: built, substituted, with `commonMetadata`."""

@@ -1,0 +1,163 @@
+"""Decide what the arguments name, and where the repository's root lies."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from render.kube.diagnostics import Code, Position, refusal
+from render.predict.load import revisions
+from render.predict.load.git import Repository, find_repository
+from render.predict.load.sides import CommitSide, FolderSide, Side
+
+WORKING_TREE = "the working tree"
+_PATH_FIELD = rb"""\bpath: *["']?(?:\./|/)?"""
+
+
+@contextmanager
+def open_sides(base: str | None, head: str | None) -> Iterator[tuple[Side, Side]]:
+    """Each a folder or a revision; by default the merge base and the working tree."""
+    sides = _open_pair(base, head)
+    if isinstance(sides[0], CommitSide):
+        sides[0].twin = sides[1]
+    yield sides
+
+
+@contextmanager
+def open_side(folder: str) -> Iterator[Side]:
+    if not os.path.isdir(folder):
+        cause = "this is not a folder" if os.path.exists(folder) else "there is no such folder"
+        raise refusal(Position(folder), Code.MISSING_FILE, cause, "name the repository's folder")
+    named = _Folder(folder)
+    yield named.whole() if named.belongs_to_repository() else named.alone()
+
+
+class _Folder:
+    """A named folder: a repository's root, a copy of one, or a part of one."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.path = Path(name).resolve()
+        self.repository = find_repository(self.path)
+        self.within = ""
+        if self.repository and self.path != self.repository.top:
+            self.within = self.path.relative_to(self.repository.top).as_posix()
+            if self.repository.ignores(self.within):
+                self.repository, self.within = None, ""
+
+    def whole(self, label: str | None = None) -> Side:
+        assert self.repository
+        if self.repository.bare:
+            cause = "a bare repository has no working tree"
+            raise refusal(None, Code.USAGE, cause, "name two revisions: render diff BASE HEAD")
+        side = FolderSide(label or self.name, self.repository.top, self.repository)
+        side.focus = self.within
+        return side
+
+    def alone(self) -> Side:
+        return FolderSide(self.name, self.path, self.repository, self._mount())
+
+    def belongs_to_repository(self) -> bool:
+        """Whether Flux's paths in it start at the root of the Git repository around it."""
+        if not self.within:
+            return self.repository is not None
+        files = FolderSide(self.name, self.path, self.repository).yaml_files.values()
+        flux = [data for data in files if b"kustomize.toolkit.fluxcd.io/v" in data]
+        top_folder = re.escape(os.fsencode(self.within.partition("/")[0]))
+        return not flux or any(map(re.compile(_PATH_FIELD + top_folder + rb"\b").search, flux))
+
+    def _mount(self) -> str:
+        """An estate's folder in its repository, as its Kustomizations give it."""
+        for file in self.path.glob("rendered/clusters/*/*.yaml"):
+            if file.is_file() and file.resolve() == file:
+                with file.open("rb") as stream:
+                    found = re.search(_PATH_FIELD + rb"(.*?)rendered/projects/", stream.read(65536))
+                if found:
+                    return os.fsdecode(found[1]).strip("/")
+        return ""
+
+
+def _open_pair(base: str | None, head: str | None) -> tuple[Side, Side]:
+    if base is not None and head is not None and _is_folder(base) and _is_folder(head):
+        return _two_folders(_Folder(base), _Folder(head))
+    here = _Folder(".")
+    if base is not None and head is None and _is_folder(base):
+        named = _Folder(base)
+        is_here = here.repository in (None, named.repository) and named.belongs_to_repository()
+        if not is_here or (here.repository is None and _looks_like_a_tree(here.path)):
+            return _two_folders(named, here)
+        here, base = named, None  # nobody compares the working tree with itself
+    repository = here.repository or _repository_of(base, head)
+    if base is not None and head is None and ".." in base:
+        base, head = _range(repository, base)
+    if base is None:
+        label, commit = revisions.default_base(repository)
+        before: Side = CommitSide(label, repository, commit)
+    else:
+        before = _named(base, repository)
+    after = here.whole(WORKING_TREE) if head is None else _named(head, repository)
+    for side, other in ((before, after), (after, before)):
+        if isinstance(side, CommitSide):
+            side.focus = other.focus or here.within
+            if isinstance(other, FolderSide) and other.is_mounted:
+                side.keep_only(other.focus)
+    return before, after
+
+
+def _two_folders(base: _Folder, head: _Folder) -> tuple[Side, Side]:
+    comparable = base.within == head.within or head.name == "."
+    if comparable and base.belongs_to_repository() and head.belongs_to_repository():
+        return base.whole(), head.whole()
+    before = base.alone()
+    if not before.focus and not base.within and head.within and head.belongs_to_repository():
+        return before, head.whole()  # a copy of the whole repository, against a part of it
+    return before, head.alone()
+
+
+def _named(name: str, repository: Repository) -> Side:
+    if not _is_folder(name):
+        return CommitSide(name, repository, revisions.resolve(repository, name))
+    folder = _Folder(name)
+    return folder.whole() if folder.belongs_to_repository() else folder.alone()
+
+
+def _range(repository: Repository, text: str) -> tuple[str, str | None]:
+    """`A..B` and `A...B`, as `git diff` reads them."""
+    found = re.fullmatch(r"([^.].*?)(\.\.\.?)([^./].*)?", text)
+    if not found:
+        return text, None
+    base, head = found[1], found[3] or "HEAD"
+    return revisions.merge_base(repository, base, head)[:12] if found[2] == "..." else base, head
+
+
+def _is_folder(name: str) -> bool:
+    if not os.path.isdir(name):
+        if os.path.isfile(name):
+            cause = "this is a file, and a side is a folder or a Git revision"
+            raise refusal(Position(name), Code.USAGE, cause, "name the repository's folder")
+        return False
+    if not name.startswith(".") and not name.endswith("/") and not os.path.isabs(name):
+        repository = find_repository(Path.cwd().resolve())
+        if repository and repository.commit(name):
+            cause = f"'{name}' is both a folder and a Git revision"
+            fix = f"write ./{name} for the folder, or {name}~0 for the revision"
+            raise refusal(None, Code.USAGE, cause, fix)
+    return True
+
+
+def _looks_like_a_tree(folder: Path) -> bool:
+    return (folder / "rendered").is_dir() or (folder / "clusters").is_dir()
+
+
+def _repository_of(base: str | None, head: str | None) -> Repository:
+    """Outside a repository, a revision is one of the other side's."""
+    for name in (head, base):
+        if name and os.path.isdir(name) and (repository := _Folder(name).repository):
+            return repository
+    fix = "run it inside a Git repository, or name two folders: render diff BASE HEAD"
+    for name in (base, head):
+        if name is not None and not os.path.isdir(name):
+            cause = f"'{name}' is not a folder, and there is no Git repository here to look it up"
+            raise refusal(None, Code.UNKNOWN_REVISION, cause, fix)
+    raise refusal(None, Code.GIT, "this folder is not in a Git repository", fix)

@@ -1,0 +1,122 @@
+"""Substitute variables in an object. Mirrors SubstituteVariables.
+
+Flux writes the object as YAML, substitutes in that text and parses it again. So what becomes of
+a scalar depends on the quotes that go-yaml gave it, not on those in the repository.
+"""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from render.kube import limits
+from render.kube.diagnostics import InputError
+from render.kube.marks import FLUX
+from render.kube.objects import annotations, labels
+from render.kube.yaml_reader import read_values
+from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
+from render.predict.load.faults import BuildError
+from render.predict.load.variables import Variables
+from render.predict.tree import Concealed, Manifest
+
+_NEEDS_QUOTES = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|: | #|[ :]$""")
+_PLAINLY_TEXT = re.compile(r"[a-zA-Z/$][\w./${}=-]{5,}")
+_YAML_1_1_BOOLEANS = {
+    spelling: value
+    for words, value in ((("y", "yes", "on"), True), (("n", "no", "off"), False))
+    for word in words
+    for spelling in (word, word.title(), word.upper())
+}
+
+
+class Substitution:
+    """One build's substitution, and what it could not settle."""
+
+    def __init__(self, variables: Variables, tolerated: Collection[str] | None) -> None:
+        self._variables = variables
+        self._known = dict(variables.known)
+        self._encrypted = dict(variables.encrypted)
+        self._tolerated = tolerated
+        """Names that may be undefined, and are then empty; None for all."""
+        self._used_secret = False
+        self._budget = limits.EXPANDED_TEXT
+        self.unknown: dict[str, str] = {}
+        """In the last object: each variable whose value cannot be seen, and why."""
+        self.undefined: set[str] = set()
+
+    def apply(self, found: Manifest) -> Any:
+        """The object's new body. Raises BuildError."""
+        self.unknown = {}
+        body = found.body
+        if "disabled" in (where(body).get(FLUX + "substitute") for where in (labels, annotations)):
+            return body
+        try:
+            return self._value(body, "key: ")
+        except SubstitutionError as error:
+            cause = f"substitution fails in {found.id}: {error}; write $${{...}} to keep it as text"
+            raise BuildError(cause, found.at) from None
+
+    def _value(self, value: Any, lead: str) -> Any:
+        if isinstance(value, dict):
+            return {
+                self._text(key) if "$" in key else key: self._value(item, "key: ")
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._value(item, "- ") for item in value]
+        if not isinstance(value, str) or ("${" not in value and "$$" not in value):
+            return value
+        self._used_secret = False
+        result = self._scalar(value, lead)
+        return _concealed(result) if self._used_secret else result
+
+    def _scalar(self, text: str, lead: str) -> Any:
+        if not text.isprintable():  # a block, or double quotes
+            return self._text(text)
+        if _NEEDS_QUOTES.search(text):
+            return _parse(lead, self._text("'" + text.replace("'", "''") + "'"))
+        result = self._text(text)
+        if _PLAINLY_TEXT.fullmatch(result):
+            return result
+        return _YAML_1_1_BOOLEANS[result] if result in _YAML_1_1_BOOLEANS else _parse(lead, result)
+
+    def _text(self, text: str) -> str:
+        result = substitute(text, self._look_up)
+        self._budget -= len(result)
+        if self._budget < 0:
+            raise SubstitutionError("the result is too large")
+        return result
+
+    def _look_up(self, name: str, has_default: bool) -> str | Unknown:
+        if name in self._known:
+            self._used_secret |= name in self._variables.secret
+            return self._known[name]
+        if name in self._encrypted:
+            self.unknown[name] = f"is encrypted in {self._encrypted[name]}"
+        elif self._variables.unseen:
+            sources = " or ".join(self._variables.unseen)
+            self.unknown[name] = f"may come from {sources}, whose content is not in the repository"
+        elif has_default:
+            return ""
+        elif self._tolerated is None or name in self._tolerated:
+            self.undefined.add(name)
+            return ""
+        else:
+            raise SubstitutionError(f"the variable {name[:60]} is not defined")
+        return Unknown.VALUE
+
+
+def _parse(lead: str, text: str) -> Any:
+    try:
+        (parsed,) = read_values(lead + text, "")
+        (value,) = parsed.values() if isinstance(parsed, dict) else parsed
+    except (InputError, ValueError):
+        raise SubstitutionError("a value leaves the object invalid YAML") from None
+    return value
+
+
+def _concealed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _concealed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_concealed(item) for item in value]
+    return Concealed(value) if isinstance(value, str) else value

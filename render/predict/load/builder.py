@@ -60,17 +60,19 @@ class Builder:
 
     def start(self, recipe: Recipe) -> None:
         """Set kustomize going, if the recipe needs it. Raises BuildError."""
-        if not recipe.support or recipe in self._runs:
+        if not recipe.kustomizations or recipe in self._runs:
             return
         from concurrent.futures import ThreadPoolExecutor
 
         from render.predict.load import kustomize
+        from render.predict.load.merge_keys import needs_schema
 
-        for file in recipe.resources:  # our reader has limits, and names causes better
-            self._objects_in(file)
+        # Read first: our reader has limits, and names a cause without quoting the file.
+        objects = [found for file in recipe.resources for found in self._objects_in(file)]
         self._pool = self._pool or ThreadPoolExecutor(min(os.cpu_count() or 1, 16))
         command = kustomize.find_command(recipe.folder)
-        self._runs[recipe] = self._pool.submit(kustomize.run, command, recipe)
+        with_schema = needs_schema(recipe, objects)
+        self._runs[recipe] = self._pool.submit(kustomize.run, command, recipe, with_schema)
 
     def build(self, job: Job, tolerated: Collection[str] | None) -> Outcome:
         """`tolerated` names the variables that may be undefined; None stands for all."""
@@ -89,7 +91,7 @@ class Builder:
 
     def _objects(self, recipe: Recipe) -> list[Manifest]:
         if (built := self._built.get(recipe)) is None:
-            build = self._kustomized if recipe.support else self._listed
+            build = self._kustomized if recipe.kustomizations else self._listed
             built = self._built[recipe] = list(build(recipe))
         return built
 
@@ -113,10 +115,10 @@ class Builder:
 
     def _kustomized(self, recipe: Recipe) -> Iterator[Manifest]:
         self.start(recipe)
-        files = {file.path: file for file in (*recipe.support, *recipe.resources)}
+        files = {file.path: file for file in (*recipe.kustomizations, *recipe.resources)}
         resources = {file.path for file in recipe.resources}
-        root = json.loads(files[join(recipe.folder, NAMES[0])].content)
-        keeps_origin = "originAnnotations" in list_at(root, "buildMetadata")
+        root = recipe.kustomizations[-1]
+        keeps_origin = "originAnnotations" in list_at(json.loads(root.content), "buildMetadata")
         for document in self._runs[recipe].result().split(b"\n---\n"):
             for found in read_objects(document, f"the output of ./{recipe.folder}"):
                 origin = str(annotations(found.body).get(_ORIGIN, ""))
@@ -124,7 +126,7 @@ class Builder:
                     _drop_origin(found)
                 named = re.search(r"(?m)^(?:path|configuredIn): ['\"]?(.*?)['\"]?$", origin)
                 path = posixpath.normpath(join(recipe.folder, named[1] if named else NAMES[0]))
-                file = files.get(path) or files[join(recipe.folder, NAMES[0])]
+                file = files.get(path, root)
                 written = self._objects_in(file) if path in resources else []
                 yield Manifest(
                     found.id, found.body, _place(found, written) or Position(file.origin)

@@ -39,6 +39,9 @@ class Catalog:
         self._answers.append((wanted, answer))
         return answer
 
+    def asked(self) -> set[ObjectId]:
+        return {wanted for wanted, _ in self._answers}
+
     def answers_held(self) -> bool:
         """Whether all that was said since the last call is still true."""
         answers, self._answers = self._answers, []
@@ -46,7 +49,7 @@ class Catalog:
 
     def note_removals(self, base: Mapping[ObjectId, Unit], head: Mapping[ObjectId, Unit]) -> None:
         """Of the base's objects that were asked for, those that Flux will surely have pruned."""
-        asked = {wanted for wanted, _ in self._answers if wanted.group_kind in (CONFIG_MAP, SECRET)}
+        asked = [wanted for wanted in self.asked() if wanted.group_kind in (CONFIG_MAP, SECRET)]
         self.removed = {
             wanted
             for wanted in asked

@@ -18,12 +18,18 @@ from render.kube.text import decode
 from render.predict.load.artifact import join
 from render.predict.load.documents import as_json, read_loosely
 from render.predict.load.faults import BuildError, OpaqueError
-from render.predict.load.kustomization_file import NAMES
+from render.predict.load.kustomization_file import append
+from render.predict.load.merge_keys import EMPTY_SCHEMA
 from render.predict.load.recipe import Recipe
 from render.predict.load.redaction import redact
 
 TIMEOUT_SECONDS = 120
 ORIGINS = "originAnnotations"
+_SCHEMA_FILE = ".render-schema.json"
+_INSTALL = (
+    "install kustomize 5: `brew install kustomize`, `choco install kustomize`, or see "
+    "https://kubectl.docs.kubernetes.io/installation/kustomize/"
+)
 
 
 def find_command(needed_for: str) -> list[str]:
@@ -36,30 +42,29 @@ def find_command(needed_for: str) -> list[str]:
         Code.MISSING_PROGRAM,
         f"./{needed_for} is more than a list of resources, and neither kustomize nor kubectl "
         "is on PATH to build it",
-        "install kustomize: `brew install kustomize`, `choco install kustomize`, or see "
-        "https://kubectl.docs.kubernetes.io/installation/kustomize/",
+        _INSTALL,
     )
 
 
-def run(command: list[str], recipe: Recipe) -> bytes:
+def run(command: list[str], recipe: Recipe, with_schema: bool) -> bytes:
     """The objects as YAML, each annotated with its origin. Raises BuildError or OpaqueError."""
-    files = {file.path: file.content for file in recipe.support}
-    root = join(recipe.folder, NAMES[0])
-    fields = json.loads(files[root])
+    files = {file.path: decode(file.content, file.origin).encode() for file in recipe.resources}
+    files |= {file.path: file.content for file in (*recipe.support, *recipe.kustomizations)}
+    root = recipe.kustomizations[-1]
+    fields = json.loads(root.content)
     if ORIGINS not in list_at(fields, "buildMetadata"):
-        files[root] = as_json(
-            fields | {"buildMetadata": [*list_at(fields, "buildMetadata"), ORIGINS]}
-        )
-    files = {
-        file.path: decode(file.content, file.origin).encode() for file in recipe.resources
-    } | files
+        append(fields, "buildMetadata", ORIGINS)
+    if not with_schema:
+        fields["openapi"] = {"path": _SCHEMA_FILE}
+        files[join(recipe.folder, _SCHEMA_FILE)] = EMPTY_SCHEMA
+    files[root.path] = as_json(fields)
     try:
         return _build(command, recipe, files)
     except BuildError as error:
         if not recipe.gaps:
             raise
         try:
-            return _build(command, recipe, files | dict(_with_targets(files)))
+            return _build(command, recipe, files | dict(_with_targets(recipe, files)))
         except BuildError:
             why = f"{recipe.gaps[0].reason}, and the rest does not build without it: {error.cause}"
             raise OpaqueError(why) from None
@@ -83,6 +88,8 @@ def _build(command: list[str], recipe: Recipe, files: dict[str, bytes]) -> bytes
             )
         except subprocess.TimeoutExpired:
             raise BuildError(f"kustomize did not finish in {TIMEOUT_SECONDS} seconds") from None
+    if done.returncode and done.stderr.lower().startswith(b"error: unknown flag"):
+        raise refusal(None, Code.MISSING_PROGRAM, f"{command[0]} is too old", _INSTALL)
     if done.returncode:
         said = done.stderr.decode(errors="replace").replace(f"{source}{os.sep}", "")
         raise BuildError(f"kustomize fails: {redact(said.replace(str(source), '.'), recipe)}")
@@ -111,13 +118,10 @@ def _write(source: Path, path: str, content: bytes) -> None:
         raise OpaqueError(f"the name '{path}' collides with another on this system") from None
 
 
-def _with_targets(files: dict[str, bytes]) -> Iterable[tuple[str, bytes]]:
+def _with_targets(recipe: Recipe, files: dict[str, bytes]) -> Iterable[tuple[str, bytes]]:
     """A patch for an object of a remote base finds nothing; with a target, that is no error."""
-    for path, content in files.items():
-        folder, name = posixpath.split(path)
-        fields = next((value for value, _ in read_loosely(content, path)), None)
-        if name != NAMES[0] or not isinstance(fields, dict):
-            continue
+    for path, _, _ in recipe.kustomizations:
+        folder, fields = posixpath.dirname(path), json.loads(files[path])
         patches = [{"path": item} for item in fields.pop("patchesStrategicMerge", [])]
         targeted: list[Any] = []
         for patch in patches + list_at(fields, "patches"):

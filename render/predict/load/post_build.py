@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from render.kube.kinds import SECRET
+from render.kube.kinds import RESOURCE_SET
 from render.kube.objects import Body, ObjectId, dig, is_sops_encrypted, mapping_at
 from render.predict.load.documents import manifest
 from render.predict.load.faults import BuildError
@@ -11,25 +11,21 @@ from render.predict.load.substitution import Substitution
 from render.predict.load.variables import Variables
 from render.predict.tree import Build, Gap, Manifest
 
-_RESOURCE_SET = ("fluxcd.controlplane.io", "ResourceSet")
-
 
 class Finish(NamedTuple):
     """What a Kustomization does to its objects once they are built."""
 
     variables: Variables | None
-    decrypts: bool
     labels: tuple[tuple[str, str], ...]
     annotations: tuple[tuple[str, str], ...]
 
 
-def finish_of(spec: Body, variables: Variables | None, *, implied: bool) -> Finish:
+def finish_of(spec: Body, variables: Variables | None) -> Finish:
     def common(field: str) -> tuple[tuple[str, str], ...]:
         found = mapping_at(spec, "commonMetadata", field)
         return tuple((key, str(value)) for key, value in found.items())
 
-    decrypts = implied or spec.get("decryption") is not None
-    return Finish(variables, decrypts, common("labels"), common("annotations"))
+    return Finish(variables, common("labels"), common("annotations"))
 
 
 def post_build(
@@ -42,14 +38,10 @@ def post_build(
     objects: dict[ObjectId, Manifest] = {}
     gaps = list(gaps)
     for found in built:
-        if is_sops_encrypted(found.body):
-            if "ENC[" in "".join(found.id):
-                file = found.at.file if found.at else "a file"
-                gaps.append(Gap(None, f"{file} is encrypted whole", hides_objects=True))
-                continue
-            if not finish.decrypts and found.id.group_kind == SECRET:
-                cause = f"{found.id} is encrypted, and the Kustomization has no spec.decryption"
-                raise BuildError(cause, found.at)
+        if is_sops_encrypted(found.body) and "ENC[" in "".join(found.id):
+            file = found.at.file if found.at else "a file"
+            gaps.append(Gap(None, f"{file} is encrypted whole", hides_objects=True))
+            continue
         body = substitution.apply(found) if substitution else found.body
         if not body.get("apiVersion") or not body.get("kind") or not dig(body, "metadata", "name"):
             raise BuildError(f"{found.id} ends up with no apiVersion, kind or name", found.at)
@@ -61,8 +53,8 @@ def post_build(
         objects[found.id] = found
         for name, why in sorted(substitution.unknown.items()) if substitution else ():
             gaps.append(Gap(found.id, f"the variable {name} {why}"))
-        if found.id.group_kind == _RESOURCE_SET:
-            gaps.append(Gap(found.id, "the objects that a ResourceSet generates are not seen"))
+        if found.id.group_kind == RESOURCE_SET:
+            gaps.append(Gap(found.id, "what it generates is not seen", hides_objects=True))
     for name in sorted(substitution.undefined) if substitution else ():
         why = "it is taken as empty, as Flux does unless substitution is strict"
         gaps.append(Gap(None, f"the variable {name} is not defined; {why}"))

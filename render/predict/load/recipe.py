@@ -48,8 +48,10 @@ class Recipe(NamedTuple):
 
     folder: str
     resources: tuple[File, ...]
+    kustomizations: tuple[File, ...]
+    """Rewritten as JSON, the root's last. Empty for a plain list, which needs no kustomize."""
     support: tuple[File, ...]
-    """What kustomize needs besides. Empty for a plain list of resources, which needs no build."""
+    """Patches, generators' files and the like."""
     gaps: tuple[Gap, ...]
 
 
@@ -94,16 +96,12 @@ class _Planner:
     def plan(self, spec: Body) -> Recipe:
         folder = clean(spec.get("path"))
         self._follow(*self._root(folder, spec))
-        support: tuple[File, ...] = ()
-        if not self.is_plain:
-            support = (
-                *self.support.values(),
-                *(
-                    File(join(place, NAMES[0]), origin, as_json(fields))
-                    for place, (origin, fields) in self.rewritten.items()
-                ),
-            )
-        return Recipe(folder, tuple(self.resources), support, tuple(dict.fromkeys(self.gaps)))
+        kustomizations = tuple(
+            File(join(place, NAMES[0]), origin, as_json(fields))
+            for place, (origin, fields) in ({} if self.is_plain else self.rewritten).items()
+        )
+        support, gaps = tuple(self.support.values()), tuple(dict.fromkeys(self.gaps))
+        return Recipe(folder, tuple(self.resources), kustomizations, support, gaps)
 
     def _root(self, folder: str, spec: Body) -> tuple[_Place, Fields]:
         artifact = self.artifact

@@ -31,7 +31,7 @@ def _private_texts(recipe: Recipe) -> Iterator[str]:
         for value, _ in read_loosely(file.content, file.path):
             if "Secret" in str(value):
                 yield from _values(value, private=False)
-    for file in recipe.support:
+    for file in (*recipe.support, *recipe.kustomizations):
         documents = [value for value, _ in read_loosely(file.content, file.path)]
         if documents and all(map(_is_kustomize_input, documents)):
             yield from _values(documents, private=False)

@@ -10,6 +10,7 @@ from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at, object
 from render.predict.load.artifact import Artifact, checkout, clean
 from render.predict.load.documents import read_loosely
 from render.predict.load.faults import OpaqueError
+from render.predict.load.recipe import Recipe, plan
 from render.predict.load.sides import Side
 from render.predict.tree import Manifest
 
@@ -55,11 +56,12 @@ class Home:
 
 
 class Shelf:
-    """One side's artifacts, each made once."""
+    """One side's artifacts and recipes, each made once."""
 
     def __init__(self, side: Side) -> None:
         self.side = side
         self._artifacts: dict[object, Artifact] = {}
+        self._recipes: dict[object, tuple[Body, Recipe]] = {}
 
     def checkout(self, root: str, spec: Body) -> Artifact:
         ignore = str(spec.get("ignore") or "")
@@ -73,6 +75,12 @@ class Shelf:
         if key not in self._artifacts:
             self._artifacts[key] = checkout(self.side, *key)
         return self._artifacts[key]
+
+    def plan(self, artifact: Artifact, spec: Body) -> Recipe:
+        key = (artifact, id(spec))  # the entry holds on to the spec, so no other gets its id
+        if key not in self._recipes:
+            self._recipes[key] = (spec, plan(artifact, spec))
+        return self._recipes[key][1]
 
     def declared(self, source: ObjectId) -> Body | None:
         """The spec of a GitRepository that no Kustomization applies, as after `kubectl apply`."""

@@ -2,27 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from render.kube.objects import ObjectId
 from render.predict.load.artifact import is_within
 from render.predict.load.builder import Builder
 from render.predict.load.entries import Entry
+from render.predict.load.mentions import text_of
 from render.predict.load.pairing import Pair, cluster_names, pair_entries
+from render.predict.load.relevance import build_what_matters
 from render.predict.load.scope import cluster_scoped_kinds, rescoped
 from render.predict.load.sides import Side
 from render.predict.load.sources import Home, Shelf
-from render.predict.load.walk import Pending, Walk, children_of
+from render.predict.load.walk import Context, Pending, Walk, children_of
 from render.predict.tree import Build, ClusterTree, Transition, Unit
+
+WHOLE_BELOW = 40
+"""A cluster with fewer Kustomizations is built whole, so that its old faults are noted too."""
 
 Walks = tuple[Walk | None, Walk | None]
 
 
-def load_transitions(base: Side, head: Side, entries: Sequence[str] = ()) -> list[Transition]:
+def load_transitions(
+    base: Side, head: Side, entries: Sequence[str] = (), *, whole_below: int = WHOLE_BELOW
+) -> list[Transition]:
     """`entries` are folders; with none, they are found. Raises InputError."""
     pairs = pair_entries(base, head, entries)
     with Builder() as builder:
         clusters = _Clusters(Shelf(base), Shelf(head), builder).walk(pairs)
-        return [_transition(name, *walks) for name, walks in sorted(clusters.items())]
+        return [_transition(name, *walks, whole_below) for name, walks in sorted(clusters.items())]
 
 
 def load_clusters(side: Side, entries: Sequence[str] = ()) -> dict[str, ClusterTree]:
@@ -30,13 +38,16 @@ def load_clusters(side: Side, entries: Sequence[str] = ()) -> dict[str, ClusterT
     pairs = [Pair(pair.base, None) for pair in pair_entries(side, side, entries)]
     with Builder() as builder:
         clusters = _Clusters(Shelf(side), Shelf(side), builder).walk(pairs)
-        trees = {name: _transition(name, *walks).base for name, walks in sorted(clusters.items())}
+        trees = {
+            name: _transition(name, *walks, 0).base for name, walks in sorted(clusters.items())
+        }
     return {name: tree for name, tree in trees.items() if tree}
 
 
 class _Clusters:
     def __init__(self, base: Shelf, head: Shelf, builder: Builder) -> None:
         self._base, self._head, self._builder = base, head, builder
+        self._text_of = cache(text_of)
 
     def walk(self, pairs: Sequence[Pair]) -> dict[str, Walks]:
         """A rendered folder is a cluster of its own only if no other entry leads to it."""
@@ -67,15 +78,15 @@ class _Clusters:
         }
 
     def _walk(self, group: Sequence[Pair]) -> Walks:
-        home, base, head = Home(), None, None
+        context, base, head = Context(self._builder, Home(), self._text_of), None, None
         if before := [pair.base for pair in group if pair.base]:
-            base = Walk(self._base, before, self._builder, home).run()
+            base = Walk(self._base, before, context).run()
         live = dict(
             zip((entry.folder for entry in before), base.entries if base else (), strict=True)
         )
         after = [_continuing(live[old.folder], new) if old else new for old, new in group if new]
         if after:
-            head = Walk(self._head, after, self._builder, home, base)
+            head = Walk(self._head, after, context, base)
             head.tolerated = head.tolerated or ()
             head.run()
         if base and head:
@@ -116,11 +127,10 @@ def _share_identities(base: Walk, head: Walk) -> None:
         base.run()
 
 
-def _transition(cluster: str, base: Walk | None, head: Walk | None) -> Transition:
+def _transition(cluster: str, base: Walk | None, head: Walk | None, whole_below: int) -> Transition:
     stale: dict[ObjectId, Build] = {}
     unfinished: dict[ObjectId, Unit] = {}
     if base and head:
-        _refuse_changed_unbuildables(base, head)
         outdated = [
             Pending(unit.kustomization, unit.parent, unit.implied)
             for name, unit in base.units.items()
@@ -131,6 +141,14 @@ def _transition(cluster: str, base: Walk | None, head: Walk | None) -> Transitio
         known = base.units.keys() | head.units.keys()
         children = (child for unit in rebuilt.values() for child in children_of(unit))
         unfinished = head.below([new for new in children if new[0].id not in known], known)
+        if len(head.units) >= whole_below:
+            interim = (*stale.values(), *(unit.build for unit in unfinished.values()))
+            build_what_matters(base, head, interim)
+    for walk in filter(None, (base, head)):
+        if not (base and head) or len(head.units) < whole_below:
+            walk.wake(walk.unbuilt)
+    if base and head:
+        _refuse_changed_unbuildables(base, head)
     trees = [walk.units for walk in (base, head) if walk]
     kinds = cluster_scoped_kinds(unit.build for units in trees for unit in units.values())
 

@@ -1,0 +1,87 @@
+"""Tell from a build's bytes, without building it, which names its objects cannot have."""
+
+import json
+import re
+
+from render.predict.load.builder import Job
+from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
+from render.predict.load.variables import Variables
+
+# These bear on other Kustomizations without sharing a name with anything in them.
+_FAR_REACHING = (
+    b"kustomize.toolkit.fluxcd.io/v",
+    b"ArtifactGenerator",
+    b"ResourceSet",
+    b"CustomResourceDefinition",
+    b"StorageClass",
+    b"AdmissionPolicy",
+)
+# With these, a name need not stand in the text as it stands in the object.
+_DISGUISES = (b"\0", b"!!binary")
+_ESCAPE = re.compile(rb"\\(?:[xuU/\r\n]|\\\\[nr])")
+_COMPOSING_FIELDS = (
+    "namePrefix",
+    "nameSuffix",
+    "replacements",
+    "vars",
+    "transformers",
+    "generators",
+)
+_NAME = re.compile(r"(?!(?:True|False)$)[A-Za-z$][\w.:${}-]*", re.ASCII)
+_NAME_GOES_ON = re.compile(rb"[\w-]")
+_HASH_SUFFIX = re.compile(r"-[a-z0-9]{10}$")
+
+
+class Text:
+    """All that a build reads."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def may_mention(self, name: str) -> bool:
+        if not _NAME.fullmatch(name):
+            return True
+        return any(map(self._has, {name.encode(), _HASH_SUFFIX.sub("", name).encode()}))
+
+    def _has(self, name: bytes) -> bool:
+        start = self._content.find(name)
+        while start >= 0 and _NAME_GOES_ON.match(self._content, start + len(name)):
+            start = self._content.find(name, start + 1)
+        return start >= 0
+
+
+def text_of(job: Job) -> Text | None:
+    """None unless the build is a leaf that spells out every name that it uses."""
+    recipe = job.recipe
+    if recipe.gaps:
+        return None
+    for file in recipe.kustomizations:
+        if any(map(json.loads(file.content).get, _COMPOSING_FIELDS)):
+            return None
+    files = (*recipe.resources, *recipe.kustomizations, *recipe.support)
+    content = b"\n".join([file.content for file in files])
+    if job.finish.variables and b"$" in content:
+        try:
+            content += _substituted(content, job.finish.variables)
+        except SubstitutionError:
+            return None
+    if any(word in content for word in (*_FAR_REACHING, *_DISGUISES)):
+        return None
+    text = Text(content)
+    is_escaped = b"\\" in content and _ESCAPE.search(content)
+    return None if is_escaped or text.may_mention("PersistentVolume") else text
+
+
+def _substituted(content: bytes, variables: Variables) -> bytes:
+    known = dict(variables.known)
+
+    def look_up(name: str, has_default: bool) -> str | Unknown:
+        if name in known:
+            return known[name]
+        if variables.unseen or name in dict(variables.encrypted):
+            return Unknown.VALUE
+        if has_default:
+            return ""
+        raise SubstitutionError(name)
+
+    return b"\n" + substitute(content.decode(errors="replace"), look_up).encode()

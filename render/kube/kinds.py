@@ -10,11 +10,15 @@ CLAIM = ("", "PersistentVolumeClaim")
 VOLUME = ("", "PersistentVolume")
 SECRET = ("", "Secret")
 CONFIG_MAP = ("", "ConfigMap")
+SERVICE = ("", "Service")
+JOB = ("batch", "Job")
+STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 DEPLOYMENT = ("apps", "Deployment")
 STATEFUL_SET = ("apps", "StatefulSet")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
 HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+RESOURCE_SET = ("fluxcd.controlplane.io", "ResourceSet")
 
 
 def _table(kinds_by_group: Mapping[str, str]) -> frozenset[GroupKind]:
@@ -105,6 +109,82 @@ DATA_KINDS = _table(
         "scylla.scylladb.com": "ScyllaCluster",
     }
 )
+
+STATELESS_GROUPS = frozenset(
+    """acme.cert-manager.io autoscaling.k8s.io bitnami.com cert-manager.io cilium.io
+    external-secrets.io externaldns.k8s.io gateway.envoyproxy.io gateway.networking.k8s.io
+    generators.external-secrets.io image.toolkit.fluxcd.io k8s.cni.cncf.io keda.sh kyverno.io
+    metallb.io networking.istio.io notification.toolkit.fluxcd.io security.istio.io
+    source.extensions.fluxcd.io source.toolkit.fluxcd.io traefik.containo.us traefik.io
+    trust.cert-manager.io upgrade.cattle.io""".split()  # noqa: SIM905
+)
+STATELESS_KINDS = _table(
+    {
+        "barmancloud.cnpg.io": "ObjectStore",
+        "grafana.integreatly.org": "GrafanaDashboard GrafanaDatasource GrafanaFolder",
+        "kustomize.toolkit.fluxcd.io": "Kustomization",
+        "monitoring.coreos.com": """AlertmanagerConfig PodMonitor Probe PrometheusRule
+            ScrapeConfig ServiceMonitor""",
+        "postgresql.cnpg.io": "ClusterImageCatalog ImageCatalog Pooler ScheduledBackup",
+        "snapshot.storage.k8s.io": "VolumeSnapshotClass",
+        "volsync.backube": "ReplicationDestination ReplicationSource",
+    }
+)
+"""Custom resources that hold configuration only, so that Git can always bring them back."""
+
+IMMUTABLE_FIELDS: Mapping[GroupKind, Mapping[str, object]] = {
+    CLAIM: {"spec.accessModes": None, "spec.selector": None, "spec.volumeMode": "Filesystem"},
+    CRD: {"spec.scope": None, "spec.names.kind": None},
+    DEPLOYMENT: {"spec.selector": None},
+    JOB: {"spec.template": None, "spec.completionMode": "NonIndexed"},
+    SECRET: {"type": "Opaque"},
+    STATEFUL_SET: {
+        "spec.selector": None,
+        "spec.serviceName": None,
+        "spec.podManagementPolicy": "OrderedReady",
+        "spec.volumeClaimTemplates": None,
+    },
+    STORAGE_CLASS: {
+        "provisioner": None,
+        "parameters": None,
+        "reclaimPolicy": "Delete",
+        "volumeBindingMode": "Immediate",
+    },
+    VOLUME: {"spec.volumeMode": "Filesystem"},
+    ("apps", "DaemonSet"): {"spec.selector": None},
+    ("networking.k8s.io", "IngressClass"): {"spec.controller": None},
+    ("rbac.authorization.k8s.io", "ClusterRoleBinding"): {"roleRef": None},
+    ("rbac.authorization.k8s.io", "RoleBinding"): {"roleRef": None},
+    ("scheduling.k8s.io", "PriorityClass"): {"value": None},
+}
+"""Fields that no update may change, each with the value that its absence stands for."""
+
+VOLUME_SOURCES = frozenset({"cephfs", "csi", "fc", "hostPath", "iscsi", "local", "nfs", "rbd"})
+
+NAME_LIMITS: Mapping[GroupKind, int] = {
+    ("batch", "CronJob"): 52,
+    JOB: 63,
+    NAMESPACE: 63,
+    SERVICE: 63,
+    STATEFUL_SET: 63,
+}
+
+
+def stage_of(kind: GroupKind) -> int:
+    """Mirrors ssa's ApplyAllStaged: definitions, then classes, then the rest."""
+    if kind in (CRD, NAMESPACE, ("rbac.authorization.k8s.io", "ClusterRole")):
+        return 0
+    return 1 if kind[1].endswith("Class") else 2
+
+
+def is_known(kind: GroupKind) -> bool:
+    """Whether we know what deleting an object of this kind does."""
+    return (
+        kind[0] in BUILT_IN_GROUPS
+        or kind[0] in STATELESS_GROUPS
+        or kind in STATELESS_KINDS
+        or kind in DATA_KINDS
+    )
 
 
 def owns_data(body: Body, more_kinds: Collection[GroupKind] = ()) -> bool:

@@ -1,0 +1,116 @@
+"""`protection-dropped` and `mark-never-lands`: changes that make the next removal fatal."""
+
+from collections.abc import Iterator
+
+from render.kube.kinds import HELM_RELEASE, NAMESPACE, SECRET
+from render.kube.marks import PRUNE_DISABLED, Standing, is_retired, standing_of
+from render.predict.findings.wording import (
+    ACCEPT,
+    finding,
+    is_precious,
+    its_data,
+    project_of,
+    why_disposable,
+)
+from render.predict.model.controller import skips
+from render.predict.model.outcome import Fate, Outcome
+from render.predict.model.state import Copy, Key
+from render.predict.verdict import Finding, FindingCode, Severity
+
+
+def protection_dropped(outcome: Outcome) -> Iterator[Finding]:
+    for fate in outcome.fates.values():
+        key, before = fate.key, fate.before
+        if not (before and fate.after and is_precious(outcome, before.body)):
+            continue
+        old = outcome.plan.base.holders[key].values()
+        if not all(copy.spared for copy in old):
+            continue
+        for holder, after in outcome.plan.head.holders[key].items():
+            if _once_applied(outcome, holder, key, before, after).spared:
+                continue
+            is_namespace = key.id.group_kind == NAMESPACE
+            stake = "everything in it, marked or not" if is_namespace else its_data(before.body)
+            yield finding(
+                outcome,
+                key,
+                FindingCode.PROTECTION_DROPPED,
+                Severity.ERROR,
+                f"loses its prune mark, since {holder} applies it without one. "
+                f"The next removal would delete it, with {stake}.",
+                _keep_the_mark(after),
+                chain=(holder, key),
+                intended="retired" if is_retired(after.body) else why_disposable(before.body),
+            )
+            break
+
+
+def _keep_the_mark(after: Copy) -> str:
+    project, standing = project_of(after.body), standing_of(after.body)
+    if not project:
+        return f"Keep {PRUNE_DISABLED} in the manifest: Flux strips a mark that Git omits. {ACCEPT}"
+    cause = (
+        "Take `ephemeral` off the environment"
+        if standing is Standing.EPHEMERAL
+        else "Keep its `durability` and `createOnly` as they were"
+    )
+    return (
+        f"{cause}. To let the data go, first merge `retire: <reason>` on Project {project} or "
+        f"on the claim, then remove it. {ACCEPT}"
+    )
+
+
+def mark_never_lands(outcome: Outcome) -> Iterator[Finding]:
+    for fate in outcome.fates.values():
+        if fate.after and is_mark_lost_on_the_way(outcome, fate):
+            yield finding(
+                outcome,
+                fate.key,
+                FindingCode.MARK_NEVER_LANDS,
+                Severity.ERROR,
+                f"gains a mark in Git that never reaches the cluster: {why_skipped(fate)}. "
+                "It would look protected, and a later removal would delete it.",
+                _land_the_mark(fate.after),
+            )
+
+
+def is_mark_lost_on_the_way(outcome: Outcome, fate: Fate) -> bool:
+    key, before, after = fate.key, fate.before, fate.after
+    if not (before and after) or before.spared or not after.spared or fate.risk:
+        return False
+    # On a stateless object, Ignore is a way to pause it rather than to protect it.
+    matters = is_precious(outcome, before.body) or key.id.group_kind in (HELM_RELEASE, SECRET)
+    return (after.marked or matters) and not any(
+        _once_applied(outcome, holder, key, before, copy).spared
+        for holder, copy in outcome.plan.head.holders[key].items()
+    )
+
+
+def why_skipped(fate: Fate) -> str:
+    if fate.before and fate.before.excluded:
+        return "Flux skips an object that is marked Ignore or reconcile: disabled on the cluster"
+    if fate.after and fate.after.excluded:
+        return "Flux skips an object that is marked Ignore or reconcile: disabled in Git"
+    if fate.after and fate.after.if_not_present:
+        return "Flux skips an IfNotPresent object that exists"
+    return "its Kustomization's spec.ignore keeps the live values"
+
+
+def _land_the_mark(after: Copy) -> str:
+    if project_of(after.body) and standing_of(after.body):
+        return (
+            "First merge it without `createOnly` and with a kept `durability` (a claim's "
+            "`recoverable`, with `backup: false` if need be), so that the mark is applied. "
+            "Then add `createOnly`."
+        )
+    return (
+        f"First merge {PRUNE_DISABLED} alone, with nothing that makes Flux skip the object or "
+        "that field. Once it is applied, add the rest."
+    )
+
+
+def _once_applied(outcome: Outcome, holder: Key, key: Key, live: Copy, desired: Copy) -> Copy:
+    """The live object once the head's spec has run, now or after whatever holds it up."""
+    plan = outcome.plan
+    spec = plan.specs[holder][plan.head.versions[holder].copy]
+    return live if skips(live, desired) else plan.updated(spec, key, live, desired)

@@ -1,0 +1,88 @@
+"""`secret-overwritten`: Flux and a controller both write a Secret's data."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from render.kube.kinds import SECRET
+from render.kube.marks import IF_NOT_PRESENT, REPLICATE_FROM, SECRET_SOURCE
+from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at, object_id
+from render.predict.findings.wording import ALREADY_SO, finding
+from render.predict.model.ignore import ignored_paths
+from render.predict.model.normal import secret_data
+from render.predict.model.outcome import Outcome
+from render.predict.model.plan import Side
+from render.predict.model.state import Copy, Key
+from render.predict.verdict import Finding, FindingCode, Severity
+
+_WRITERS = {
+    REPLICATE_FROM: "the replicator",
+    "reflector.v1.k8s.emberstack.com/reflects": "the reflector",
+    SECRET_SOURCE: "whoever fills it",
+}
+_PLACEHOLDERS = ("", "e30=")
+
+
+def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
+    plan = outcome.plan
+    already = dict(_clashes(plan.base))
+    clashes = dict(_clashes(plan.head))
+    for fate in outcome.fates.values():
+        # A placeholder that was applied once has been filled since, by whomever.
+        if fate.key.id.group_kind == SECRET and fate.before and fate.before.if_not_present:
+            for holder, copy in plan.head.holders.get(fate.key, {}).items():
+                keys = written_keys(copy, list_at(plan.head.versions[holder].fields, "ignore"))
+                if any(secret_data(copy.body)[name] in _PLACEHOLDERS for name in keys):
+                    clashes.setdefault(fate.key, "whoever fills it")
+    for key, writer in clashes.items():
+        yield finding(
+            outcome,
+            key,
+            FindingCode.SECRET_OVERWRITTEN,
+            Severity.ERROR,
+            f"declares keys that {writer} writes too. Every reconcile resets them to what Git has.",
+            f"Annotate it {IF_NOT_PRESENT}, or declare none of those keys.",
+            intended=ALREADY_SO if key in already else None,
+        )
+
+
+def written_keys(secret: Copy, ignore: Iterable[Any] = ()) -> set[str]:
+    """The keys that Flux writes again at every reconcile."""
+    if secret.if_not_present or secret.excluded:
+        return set()
+    ignored = set(ignored_paths(ignore, secret.body))
+    names = () if ("data",) in ignored else secret_data(secret.body)
+    return {name for name in names if ("data", name) not in ignored}
+
+
+def annotated_writer(secret: Body) -> str | None:
+    return next((who for name, who in _WRITERS.items() if annotations(secret).get(name)), None)
+
+
+def _clashes(side: Side) -> Iterator[tuple[Key, str]]:
+    targets = {
+        Key(ObjectId(*SECRET, key.id.namespace, name), key.remote): (key, names)
+        for key in side.holders
+        if key.id.kind in ("Certificate", "ExternalSecret")
+        for name, names in _target(side.body(key))
+    }
+    for key, holders in side.holders.items():
+        if key.id.group_kind != SECRET:
+            continue
+        for holder, copy in holders.items():
+            keys = written_keys(copy, list_at(side.versions[holder].fields, "ignore"))
+            if keys and (writer := annotated_writer(copy.body)):
+                yield key, writer
+            elif keys and key in targets and (not targets[key][1] or keys & targets[key][1]):
+                yield key, str(targets[key][0])
+
+
+def _target(body: Body) -> Iterator[tuple[str, set[str]]]:
+    """The Secret that an object has a controller write, and which keys; none stands for all."""
+    if group_kind(body) == ("cert-manager.io", "Certificate"):
+        yield str(dig(body, "spec", "secretName")), {"tls.crt", "tls.key", "ca.crt"}
+    elif group_kind(body) == ("external-secrets.io", "ExternalSecret"):
+        name = str(dig(body, "spec", "target", "name") or object_id(body).name)
+        policy = dig(body, "spec", "target", "creationPolicy")
+        merged = {str(dig(entry, "secretKey")) for entry in list_at(body, "spec", "data")}
+        if policy != "None" and (policy != "Merge" or merged):
+            yield name, merged if policy == "Merge" else set()

@@ -1,7 +1,6 @@
 """The command line. Each command's module declares its options in a function `command`."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -30,8 +29,7 @@ def application(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in commands:
-        if find_spec(f"render.cli.{name}"):
-            app.command(name)(import_module(f"render.cli.{name}").command)
+        app.command(name)(import_module(f"render.cli.{name}").command)
     return app
 
 

@@ -1,7 +1,7 @@
 """The one YAML reader: libyaml's nodes, typed as kustomize types them, with positions."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ruamel.yaml.error import YAMLError
@@ -22,6 +22,8 @@ class Shape(NamedTuple):
     keys: Mapping[str, "Shape"] = {}
     rest: "Shape | None" = None
     """The shape of a list's items, and of the values under any other key."""
+    spelling: bool = False
+    """From here down, a number stays text if it would not print as it was typed."""
 
 
 ANY = Shape()
@@ -48,6 +50,20 @@ class Document:
         """The scalar at `path` as typed, without building the document."""
         _, node, depth = self._descend(path)
         return node.value if depth == len(path) and type(node) is ScalarNode else None
+
+    def bare_scalars(self) -> Iterator[tuple[str, Position]]:
+        """Every key and value that is written without quotes."""
+        unseen, seen = [self._node], set()
+        while unseen:
+            node = unseen.pop()
+            if type(node) is tuple:
+                unseen += node
+            elif type(node) is ScalarNode:
+                if not node.style:
+                    yield node.value, position(self.file, node)
+            elif id(node) not in seen:
+                seen.add(id(node))
+                unseen += node.value
 
     def has(self, path: Path) -> bool:
         return self._descend(path)[2] == len(path)
@@ -144,20 +160,25 @@ class _Builder:
                 return text
             if str(node.tag) == "tag:yaml.org,2002:str":
                 return text
-            return text if shape.text and text not in _NULLS else _typed(text)
+            if shape.text:
+                return None if text in _NULLS else text
+            value = _typed(text)
+            respelled = shape.spelling and text not in _WORDS and str(value) != text
+            return text if respelled else value
         budget.values -= len(node.value)
         if budget.values < 0 or budget.text < 0:
             raise too_many(position(self.file, node))
         if depth >= limits.NESTING:
             raise too_deep(position(self.file, node))
+        rest = shape.rest or (shape if shape.spelling else ANY)
         if kind is SequenceNode:
-            return [self.build(item, shape.rest or ANY, depth + 1) for item in node.value]
-        return self._mapping(node, shape, depth + 1)
+            return [self.build(item, rest, depth + 1) for item in node.value]
+        return self._mapping(node, shape, rest, depth + 1)
 
-    def _mapping(self, node: Any, shape: Shape, depth: int) -> dict[str, Any]:
+    def _mapping(self, node: Any, shape: Shape, rest: Shape, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
-        shapes, rest = shape.keys, shape.rest or ANY
+        shapes = shape.keys
         for key, value in node.value:
             name = key.value
             if type(name) is not str:

@@ -1,0 +1,129 @@
+"""A Project with everything that it refers to: what renders, and what a pin copies."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from render.estate.files import canonical, join_inside
+from render.estate.source import Source, Spec
+from render.kube.diagnostics import Code, Problems, suggest
+from render.kube.objects import dig, list_at, mapping_at
+from render.kube.yaml_reader import Path
+
+DEFAULT_TIER = "default"
+
+
+class Bundle(NamedTuple):
+    project: Spec
+    claims: Mapping[str, Spec]
+    """Its Claim documents."""
+    tiers: Mapping[str, Mapping[str, Any]]
+    """Those that it has in some environment, as the Platform writes them."""
+    files: Mapping[str, bytes]
+    """By path in the estate."""
+    is_whole: bool
+    """False if a file is missing, which has been reported."""
+
+    @property
+    def name(self) -> str:
+        return str(self.project.data["name"])
+
+
+class Reference(NamedTuple):
+    """A file that a spec names."""
+
+    source: Source
+    field: Path
+    written: str
+
+    @property
+    def path(self) -> str | None:
+        return locate(self.source, self.written)
+
+
+def locate(source: Source, written: str) -> str | None:
+    return join_inside(posixpath.dirname(source.path), written)
+
+
+def split_config_file(entry: str) -> tuple[str, str]:
+    """A config's `path` or `key=path`, as key and path."""
+    key, is_keyed, path = entry.partition("=")
+    if is_keyed and "/" not in key:
+        return key, path
+    return posixpath.basename(entry.replace("\\", "/")).removesuffix(".j2"), entry
+
+
+def project_references(project: Spec) -> Iterator[Reference]:
+    """In every environment, so that one pin can serve them all."""
+    for prefix, layer in _layers(project):
+        for field, written in _named_files(layer):
+            if isinstance(written, str):
+                yield Reference(project.source, (*prefix, *field), written)
+
+
+def tier_references(platform: Spec, tier: str) -> Iterator[Reference]:
+    for number, written in enumerate(platform.data["tiers"][tier].get("templates", ())):
+        yield Reference(platform.source, ("tiers", tier, "templates", number), written)
+
+
+def gather(
+    project: Spec,
+    claims: Mapping[str, Spec],
+    platform: Spec,
+    read: Callable[[str], bytes | None],
+    problems: Problems,
+) -> Bundle:
+    defined = platform.data.get("tiers", {})
+    tiers = {}
+    for prefix, layer in _layers(project):
+        if prefix and "tier" not in layer:
+            continue
+        name = str(layer.get("tier") or DEFAULT_TIER)
+        if name in defined:
+            tiers[name] = defined[name]
+        elif name != DEFAULT_TIER and name not in platform.damaged:
+            fix = suggest(name, defined, "define it under tiers in platform.yaml")
+            at = project.source.at(*prefix, "tier")
+            problems.add(at, Code.UNKNOWN_REFERENCE, f"there is no tier '{name}'", fix)
+    references = [*project_references(project)]
+    references += (found for tier in tiers for found in tier_references(platform, tier))
+    files, reported = {}, len(problems.found)
+    for reference in references:
+        with problems:
+            files.update(read_reference(reference, read, problems))
+    return Bundle(project, claims, tiers, files, len(problems.found) == reported)
+
+
+def read_reference(
+    reference: Reference, read: Callable[[str], bytes | None], problems: Problems
+) -> dict[str, bytes]:
+    path = reference.path
+    if path is None or path.split("/")[0] in ("rendered", "pins"):
+        code, cause = Code.OUTSIDE_ESTATE, f"'{reference.written}' is outside the estate's sources"
+        fix = "move the file into the estate, and give its path relative to this file"
+    elif (data := read(path)) is None:
+        code, cause = Code.MISSING_FILE, f"there is no file {path}"
+        fix = "create it, or correct the path, which is relative to this file"
+    else:
+        return {path: canonical(data)}
+    problems.add(reference.source.at(*reference.field), code, cause, fix)
+    return {}
+
+
+def _layers(project: Spec) -> Iterator[tuple[Path, Mapping[str, Any]]]:
+    yield (), project.data
+    for name, override in project.data.get("environments", {}).items():
+        yield ("environments", name), override
+
+
+def _named_files(layer: Mapping[str, Any]) -> Iterator[tuple[Path, Any]]:
+    """An override is not validated yet, so this trusts no type."""
+    for name, config in mapping_at(layer, "configs").items():
+        for number, entry in enumerate(list_at(config, "files")):
+            if isinstance(entry, str):
+                yield ("configs", name, "files", number), split_config_file(entry)[1]
+    for name, secret in mapping_at(layer, "secrets").items():
+        yield ("secrets", name, "sops"), dig(secret, "sops")
+    for section in ("manifests", "patches"):
+        for number, entry in enumerate(list_at(layer, section)):
+            yield (section, number), entry

@@ -1,0 +1,86 @@
+"""One file's bytes to its valid documents."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from render.estate.schema import shape, validator
+from render.estate.source import Source, Spec
+from render.kube.diagnostics import Code, Position, Problems, refusal, suggest
+from render.kube.text import decode
+from render.kube.yaml_reader import Document, read_documents
+
+API_VERSION = "render/v1"
+
+# Unquoted, these are slips of a word processor, not text: YAML would take them in silence.
+_SLIPS = (
+    "^[\u2018\u201c\u201e](?=.*[\u2019\u201d\u201c]$)"
+    "|^[\xa0\u200b\u2007\u202f\u3000\ufeff]|[\xa0\u200b\u2007\u202f\u3000\ufeff]$"
+    "|(?<=:)\xa0|(?<=^-)\xa0|\xa0(?=#)|^[\u2013\u2014](?=[ a-z])"
+)
+
+
+def read_specs(
+    data: bytes, path: str, kinds: Collection[str], problems: Problems, pin: str = ""
+) -> list[Spec]:
+    """The file's documents, less those with faults that cannot be cut out."""
+    specs = []
+    with problems:
+        text = decode(data, pin + path)
+        documents = read_documents(text, pin + path)
+        if not documents:
+            cause = "the file holds no spec"
+            raise refusal(Position(pin + path, 1, 1), Code.NOT_A_SPEC, cause, "fill or delete it")
+        for number, document in enumerate(documents):
+            with problems:
+                if not text.isascii():
+                    refuse_slips(document)
+                kind = _kind(document, kinds)
+                value = document.value(shape(kind))
+                valid, damaged = hold_to_schema(kind, value, _locator(document), problems)
+                if valid is not None:
+                    specs.append(Spec(valid, Source(path, text, number, pin), damaged))
+    return specs
+
+
+def hold_to_schema(
+    kind: str, value: dict[str, Any], at: Callable[..., Position], problems: Problems
+) -> tuple[dict[str, Any] | None, frozenset[str]]:
+    if validator(kind).is_valid(value):
+        return value, frozenset()
+    from render.estate.schema_faults import salvage
+
+    return salvage(kind, value, at, problems)
+
+
+def refuse_slips(document: Document) -> None:
+    from render.kube.yaml_faults import stray_character
+
+    slips = Problems()
+    for text, at in document.bare_scalars():
+        if slip := re.search(_SLIPS, text):
+            at = at._replace(column=at.column + slip.start())
+            slips.found.append(stray_character(slip[0], at))
+    slips.raise_any()
+
+
+def _locator(document: Document) -> Callable[..., Position]:
+    return lambda *path, key=False: document.at(path, key=key)
+
+
+def _kind(document: Document, kinds: Collection[str]) -> str:
+    version, kind = document.text_at("apiVersion"), document.text_at("kind")
+    if kind and kind in kinds:
+        return kind
+    expected = " or ".join(kinds)
+    if kind == "Platform":
+        fix = "move it to platform.yaml, beside projects/"
+    elif kind and version == API_VERSION:
+        fix = suggest(kind, kinds)
+    else:
+        fix = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {expected}'"
+        if "Project" in kinds:
+            fix += "; or list the file under a Project's manifests or configs; or move it away"
+    found = f"a {kind}" if kind else "a document with no kind"
+    cause = f"expected a {expected}, found {found}"
+    raise refusal(document.at(["kind"]), Code.NOT_A_SPEC, cause, fix)

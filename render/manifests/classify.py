@@ -1,0 +1,41 @@
+"""The facts that the rules need, for objects that users wrote or patched."""
+
+from collections.abc import Collection
+
+from render.kube import kinds, marks
+from render.kube.diagnostics import Code, refusal, suggest
+from render.kube.marks import Standing
+from render.kube.objects import GroupKind, annotations, is_sops_encrypted, mapping_at
+from render.manifests.item import Item
+
+_DECLARABLE = [standing.value for standing in Standing if standing is not Standing.EPHEMERAL]
+
+
+def classify(item: Item, data_kinds: Collection[GroupKind]) -> Item:
+    """A data owner is kept unless it says otherwise. What a spec's field decided stays decided."""
+    if not item.authors or item.standing or item.secret_source:
+        return item
+    if item.kind == kinds.NAMESPACE:
+        return item._replace(standing=Standing.KEPT)
+    if item.kind == kinds.SECRET and (source := _secret_source(item)):
+        return item._replace(secret_source=source)
+    if (declared := annotations(item.body).get(marks.DURABILITY)) is not None:
+        if declared not in _DECLARABLE:
+            cause = f"{item.id} has an unknown {marks.DURABILITY}"
+            fix = suggest(str(declared), _DECLARABLE)
+            raise refusal(item.authors[-1](), Code.BAD_VALUE, cause, fix)
+        return item._replace(standing=Standing(declared))
+    if item.kind == kinds.HELM_RELEASE or kinds.owns_data(item.body, data_kinds):
+        return item._replace(standing=Standing.KEPT)
+    return item
+
+
+def _secret_source(item: Item) -> str | None:
+    """A Secret without values can only be a placeholder, since plaintext ones are refused."""
+    if marks.REPLICATE_FROM in annotations(item.body):
+        return "copy"
+    has_values = mapping_at(item.body, "data") or mapping_at(item.body, "stringData")
+    if is_sops_encrypted(item.body) and has_values:
+        return None
+    # Kubernetes issues a new token, and an old one that is left behind still opens doors.
+    return None if item.body.get("type") == "kubernetes.io/service-account-token" else "filled"

@@ -1,0 +1,94 @@
+"""Where an object and its marks come from, and what a file reaches."""
+
+from collections.abc import Collection, Iterator
+
+from render.estate.bundle import Bundle, split_config_file
+from render.estate.files import join_inside
+from render.estate.placement import Placement, place
+from render.kube.diagnostics import Problems
+from render.kube.marks import standing_of
+from render.kube.objects import GroupKind, object_id
+from render.manifests.assemble import Ruled, assemble
+from render.manifests.guard import guard_file, guard_objects
+from render.manifests.kustomization import project_folder
+from render.manifests.tree import Tree
+
+
+def explain_objects(
+    tree: Tree, data_kinds: Collection[GroupKind]
+) -> Iterator[tuple[list[str], list[str]]]:
+    """For each object, the names that it answers to (its id first) and its explanation."""
+    for resolved in tree.placements:
+        placement = resolved.placement
+        for ruled in assemble(resolved, data_kinds):
+            item = ruled.item
+            ids = [str(item.id), str(item.id._replace(name=item.key or item.id.name))]
+            ids += (str(item.id._replace(namespace="")), f"{item.id.kind}/{item.key}")
+            file = item.file if "/" in item.file else f"{project_folder(placement.key)}/{item.file}"
+            names = [*ids, *(f"{placement.cluster}:{each}" for each in ids), file]
+            yield names, _about_object(placement, ruled, file)
+    platform = tree.estate.platform
+    for cluster in tree.needs if platform.guard else ():
+        for body in guard_objects():
+            name = str(object_id(body))
+            lines = [
+                f"{name} on cluster {cluster}",
+                f"  from:   {platform.spec.source.at('guard', key=True)}",
+                f"  file:   {guard_file(cluster)}",
+                "  marks:  none",
+            ]
+            yield [name, f"{cluster}:{name}", guard_file(cluster)], lines
+
+
+def _about_object(placement: Placement, ruled: Ruled, file: str) -> list[str]:
+    item, rule = ruled
+    origin = item.origin()
+    others = [at for author in item.authors if (at := author()) != origin]
+    lines = [
+        f"{item.id} on cluster {placement.cluster}",
+        f"  of:     {placement}",
+        f"  from:   {origin}",
+        *(f"  also:   {at}" for at in others),
+        f"  file:   {file}",
+    ]
+    if standing := standing_of(item.body):
+        lines.append(f"  data:   {standing}")
+    lines += [f"  mark:   {marker}" for marker in sorted(rule.marks)] or ["  marks:  none"]
+    return [*lines, f"  rule:   {rule.name} (ADR {rule.adr:04}): {rule.why}"]
+
+
+def explain_file(tree: Tree, path: str) -> list[str]:
+    """One line for each Project and environment that an edit of the file reaches."""
+    estate, lines = tree.estate, []
+    if path == estate.platform.spec.source.path:
+        lines = [f"{resolved.placement}: at once" for resolved in tree.placements]
+        return [*lines, "Only tiers are pinned; an edit of one waits for a promotion."]
+    if path.startswith("pins/"):
+        pinned = (resolved.placement for resolved in tree.placements)
+        return [f"{p}: its pin" for p in pinned if path.startswith("pins/{}/{}/".format(*p.key))]
+    for environment in estate.platform.environments.values():
+        for bundle in filter(lambda bundle: _may_use(bundle, path), estate.projects.values()):
+            placement = place(bundle, environment, estate.platform, Problems())
+            if placement and path in _files_in_use(placement):
+                promotion = f"render promote {bundle.name} --to {environment.name}"
+                when = f"after {promotion}" if environment.promote_from else "at once"
+                lines.append(f"{placement}, on cluster {placement.cluster}: {when}")
+    return lines
+
+
+def _may_use(bundle: Bundle, path: str) -> bool:
+    return path in bundle.files or path in _spec_paths(bundle)
+
+
+def _spec_paths(bundle: Bundle) -> set[str]:
+    return {spec.source.path for spec in (bundle.project, *bundle.claims.values())}
+
+
+def _files_in_use(placement: Placement) -> set[str | None]:
+    project = placement.project
+    written = [*project.manifests, *(entry for entry in project.patches if isinstance(entry, str))]
+    written += (secret["sops"] for secret in project.secrets.values() if "sops" in secret)
+    for config in project.configs.values():
+        written += (split_config_file(entry)[1] for entry in config.get("files", ()))
+    templates = (join_inside("", name) for name in placement.tier.get("templates", ()))
+    return {*_spec_paths(placement.bundle), *map(placement.path_of, written), *templates}

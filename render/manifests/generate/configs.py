@@ -1,0 +1,61 @@
+"""ConfigMaps whose names carry a hash of their content."""
+
+import binascii
+import json
+import re
+from collections.abc import Iterator
+
+from render.estate.bundle import split_config_file
+from render.estate.files import as_text
+from render.estate.resolve import Resolved
+from render.kube import limits
+from render.kube.diagnostics import Code, InputError, Problems, refusal
+from render.kube.digest import hashed_name
+from render.kube.marks import CONFIG
+from render.manifests.item import Item, Names, generated, new_object, present
+from render.manifests.user_files import UserFile
+
+
+def configs(resolved: Resolved, names: Names) -> Iterator[Item]:
+    problems = Problems()
+    for key in resolved.placement.project.configs:
+        with problems:
+            yield _config_map(resolved, key, names)
+    problems.raise_any()
+
+
+def _config_map(resolved: Resolved, key: str, names: Names) -> Item:
+    placement = resolved.placement
+    config = placement.project.configs[key]
+    texts, binaries, size = dict(config.get("values", {})), {}, 0
+    for entry in config.get("files", ()):
+        name, written = split_config_file(entry)
+        file = UserFile(placement, placement.path_of(written), names)
+        if file.is_template and not name.endswith(".j2"):
+            texts[name] = file.expand()
+        elif (text := as_text(file.data)) is not None:
+            _refuse_conflict(text, file.shown)
+            texts[name] = text
+        else:
+            binaries[name] = binascii.b2a_base64(file.data, newline=False).decode()
+            size += len(file.data)
+    size += sum(len(text.encode()) for text in texts.values())
+    if size > limits.CONFIG_BYTES:
+        raise refusal(
+            placement.at("configs", key, key=True),
+            Code.TOO_LARGE,
+            f"config '{key}' has {size:,} bytes, and a ConfigMap holds 1 MiB",
+            "split it, or put large files in an image or on a claim",
+        )
+    content = present(data=dict(sorted(texts.items())), binaryData=dict(sorted(binaries.items())))
+    name = hashed_name(key, json.dumps(content))
+    body = new_object(placement, "v1", "ConfigMap", name, {CONFIG: key}, **content)
+    return generated(placement, body, "configs.yaml", "configs", key, key=key)
+
+
+def _refuse_conflict(text: str, file: str) -> None:
+    if "<<<<<<< " in text and all(re.search(f"(?m)^{sign}{{7}} ", text) for sign in "<>"):
+        from render.kube.yaml_faults import find_conflict
+
+        if conflict := find_conflict(text, file):
+            raise InputError(conflict)

@@ -1,0 +1,94 @@
+"""Objects from a Project's manifests and from its tier's templates."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from render.estate.files import join_inside
+from render.estate.placement import Placement
+from render.estate.resolve import Resolved
+from render.kube import kinds
+from render.kube.diagnostics import Problems
+from render.kube.objects import GroupKind, dig, group_kind, labels
+from render.manifests.item import Data, Item, Names, Origin, our_labels
+from render.manifests.user_files import UserFile
+
+
+def manifests(resolved: Resolved, names: Names) -> list[Item]:
+    placement = resolved.placement
+    paths = map(placement.path_of, placement.project.manifests)
+    return _load(placement, {path: f"manifest-{_stem(path)}.yaml" for path in paths}, names)
+
+
+def tier_objects(resolved: Resolved, names: Names) -> Iterator[Item]:
+    """A namespace has one quota: a guest leaves out what its host's tier already gives."""
+    placement, host = resolved.placement, resolved.ties.host
+    given: dict[object, Item] = {}
+    if host and host.bundle.is_whole:
+        with Problems():  # the host reports its own errors
+            given = {item.id: item for item in _tier(host, _declared_names(host))}
+    for item in _tier(placement, names):
+        twin = given.get(item.id)
+        chose_otherwise = twin and placement.tier_name and _content(twin) != _content(item)
+        if not twin or chose_otherwise:
+            yield item
+
+
+def _declared_names(placement: Placement) -> Names:
+    project = placement.project
+    return Names({key: key for key in project.secrets}, {key: key for key in project.configs})
+
+
+def _content(item: Item) -> Data:
+    return {key: value for key, value in item.body.items() if key != "metadata"}
+
+
+def _tier(placement: Placement, names: Names) -> list[Item]:
+    paths = (join_inside("", written) or "" for written in placement.tier.get("templates", ()))
+    return _load(placement, dict.fromkeys(paths, "tier.yaml"), names)
+
+
+def _stem(path: str) -> str:
+    """Only characters that no ignore pattern of Flux and no file system objects to."""
+    name = re.sub(r"(\.ya?ml|\.json)?(\.j2)?$", "", posixpath.basename(path).lower(), count=1)
+    return "-".join(re.findall("[a-z0-9]+", name))[:60] or "file"
+
+
+def _load(placement: Placement, files: dict[str, str], names: Names) -> list[Item]:
+    problems = Problems()
+    found: list[tuple[str, Data, Origin]] = []
+    for path in files:
+        with problems:
+            found += ((path, *each) for each in UserFile(placement, path, names).objects())
+    problems.raise_any()
+    scopes = _declared_scopes(body for _, body, _ in found)
+    return [
+        Item(_placed(body, placement, scopes), files[path], origin, path, authors=(origin,))
+        for path, body, origin in found
+    ]
+
+
+def _declared_scopes(bodies: Iterable[Data]) -> dict[GroupKind, bool]:
+    """Whether each kind that a CRD here defines is cluster-scoped."""
+    return {
+        (str(dig(body, "spec", "group")), str(dig(body, "spec", "names", "kind"))): (
+            dig(body, "spec", "scope") == "Cluster"
+        )
+        for body in bodies
+        if group_kind(body) == kinds.CRD
+    }
+
+
+def _placed(body: Data, placement: Placement, scopes: dict[GroupKind, bool]) -> Data:
+    """With our labels, and in the Project's namespace unless it names one or can have none."""
+    kind, metadata = group_kind(body), body["metadata"]
+    namespace = metadata.get("namespace")
+    if scopes.get(kind, kind in kinds.CLUSTER_SCOPED) or namespace == "":
+        head = {"name": metadata["name"]}
+    else:
+        head = {"name": metadata["name"], "namespace": namespace or placement.namespace}
+    head["labels"] = {**labels(body), **our_labels(placement)}
+    rest = {k: v for k, v in metadata.items() if k not in head and k != "namespace" and v}
+    return {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": head | rest} | {
+        key: value for key, value in body.items() if key != "metadata"
+    }

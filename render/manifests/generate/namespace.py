@@ -1,0 +1,37 @@
+"""The Project's Namespace."""
+
+from collections.abc import Iterator
+
+from render.estate.resolve import Resolved
+from render.kube.diagnostics import Code, refusal
+from render.kube.marks import OWNER, Standing
+from render.manifests.item import Item, Names, generated, our_labels, present
+
+_POD_SECURITY = ("pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/warn")
+
+
+def namespace(resolved: Resolved, _names: Names) -> Iterator[Item]:
+    placement = resolved.placement
+    if not placement.owns_namespace:
+        return
+    fields, owner = placement.project.namespace, placement.project.owner
+    labels = our_labels(placement) | fields.get("labels", {})
+    if level := placement.tier.get("podSecurity"):
+        labels = labels | dict.fromkeys(_POD_SECURITY, level) | labels
+        if labels[_POD_SECURITY[0]] != level:
+            raise refusal(
+                placement.at("namespace", "labels", _POD_SECURITY[0]),
+                Code.CONFLICT,
+                f"the tier sets the Pod Security level to '{level}'",
+                "remove the label, and choose a tier with the podSecurity that you need",
+            )
+    annotations = ({OWNER: owner.strip()} if owner else {}) | fields.get("annotations", {})
+    metadata = present(name=placement.namespace, labels=labels, annotations=annotations)
+    yield generated(
+        placement,
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata},
+        "namespace.yaml",
+        "namespace" if fields else "name",
+        standing=Standing.KEPT,
+        create_only=fields.get("createOnly", False),
+    )

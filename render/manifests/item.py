@@ -1,0 +1,83 @@
+"""An object on its way to the tree, with the facts that the rules decide on."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from render.estate.placement import Placement
+from render.kube.diagnostics import Position
+from render.kube.marks import ENVIRONMENT, PROJECT, Standing
+from render.kube.objects import GroupKind, ObjectId, group_kind, object_id
+
+Data = dict[str, Any]
+Origin = Callable[[], Position]
+
+
+class Item(NamedTuple):
+    body: Data
+    """Never changed in place: each step makes a new one."""
+    file: str
+    """In the Project's folder."""
+    origin: Origin
+    source: str
+    """The file that the header names."""
+    standing: Standing | None = None
+    """Set for a Namespace, a data owner and a release."""
+    create_only: bool = False
+    secret_source: str | None = None
+    """`copy` or `filled`."""
+    retire: str | None = None
+    key: str | None = None
+    """Its name in the spec, where the object's own name may differ."""
+    authors: tuple[Origin, ...] = ()
+    """The manifest and the patches in which a user wrote parts of it freely."""
+
+    @property
+    def id(self) -> ObjectId:
+        return object_id(self.body)
+
+    @property
+    def kind(self) -> GroupKind:
+        return group_kind(self.body)
+
+
+class Names(NamedTuple):
+    """The objects' names, by their keys in the spec."""
+
+    secrets: Mapping[str, str]
+    configs: Mapping[str, str]
+
+
+def generated(placement: Placement, body: Data, file: str, *field: str | int, **facts: Any) -> Item:
+    """An item that stems from `field` of the spec."""
+    layers = placement.layers
+    document = layers.claims.get(str(field[1])) if field[:1] == ("claims",) else None
+    source = (document or layers.project).path
+    return Item(body, file, lambda: layers.at(*field, key=True), source, **facts)
+
+
+def our_labels(placement: Placement) -> dict[str, str]:
+    return {PROJECT: placement.project.name, ENVIRONMENT: placement.environment.name}
+
+
+def new_object(
+    placement: Placement,
+    api_version: str,
+    kind: str,
+    name: str,
+    annotations: Mapping[str, str] | None = None,
+    /,
+    **fields: Any,
+) -> Data:
+    metadata: Data = {
+        "name": name,
+        "namespace": placement.namespace,
+        "labels": our_labels(placement),
+    }
+    if annotations:
+        metadata["annotations"] = dict(annotations)
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def present(**fields: Any) -> Data:
+    """The fields that have something to say."""
+    return {key: value for key, value in fields.items() if value}

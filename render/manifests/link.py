@@ -1,0 +1,69 @@
+"""What spans Projects: no path and no object of a cluster may have two sources."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from render.estate.resolve import Resolved
+from render.kube import kinds
+from render.kube.diagnostics import Code, Problems
+from render.kube.objects import ObjectId
+from render.manifests.item import Item
+
+
+def repeats(claims: Sequence[Iterable[Hashable]]) -> list[tuple[Hashable, int, int]]:
+    """Each thing that is claimed again, with the numbers of the first and the later claimant."""
+    first: dict[Hashable, int] = {}
+    found = []
+    for number, things in enumerate(claims):
+        for thing in things:
+            if thing in first:
+                found.append((thing, first[thing], number))
+            else:
+                first[thing] = number
+    return found
+
+
+def refuse_duplicates(
+    placements: Sequence[Resolved],
+    identities: Sequence[Sequence[str]],
+    items_of: Callable[[Resolved], list[Item]],
+    problems: Problems,
+) -> None:
+    """`identities` has one `identity` for each item of each Placement."""
+    reported: set[tuple[int, int]] = set()
+    for thing, first, later in repeats(identities):
+        # A shared namespace repeats all that is in it; the first object says enough.
+        if (first, later) in reported and first != later:
+            continue
+        reported.add((first, later))
+        one = items_of(placements[first])[identities[first].index(str(thing))]
+        from_end = identities[later][::-1].index(str(thing))
+        other = items_of(placements[later])[-1 - from_end]
+        a, b = placements[first].placement, placements[later].placement
+        cause = (
+            f"{other.id} on cluster '{b.cluster}' would be written twice: "
+            f"by {b}, and by {a} at {one.origin()}"
+        )
+        fix = _fix(other.id, a.environment.name != b.environment.name)
+        problems.add(other.origin(), Code.DUPLICATE, cause, fix)
+    files = [[(r.placement.cluster, "-".join(r.placement.key))] for r in placements]
+    for _, first, later in repeats(files):
+        if (first, later) not in reported:
+            a, b = placements[first].placement, placements[later].placement
+            cause = f"{b} and {a} at {a.at('name')} would both write {'-'.join(a.key)}.yaml"
+            problems.add(b.at("name"), Code.DUPLICATE, cause, "rename one Project")
+
+
+def identity(cluster: str, item: Item) -> str:
+    return " ".join((cluster, *item.id))
+
+
+def _fix(object_id: ObjectId, across_environments: bool) -> str:
+    if object_id.group_kind == kinds.KUSTOMIZATION:
+        return "give each its own flux.name, under environments if need be"
+    if across_environments:
+        return "give each environment a namespaceSuffix, and put {{ namespace }} in shared names"
+    if object_id.group_kind == kinds.NAMESPACE:
+        return "choose another namespace.name, or share it with 'namespace: {create: false}'"
+    if object_id.group_kind == kinds.SECRET:
+        return "declare it once, and write 'existing: true' in the other Project"
+    return "rename one; in a template, put {{ namespace }} or {{ project.name }} in the name"

@@ -59,7 +59,6 @@ def command(
     from render.predict.judge import predict
     from render.predict.load import load_transitions, open_sides
     from render.predict.report.content import Report
-    from render.predict.report.masking import substituted_values
 
     copies = copies_to_save(save)
     acceptances = acceptance.from_flags(accept or ())
@@ -69,12 +68,7 @@ def command(
         require_fresh(after.paths, after.read)
         transitions = load_transitions(before, after, entry or ())
     verdict, on_acceptances = acceptance.accept(predict(transitions, data_kinds), acceptances)
-    report = Report(
-        verdict,
-        sides=(before.label, after.label),
-        remarks=(*on_settings, *on_acceptances),
-        secret_values=substituted_values(tree for t in transitions for tree in (t.base, t.head)),
-    )
+    report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))
     deliver(report, format, copies)
     if verdict.blocked or (exit_code and verdict.changes):
         raise typer.Exit(CHECK_FAILED)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from render.kube.diagnostics import Code, InputError, Position, Problems, suggest
-from render.kube.text import decode
+from render.kube.text import decode, printable
 from render.kube.yaml_reader import TEXT, Document, Shape, read_documents
 from render.kube.yaml_writer import inline
 from render.predict.own_files import Files, files_named, text_fields
@@ -54,7 +54,7 @@ def line_for(finding: Finding) -> str:
 
 
 def _in_braces(text: str) -> str:
-    written = inline(text)
+    written = printable(inline(text))  # its escapes are YAML's too
     ends_a_bare_value = "," in written or ":" in written
     return f'"{written}"' if ends_a_bare_value and not written.startswith('"') else written
 

@@ -1,8 +1,10 @@
 """The report as GitHub Actions' workflow commands, which annotate a pull request's files."""
 
+from collections.abc import Mapping
+
 from render.kube.text import printable
 from render.predict import acceptance
-from render.predict.report.content import Report
+from render.predict.report.content import Report, why_it_passes
 from render.predict.report.spelling import inert_in_log
 from render.predict.verdict import Finding, Severity
 
@@ -12,7 +14,7 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 def write(report: Report) -> str:
     lines = [f"{report.outcome}: {report.headline}"]
     lines += (_annotation(finding, report.holdings is None) for finding in report.findings)
-    lines += (f"::warning title=render::{_data(remark)}" for remark in report.remarks)
+    lines += (command("warning", {"title": "render"}, remark) for remark in report.remarks)
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -24,19 +26,21 @@ def _annotation(finding: Finding, can_be_accepted: bool) -> str:
             properties["line"] = finding.at.line
     properties["title"] = f"{finding.code} on {finding.cluster}"
 
-    body = [f"{finding.id}: {finding.message}"]
+    body = [f"{finding.id} {finding.message}"]
     if len(finding.chain) > 1:
         body.append("Via: " + " -> ".join(map(str, finding.chain)))
     if finding.intended:
-        body.append(f"Does not block: {finding.intended}")
+        body.append(f"Does not block: {why_it_passes(finding)}")
     elif finding.fix:
         body.append(f"Fix: {finding.fix}")
     if can_be_accepted and finding.severity is Severity.ERROR:
         body += [f"If this is intended, add to {acceptance.FILE}:", acceptance.line_for(finding)]
+    return command(_COMMANDS[finding.severity], properties, "\n".join(body))
 
-    listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items())
-    message = _data("\n".join(body))
-    return f"::{_COMMANDS[finding.severity]} {listed}::{message}"
+
+def command(name: str, properties: Mapping[str, object], message: str) -> str:
+    listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
+    return f"::{name} {listed}::{_data(message)}"
 
 
 def _data(text: str) -> str:

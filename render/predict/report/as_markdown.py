@@ -7,7 +7,8 @@ explanations. It never leaves out a finding.
 from collections.abc import Iterator, Sequence
 
 from render.predict import acceptance
-from render.predict.report.content import Holding, Report, plural
+from render.predict.findings.wording import ALREADY_SO
+from render.predict.report.content import Holding, Report, plural, why_it_passes
 from render.predict.report.object_diff import ObjectDiff, object_diffs
 from render.predict.report.spelling import cell, code, fenced, html_code, prose
 from render.predict.verdict import Action, Finding, Severity
@@ -21,6 +22,7 @@ _NOTICE_BYTES = 400
 """Room for the lines that say what was left out."""
 _SHORTEST_DIFF_BYTES = 400
 _OPEN_LINES = 5
+_OPEN_DIFF_LINES = 20
 
 
 def write(report: Report, limit: int = COMMENT_BYTES) -> str:
@@ -77,34 +79,41 @@ def _finding_blocks(report: Report, count: int) -> Iterator[str]:
         is_short = len(lines) <= _OPEN_LINES
         yield _fold("If this is intended", advice, fenced(lines, "yaml"), is_open=is_short)
     for remark in report.remarks[: max(count, _OPEN_LINES)]:
-        yield f"> **Note:** {prose(remark)}"
+        yield f"**Note:** {prose(remark)}"
     if asides:
-        yield _fold(plural(len(asides), "note"), _explained(asides))
+        noun = "other note" if any(f.intended for f in prominent) else "note"
+        yield _fold(plural(len(asides), noun), _explained(asides))
 
 
 def _is_aside(finding: Finding) -> bool:
     """An intended loss does not block, but a reviewer must still see it."""
-    return finding.severity is Severity.NOTE and not finding.intended
+    return finding.severity is Severity.NOTE and finding.intended in (None, ALREADY_SO)
 
 
 def _explained(findings: Sequence[Finding]) -> str:
-    lines = []
+    blocks = []
     last_fix = None
     for finding in findings:
-        title = f"{_SIGNS[finding.severity]} **{finding.code}** {code(str(finding.id))}"
-        lines.append(f"- {title} on {code(finding.cluster)}: {prose(finding.message)}")
-        if len(finding.chain) > 1:
-            lines.append("  - Via " + " → ".join(code(str(link)) for link in finding.chain))
-        if finding.at:
-            line = f":{finding.at.line}" if finding.at.line else ""
-            lines.append(f"  - At {code(finding.at.file + line)}")
+        parts = [f"It {prose(finding.message)}"]
         if finding.intended:
-            lines.append(f"  - **Does not block:** {prose(finding.intended)}")
+            parts.append(f"**Does not block:** {prose(why_it_passes(finding))}")
         elif finding.fix:
-            fix = "as above" if finding.fix == last_fix else prose(finding.fix)
-            lines.append(f"  - **Fix:** {fix}")
+            parts.append(
+                f"**Fix:** {'as above' if finding.fix == last_fix else prose(finding.fix)}"
+            )
         last_fix = None if finding.intended else finding.fix
-    return "\n".join(lines)
+        if whereabouts := " · ".join(_whereabouts(finding)):
+            parts.append(f"<sub>{whereabouts}</sub>")
+        title = f"{_SIGNS[finding.severity]} **{finding.code}** {code(str(finding.id))}"
+        blocks.append(f"{title} on {code(finding.cluster)}\n> " + "\n>\n> ".join(parts))
+    return "\n\n".join(blocks)
+
+
+def _whereabouts(finding: Finding) -> Iterator[str]:
+    if len(finding.chain) > 1:
+        yield " → ".join(code(str(link)) for link in finding.chain)
+    if finding.at:
+        yield code(finding.at.file + (f":{finding.at.line}" if finding.at.line else ""))
 
 
 def _named(findings: Sequence[Finding]) -> Iterator[str]:
@@ -169,10 +178,11 @@ def _object(diff: ObjectDiff, room: int | None) -> str:
         title += f" (with {html_code(str(diff.edit.change.via))})"
     lines = list(diff.lines) if room is None else _first(diff.lines, room)
     if not lines:
-        return f"<p>{title}{', diff left out' if diff.lines else ''}</p>"
+        return f"<div>{title}{', diff left out' if diff.lines else ''}</div>"
     if rest := len(diff.lines) - len(lines):
         lines.append(f"@@ {plural(rest, 'more line')} left out to fit a comment @@")
-    return f"<p>{title}</p>\n\n{fenced(lines, 'diff')}"
+    is_short_edit = len(lines) <= _OPEN_DIFF_LINES and diff.edit.change.action is Action.CONFIGURED
+    return _fold(title, fenced(lines, "diff"), is_open=is_short_edit)
 
 
 def _first(lines: Sequence[str], room: int) -> list[str]:

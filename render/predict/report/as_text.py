@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from render.predict import acceptance
-from render.predict.report.content import Holding, Report
+from render.predict.report.content import Holding, Report, why_it_passes
 from render.predict.report.object_diff import ObjectDiff, object_diffs
 from render.predict.report.spelling import inert_in_log, one_line
 from render.predict.verdict import Action, Finding, Severity
@@ -79,7 +79,7 @@ def _finding(finding: Finding, repeats_fix: bool, terminal: Terminal) -> Iterato
     if finding.at:
         yield f"  at:  {one_line(str(finding.at))}"
     if finding.intended:
-        yield from terminal.paragraph("does not block: ", finding.intended)
+        yield from terminal.paragraph("does not block: ", why_it_passes(finding))
     elif finding.fix:
         yield from terminal.paragraph("fix: ", "as above" if repeats_fix else finding.fix)
 

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from render.kube.objects import ObjectId
 from render.predict.acceptance import line_for
+from render.predict.findings.wording import ALREADY_SO
 from render.predict.report.edits import Edit, edits_of
-from render.predict.report.masking import Masker
 from render.predict.verdict import Action, Finding, FindingCode, Severity, Verdict
 
 _LOSSES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
@@ -40,8 +40,6 @@ class Report:
     """The labels of the base and the head, or of the one tree that was audited."""
     remarks: tuple[str, ...] = ()
     """About acceptances and settings."""
-    secret_values: frozenset[str] = frozenset()
-    """Values that substitution may have copied out of a Secret into other objects."""
     holdings: tuple[Holding, ...] | None = None
     """None unless this is an audit."""
 
@@ -49,12 +47,13 @@ class Report:
     def findings(self) -> list[Finding]:
         """Errors first; losses first within each severity."""
         rank = list(Severity).index
-        findings: Iterable[Finding] = self.verdict.findings
-        if self.secret_values:
-            hide = Masker(self.secret_values).prose
-            findings = (replace(f, message=hide(f.message), fix=hide(f.fix)) for f in findings)
         return sorted(
-            findings, key=lambda f: (rank(f.severity), f.code not in _LOSSES, not f.intended)
+            self.verdict.findings,
+            key=lambda f: (
+                rank(f.severity),
+                f.code not in _LOSSES,
+                f.intended in (None, ALREADY_SO),
+            ),
         )
 
     @cached_property
@@ -114,6 +113,13 @@ def _audit_gist(holdings: Sequence[Holding]) -> str:
         return "no object that holds data was found"
     exposed = sum(bool(holding.risks) for holding in holdings)
     return f"{exposed or 'none'} of {plural(len(holdings), 'object')} with data could be lost"
+
+
+def why_it_passes(finding: Finding) -> str:
+    if finding.intended == ALREADY_SO:
+        return "it was so before this change"
+    intended = finding.intended or ""
+    return intended if intended.startswith("accepted") else f"it is {intended}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -4,18 +4,15 @@ Each value gives way to a numbered token. Equal values get equal tokens, so that
 the real ones would; the numbers are taken out again before anything is shown.
 """
 
-import base64
 import json
 import re
-from collections.abc import Collection, Iterable
 from typing import Any
 
 from render.kube.diagnostics import InputError
-from render.kube.kinds import SECRET
-from render.kube.objects import Body, dig, list_at, mapping_at
+from render.kube.objects import Body, dig
 from render.kube.yaml_reader import read_values
 from render.kube.yaml_writer import dump_all
-from render.predict.tree import ClusterTree
+from render.predict.tree import CONCEALED
 
 HIDDEN = "(hidden)"
 TOKEN = re.compile(r"hiddenValue\d+Token")
@@ -31,54 +28,15 @@ _COPIES = (
     "openshift.io/token-secret.value",
 )
 _CIPHERTEXT = r"ENC\[[A-Z0-9_]+,data:[^\]]*\]"
-_NAMES_A_SECRET = r"""\bkind\\?["']?\s*:\s*(?:&\S+\s+)?\\?["']?Secret\b"""
-_HAS_DATA = r"""(?i)\b(?:binary)?data\\?["']?\s*:"""
-_SHORTEST_TRACED = 4  # below this, hiding every occurrence would hide most of a manifest
+_OPENS_A_SECRET = r"""kind[\\"'\s]*:(?:\s*&\S+)?[\\"'\s]*Secret\b|stringData[\\"']*\s*:"""
+_HAS_DATA = r"""(?i)(?<!meta)data[\\"'\s]*:"""
 _DEEPEST_TEXT = 4
 
 
-def substituted_values(trees: Iterable[ClusterTree | None]) -> frozenset[str]:
-    """The values of the readable Secrets that a `postBuild.substituteFrom` names."""
-    values: set[str] = set()
-    for units in (tree.units.values() for tree in trees if tree):
-        named = {
-            str(dig(source, "name"))
-            for unit in units
-            for source in list_at(unit.kustomization.body, "spec", "postBuild", "substituteFrom")
-            if dig(source, "kind") == "Secret"
-        }
-        for unit in units if named else ():
-            for found, manifest in unit.build.objects.items():
-                if found.name in named and found.group_kind == SECRET:
-                    values.update(_values(manifest.body))
-    # Flux drops line ends from a variable, and YAML the blanks around it.
-    forms = {value.replace("\n", "").strip() for value in values}
-    return frozenset(form for form in forms if _is_traceable(form))
-
-
-def _is_traceable(value: str) -> bool:
-    return len(value) >= _SHORTEST_TRACED and value.lower() not in ("true", "false")
-
-
-def _values(secret: Body) -> Iterable[str]:
-    yield from map(str, mapping_at(secret, "stringData").values())
-    for encoded in map(str, mapping_at(secret, "data").values()):
-        try:
-            yield base64.b64decode(encoded).decode()
-        except ValueError:
-            yield encoded
-
-
 class Masker:
-    def __init__(self, traced: Collection[str] = ()) -> None:
-        longest_first = sorted(traced, key=lambda value: (-len(value), value))
-        either = "|".join(map(re.escape, longest_first))
-        self._traced = re.compile(either, re.IGNORECASE) if traced else None
+    def __init__(self) -> None:
         self._tokens: dict[str, str] = {}
         self._hidden = 0
-
-    def prose(self, text: str) -> str:
-        return self._traced.sub(HIDDEN, text) if self._traced else text
 
     def mask(self, body: Body) -> Any:
         """A copy that is safe to print."""
@@ -89,21 +47,25 @@ class Masker:
         content = json.dumps(value, sort_keys=True, default=str)
         return self._tokens.setdefault(content, f"hiddenValue{len(self._tokens)}Token")
 
+    def _key(self, key: str) -> str:
+        return self._token(key) if isinstance(key, CONCEALED) else key
+
     def _keys_only(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._token(item) for key, item in value.items()}
+            return {self._key(key): self._token(item) for key, item in value.items()}
         return value if value is None else self._token(value)
 
     def _value(self, value: Any, depth: int) -> Any:
         """`depth` counts the strings that were parsed as YAML on the way here."""
+        if isinstance(value, CONCEALED):
+            return self._token(value)
         if isinstance(value, dict):
             return self._mapping(value, depth)
         if isinstance(value, list):
             return [self._value(item, depth) for item in value]
         if isinstance(value, str):
             return self._text(value, depth)
-        is_traced = self._traced and self._traced.search(str(value))
-        return self._token(value) if is_traced else value
+        return value
 
     def _mapping(self, mapping: Body, depth: int, is_object: bool = False) -> dict[str, Any]:
         is_secret = str(mapping.get("kind")).lower() == "secret"
@@ -117,34 +79,27 @@ class Masker:
                 shown = self._token(value) if key == "sops" else self._keys_only(value)
             elif key.endswith(_COPIES) or (key == "sops" and dig(value, "mac")):
                 shown = self._token(value)
-            elif key == "patch" and _may_patch_a_secret(mapping):
+            elif (
+                key == "patch" and not isinstance(value, CONCEALED) and _may_patch_a_secret(mapping)
+            ):
                 shown = self._patch(value, dig(mapping, "target", "kind") is not None, depth)
             else:
                 shown = self._value(value, depth)
-            masked[self._trace(key)] = shown
+            masked[self._key(key)] = shown
         return masked
 
     def _text(self, text: str, depth: int) -> str:
-        if "stringData" in text or ("Secret" in text and re.search(_NAMES_A_SECRET, text)):
+        if ("stringData" in text or "Secret" in text) and re.search(_HAS_DATA, text):
             text = self._manifests_in(text, depth)
         if "ENC[" in text:
             text = re.sub(_CIPHERTEXT, lambda found: self._token(found[0]), text)
-        return self._trace(text)
-
-    def _trace(self, text: str) -> str:
-        if self._traced is None:
-            return text
-        pieces = re.split(f"({TOKEN.pattern})", text)
-        pieces[::2] = (self._traced.sub(lambda m: self._token(m[0]), p) for p in pieces[::2])
-        return "".join(pieces)
+        return text
 
     def _manifests_in(self, text: str, depth: int) -> str:
         """Text that may hold a Secret: a chart's extra manifests, a script, a template."""
-        if not re.search(_HAS_DATA, text) and not re.search(r"""stringData\\?["']?\s*:""", text):
-            return text
         documents = _parsed(text, depth)
         if documents is None:
-            return self._token(text)
+            return self._token(text) if re.search(_OPENS_A_SECRET, text) else text
         before = self._hidden
         masked = self._value(documents, depth + 1)
         return dump_all(masked) if self._hidden > before else text

@@ -14,12 +14,13 @@ from render.predict.report.spelling import one_line
 from render.predict.verdict import Action
 
 _CONTEXT = 2
-_WHOLE_OBJECT_LINES = 80
-"""Of an object that comes or goes. An edit is shown in full."""
+_CREATED_LINES, _DELETED_LINES = 300, 20
+"""How much is shown of an object that comes or goes. An edit is shown in full."""
 _EXACT_MATCH_LINES = 1_000
 _ANY_MATCH_LINES = 30_000
 """Matching lines takes quadratic time: past these sizes it is rough, then left out."""
 _LEADING_KEYS = {"apiVersion": 0, "kind": 1, "name": 2, "namespace": 3, "metadata": 4}
+_BLANKS = {" ": "\\x20", "\n": "\\n\n"}
 _OPENS = re.compile(r'( *)((?:- )*)(?:("[^"]*"|[^\s"].*?):(?: (.*))?$)?')
 
 
@@ -40,7 +41,7 @@ class ObjectDiff:
 
 def object_diffs(report: Report) -> list[ObjectDiff]:
     """One entry for an edit that is the same on several clusters."""
-    masker = Masker(report.secret_values)
+    masker = Masker()
     alike: dict[object, list[Edit]] = {}
     diffs: dict[object, tuple[str, ...]] = {}
     for edit in report.edits:
@@ -61,7 +62,9 @@ def diff(before: Body | None, after: Body | None, masker: Masker) -> tuple[str, 
     old, new = _lines(before, masker), _lines(after, masker)
     if not (old and new):
         whole = [f"- {line}" for line in old] + [f"+ {line}" for line in new]
-        shown = [TOKEN.sub(HIDDEN, line) for line in whole[:_WHOLE_OBJECT_LINES]]
+        shown = [
+            TOKEN.sub(HIDDEN, line) for line in whole[: _CREATED_LINES if new else _DELETED_LINES]
+        ]
         if rest := len(whole) - len(shown):
             shown.append(f"@@ and {plural(rest, 'more line')} @@")
         return tuple(map(one_line, shown))
@@ -84,10 +87,14 @@ def _in_order(value: Any) -> Any:
     if isinstance(value, list):
         return [_in_order(item) for item in value]
     if isinstance(value, str) and "\n" in value.rstrip("\n"):
-        # The writer would quote these on one line, and a one-line edit would drown in it.
-        lines = value.split("\n")
-        return "\n".join(re.sub(r" $", r"\\x20", one_line(line)) for line in lines)
+        return _as_block(value)
     return value
+
+
+def _as_block(text: str) -> str:
+    """Spell out the blanks for which the writer would quote a whole file on one line."""
+    text = "\n".join(map(one_line, text.split("\n")))
+    return re.sub(r"\A[ \n]| $|(?<=\n)\n\Z", lambda blank: _BLANKS[blank[0]], text, flags=re.M)
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:

@@ -1,0 +1,114 @@
+import base64
+import json
+
+import pytest
+
+from render.predict.report import as_github, as_json, as_markdown, as_text
+from render.predict.report.masking import Masker
+from render.predict.report.object_diff import diff
+from render.predict.tree import Concealed
+from tests.predict.report.builders import (
+    change,
+    config,
+    documents,
+    kustomization,
+    manifest,
+    report,
+)
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def secret(**fields):
+    return manifest("Secret", "login", **fields)
+
+
+def release(**values):
+    return manifest("HelmRelease", "app", api="helm.toolkit.fluxcd.io/v2", spec={"values": values})
+
+
+def patched(patch, **target):
+    return kustomization("app", "./app", patches=[{"target": target, "patch": patch}])
+
+
+HIDING_PLACES = {
+    "data": lambda v: secret(data={"password": v}),
+    "stringData": lambda v: secret(stringData={"password": v}),
+    "several lines": lambda v: secret(stringData={"key": f"-----\n{v}\n-----\n"}),
+    "misspelt field": lambda v: secret(stringdata={"password": v}),
+    "misindented key": lambda v: secret(stringData=None, password=v),
+    "data as text": lambda v: secret(data=f"password={v}"),
+    "data as a list": lambda v: secret(data=[{"password": v}]),
+    "last applied": lambda v: secret(annotations={LAST_APPLIED: json.dumps({"data": {"k": v}})}),
+    "last applied, elsewhere": lambda v: config(annotations={LAST_APPLIED: v}),
+    "sops block": lambda v: config() | {"sops": {"mac": v, "age": [{"enc": v}]}},
+    "ciphertext": lambda v: config(k=f"ENC[AES256_GCM,data:{v},iv:a,tag:b,type:str]"),
+    "nested": lambda v: release(extraObjects=[secret(data={"password": v})]),
+    "nested without metadata": lambda v: release(x={"kind": "Secret", "data": {"k": v}}),
+    "chart's own form": lambda v: release(secrets={"login": {"stringData": {"password": v}}}),
+    "in text": lambda v: release(extra=documents(config(), secret(data={"password": v}))),
+    "in JSON text": lambda v: config(k=json.dumps(secret(data={"password": v}))),
+    "in text in text": lambda v: config(k=documents(config(j=documents(secret(data={"p": v}))))),
+    "in a template": lambda v: config(k=f"{{{{ if .x }}}}\nkind: Secret\ndata:\n  p: {v}\n"),
+    "in a script": lambda v: config(k=f"cat <<E\nkind: 'Secret'\nstringData: {{p: {v}}}\nE\n"),
+    "merge patch": lambda v: patched(f"kind: any\ndata: {{p: {v}}}", kind="Secret"),
+    "untargeted patch": lambda v: kustomization(
+        "app", "./app", patches=[{"patch": documents(secret(data={"p": v}))}]
+    ),
+    "JSON patch": lambda v: patched(f"- {{op: add, path: /data/p, value: {v}}}", kind="Secret"),
+    "JSON patch by name": lambda v: patched(
+        f"- {{op: add, path: /data, value: {{p: {v}}}}}", name="login"
+    ),
+    "JSON patch by pattern": lambda v: patched(
+        f"- {{op: add, path: /data/p, value: {v}}}", kind="(Secret|ConfigMap)"
+    ),
+    "substituted": lambda v: config(url=Concealed(f"db://app:{v}@db")),
+    "broken patch": lambda v: patched(f"data: {{p: {v}", kind="Secret"),
+}
+
+
+@pytest.mark.parametrize("place", HIDING_PLACES)
+def test_no_format_shows_a_value_yet_the_diff_shows_that_it_changed(place):
+    old, new = (HIDING_PLACES[place](value) for value in ("hunter2old", "hunter2new"))
+    for made in (change(old, new), change(None, new), change(old, None)):
+        for format in (as_text, as_markdown, as_json, as_github):
+            written = format.write(report(made))
+            assert "hunter2" not in written
+            assert "hiddenValue" not in written
+    added = [line for line in diff(old, new, Masker()) if line.startswith("+")]
+    assert any("(hidden, new value)" in line for line in added)
+    assert diff(old, old, Masker()) == ()
+
+
+def test_a_diff_tells_which_keys_changed_came_and_went():
+    old = secret(data={"gone": "YQ==", "kept": "Yg==", "rotated": "Yw=="}, type="Opaque")
+    new = secret(data={"kept": "Yg==", "rotated": "ZA==", "user": "ZQ=="}, type="Opaque")
+    assert [line for line in diff(old, new, Masker()) if "hidden" in line] == [
+        "-   gone: (hidden)",
+        "    kept: (hidden)",
+        "-   rotated: (hidden)",
+        "+   rotated: (hidden, new value)",
+        "+   user: (hidden, new value)",
+    ]
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda v: config(mode=v),
+        lambda v: release(valuesFrom=[{"kind": "Secret", "name": "login", "valuesKey": v}]),
+        lambda v: config(k=f"ref:\n  kind: Secret\nmetadata:\n  name: {v} # note\n"),
+        lambda v: patched(f"- {{op: add, path: /data/p, value: {v}}}", kind="ConfigMap"),
+        lambda v: patched(f"- {{op: add, path: /metadata/labels/a, value: {v}}}", kind="Secret"),
+        lambda v: secret(annotations={"owner": v}),
+    ],
+)
+def test_what_only_looks_like_a_secret_is_shown(holding):
+    assert "public" in "\n".join(diff(holding("old"), holding("public"), Masker()))
+
+
+def test_masking_leaves_the_object_as_it_was():
+    body = secret(data={"password": base64.b64encode(b"hunter2").decode()})
+    untouched = json.dumps(body)
+    Masker().mask(body)
+    assert json.dumps(body) == untouched

@@ -6,7 +6,6 @@ from render.kube.kinds import CLAIM, KUSTOMIZATION, NAMESPACE
 from render.kube.marks import BACKUP_OF, ENVIRONMENT, PROJECT, PRUNE_DISABLED, is_retired
 from render.kube.objects import Body, annotations, labels
 from render.predict.findings.wording import (
-    ACCEPT,
     finding,
     is_kept,
     is_precious,
@@ -77,7 +76,7 @@ def orphaned(outcome: Outcome) -> Iterator[Finding]:
         fix = "Delete it by hand once nothing needs it: Flux never collects it."
         if is_data and (fate.before.excluded or fate.before.if_not_present):
             fix += (
-                f" Before you merge, check that the live object has {PRUNE_DISABLED}: "
+                f" Before you merge, check that the live object has `{PRUNE_DISABLED}`: "
                 "a mark added to a skipped object never landed."
             )
         runs = fate.key.id.group_kind == KUSTOMIZATION
@@ -126,7 +125,7 @@ def _is_renamed(outcome: Outcome, before: Body, after: Body, owner: Key) -> bool
 def _take_it_along(outcome: Outcome, key: Key, body: Body, owner: Key) -> str:
     project = project_of(body)
     if not project:
-        return f"Put it back in Git. {ACCEPT}"
+        return "Put it back in Git."
     environment = labels(body).get(ENVIRONMENT, "ENV")
     namespace = key.id.namespace or key.id.name
     retire = f"first merge `retire: <reason>` on Project {project}"
@@ -149,11 +148,11 @@ def _take_it_along(outcome: Outcome, key: Key, body: Body, owner: Key) -> str:
     if claim := annotations(body).get(BACKUP_OF):
         return (
             f"Keep claim {claim} under its name and with its backups. To remove both, first "
-            f"merge `retire: <reason>` on that claim. {ACCEPT}"
+            f"merge `retire: <reason>` on that claim."
         )
     if key.id.group_kind == CLAIM:
         return (
             f"Keep claim {key.id.name} in Project {project}: a claim cannot be renamed. To remove "
             "it, first merge `retire: <reason>` on it, then delete it."
         )
-    return f"Keep it in Project {project} under this name, or {retire}. {ACCEPT}"
+    return f"Keep it in Project {project} under this name, or {retire}."

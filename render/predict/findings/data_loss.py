@@ -6,7 +6,6 @@ from render.kube.kinds import CLAIM, CRD, HELM_RELEASE, NAMESPACE, STATEFUL_SET
 from render.kube.marks import PRUNE_DISABLED
 from render.kube.objects import Body, annotations, dig, labels, list_at
 from render.predict.findings.wording import (
-    ACCEPT,
     finding,
     how_it_is_lost,
     its_data,
@@ -16,6 +15,7 @@ from render.predict.findings.wording import (
     size_of,
     why_disposable,
 )
+from render.predict.model.normal import shown
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.state import Cause, Loss
 from render.predict.verdict import Action, Finding, FindingCode, Severity
@@ -43,7 +43,7 @@ def data_loss(outcome: Outcome) -> Iterator[Finding]:
 
 
 def claims_scaled_away(outcome: Outcome) -> Iterator[Finding]:
-    """Under `whenScaled: Delete`, the StatefulSet controller deletes the last Pods' claims."""
+    """Under ``whenScaled: Delete``, the StatefulSet controller deletes the last Pods' claims."""
     for fate in outcome.fates.values():
         if fate.key.id.group_kind != STATEFUL_SET or fate.action is not Action.CONFIGURED:
             continue
@@ -58,9 +58,9 @@ def claims_scaled_away(outcome: Outcome) -> Iterator[Finding]:
                 fate.key,
                 FindingCode.DATA_LOSS,
                 Severity.ERROR,
-                f"scales from {was} to {wanted} under whenScaled: Delete, which deletes the "
-                f"removed Pods' claims from {listed(claim_templates(old))}.",
-                f"Merge persistentVolumeClaimRetentionPolicy.whenScaled: Retain first. {ACCEPT}",
+                f"scales from {shown(was)} to {shown(wanted)} under `whenScaled: Delete`, which "
+                f"deletes the removed Pods' claims from {listed(claim_templates(old))}.",
+                "Merge `persistentVolumeClaimRetentionPolicy.whenScaled: Retain` first.",
                 intended=why_disposable(old),
             )
 
@@ -79,8 +79,8 @@ def destroys_data(outcome: Outcome, loss: Loss) -> bool:
 def claim_templates(body: Body) -> list[str]:
     """Each of a StatefulSet's claim templates, as its name and size."""
     return [
-        f"{dig(template, 'metadata', 'name')} "
-        f"({dig(template, 'spec', 'resources', 'requests', 'storage') or 'no size'})"
+        f"{shown(dig(template, 'metadata', 'name'))} "
+        f"({shown(dig(template, 'spec', 'resources', 'requests', 'storage') or 'no size')})"
         for template in list_at(body, "spec", "volumeClaimTemplates")
     ]
 
@@ -109,27 +109,31 @@ def safe_way(outcome: Outcome, fate: Fate, loss: Loss) -> str:
         return f"Merge the removal of force first: no mark protects against it. Then {way}."
     if loss.cause is Cause.CONTAINED:
         also = "" if loss.copy.spared or fate.after else " and on this object"
-        return f"Keep {by}, or first merge {PRUNE_DISABLED} on it{also}, then this change. {ACCEPT}"
+        return f"Keep {by}, or first merge `{PRUNE_DISABLED}` on it{also}, then this change."
     if project := project_of(body):
         return _for_project(project, fate)
-    first = f"first merge {PRUNE_DISABLED} on it alone"
+    first = f"first merge `{PRUNE_DISABLED}` on it alone"
     if loss.copy.if_not_present:
         first += ", without IfNotPresent, under which no mark reaches the cluster"
     wrong = {**labels(body), **annotations(body)}.get(PRUNE_DISABLED.key)
-    hint = f"The value {wrong!r} of its prune mark protects nothing. " if wrong is not None else ""
+    hint = (
+        f"The value '{shown(wrong)}' of its prune mark protects nothing. "
+        if wrong is not None
+        else ""
+    )
     if loss.cause is Cause.FINALIZED and fate.after:
-        return f"{hint}First merge deletionPolicy: Orphan on {by} alone, then this change."
+        return f"{hint}First merge `deletionPolicy: Orphan` on {by} alone, then this change."
     if heir := new_owner(outcome, fate.key, loss):
         return f"{hint}While {by} still applies it, {first}. Then move it to {heir}, mark and all."
     if fate.after:
         return f"{hint}Merge the change to {loss.chain[0]} first, and its files after that."
-    return f"{hint}To keep it, put it back in Git, or {first}, then remove it. {ACCEPT}"
+    return f"{hint}To keep it, put it back in Git, or {first}, then remove it."
 
 
 def _for_project(project: str, fate: Fate) -> str:
     if fate.after:
         return (
-            f"Keep the Kustomization that applies it: set flux.name in Project {project} to "
+            f"Keep the Kustomization that applies it: set `flux.name` in Project {project} to "
             "the name that it has now."
         )
     where = f"claim {fate.key.id.name} of " if fate.key.id.group_kind == CLAIM else ""

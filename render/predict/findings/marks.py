@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from render.kube.kinds import HELM_RELEASE, NAMESPACE, SECRET
 from render.kube.marks import PRUNE_DISABLED, Standing, is_retired, standing_of
 from render.predict.findings.wording import (
-    ACCEPT,
     finding,
     is_precious,
     its_data,
@@ -48,7 +47,7 @@ def protection_dropped(outcome: Outcome) -> Iterator[Finding]:
 def _keep_the_mark(after: Copy) -> str:
     project, standing = project_of(after.body), standing_of(after.body)
     if not project:
-        return f"Keep {PRUNE_DISABLED} in the manifest: Flux strips a mark that Git omits. {ACCEPT}"
+        return f"Keep `{PRUNE_DISABLED}` in the manifest: Flux strips a mark that Git omits."
     cause = (
         "Take `ephemeral` off the environment"
         if standing is Standing.EPHEMERAL
@@ -56,7 +55,7 @@ def _keep_the_mark(after: Copy) -> str:
     )
     return (
         f"{cause}. To let the data go, first merge `retire: <reason>` on Project {project} or "
-        f"on the claim, then remove it. {ACCEPT}"
+        f"on the claim, then remove it."
     )
 
 
@@ -88,9 +87,9 @@ def is_mark_lost_on_the_way(outcome: Outcome, fate: Fate) -> bool:
 
 def why_skipped(fate: Fate) -> str:
     if fate.before and fate.before.excluded:
-        return "Flux skips an object that is marked Ignore or reconcile: disabled on the cluster"
+        return "Flux skips an object that is marked Ignore or `reconcile: disabled` on the cluster"
     if fate.after and fate.after.excluded:
-        return "Flux skips an object that is marked Ignore or reconcile: disabled in Git"
+        return "Flux skips an object that is marked Ignore or `reconcile: disabled` in Git"
     if fate.after and fate.after.if_not_present:
         return "Flux skips an IfNotPresent object that exists"
     return "its Kustomization's spec.ignore keeps the live values"
@@ -104,7 +103,7 @@ def _land_the_mark(after: Copy) -> str:
             "Then add `createOnly`."
         )
     return (
-        f"First merge {PRUNE_DISABLED} alone, with nothing that makes Flux skip the object or "
+        f"First merge `{PRUNE_DISABLED}` alone, with nothing that makes Flux skip the object or "
         "that field. Once it is applied, add the rest."
     )
 

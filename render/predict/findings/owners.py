@@ -66,7 +66,7 @@ def move_race(outcome: Outcome) -> Iterator[Finding]:
         loss = drops[0]
         old, heir = loss.chain[-2], new_owner(outcome, fate.key, loss)
         if loss.cause is Cause.FINALIZED:
-            fix = f"First merge deletionPolicy: Orphan on {old} alone, then this change."
+            fix = f"First merge `deletionPolicy: Orphan` on {old} alone, then this change."
         elif heir:
             fix = "First merge a prune mark on it alone, then move it, and drop the mark after."
         else:

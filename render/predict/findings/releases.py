@@ -6,7 +6,6 @@ from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body, dig
 from render.predict.findings.data_loss import safe_way
 from render.predict.findings.wording import (
-    ACCEPT,
     finding,
     how_it_is_lost,
     is_kept,
@@ -14,13 +13,14 @@ from render.predict.findings.wording import (
     why_disposable,
 )
 from render.predict.model.helm import Path, identity, own_storage, switched_off, values_of
+from render.predict.model.normal import shown
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.plan import Side
 from render.predict.model.state import Cause, Key
 from render.predict.verdict import Finding, FindingCode, Severity
 
 _KEEP_CLAIMS = (
-    "first merge values that put helm.sh/resource-policy: keep on the chart's claims, and have "
+    "first merge values that put `helm.sh/resource-policy: keep` on the chart's claims, and have "
     "the release use them as existing claims"
 )
 
@@ -54,7 +54,7 @@ def _deleted(outcome: Outcome, fate: Fate) -> Iterator[Finding]:
         verb = "will be" if fate.risk and fate.risk.certain else "may be"
         fix = safe_way(outcome, fate, loss)
         if loss.cause is not Cause.CONTAINED and not fate.after:
-            fix = f"To keep its data, keep its name, or {_KEEP_CLAIMS}. {ACCEPT}"
+            fix = f"To keep its data, keep its name, or {_KEEP_CLAIMS}."
         how = how_it_is_lost(outcome, fate, loss)
         yield _uninstalled(outcome, key, verb, how, fix, loss.chain)
         return
@@ -66,7 +66,7 @@ def _retargeted(outcome: Outcome, key: Key, after: Body) -> Iterator[Finding]:
     if dig(after, "spec", "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate":
         del old["chart name"]
     changes = [
-        f"its {name} changes from {was} to {new[name]}"
+        f"its {name} changes from {shown(was)} to {shown(new[name])}"
         for name, was in old.items()
         if was and new[name] and was != new[name]
     ]
@@ -77,8 +77,8 @@ def _retargeted(outcome: Outcome, key: Key, after: Body) -> Iterator[Finding]:
             "will be",
             f"helm-controller installs it afresh when {listed(changes)}.",
             "Keep releaseName, targetNamespace and storageNamespace at their present values; for "
-            "another chart, set upgrade.chartNameChangeStrategy: InPlaceUpdate. "
-            f"Otherwise {_KEEP_CLAIMS}. {ACCEPT}",
+            "another chart, set `upgrade.chartNameChangeStrategy: InPlaceUpdate`. "
+            f"Otherwise {_KEEP_CLAIMS}.",
         )
 
 
@@ -130,7 +130,7 @@ def _storage_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[F
         Severity.WARNING if is_doubtful and not is_kept(before) else Severity.ERROR,
         f"no longer asks for the storage at {_places(gone)}. The upgrade deletes a claim that "
         "the chart stops making.",
-        f"Keep those values, or {_KEEP_CLAIMS}. {ACCEPT}",
+        f"Keep those values, or {_KEEP_CLAIMS}.",
         intended=why_disposable(before),
     )
 

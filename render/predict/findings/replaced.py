@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from render.kube.kinds import CLAIM, HELM_RELEASE, STATEFUL_SET
-from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at, pod_spec
+from render.kube.marks import BACKUP_OF
+from render.kube.objects import Body, ObjectId, annotations, dig, list_at, mapping_at, pod_spec
 from render.predict.findings.data_loss import claim_templates
-from render.predict.findings.wording import ACCEPT, finding, its_data, listed, why_disposable
+from render.predict.findings.wording import finding, its_data, listed, why_disposable
 from render.predict.model.helm import borrowed_claims, identity, values_of
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.plan import Side
@@ -25,13 +26,23 @@ def claim_replaced(outcome: Outcome) -> Iterator[Finding]:
         for place, claim in _mounts(plan.head, fate.key):
             if claim in fresh:
                 starts.setdefault(place, []).append((fate.key, claim))
-    for fate in outcome.fates.values():
+    told = set()
+    # A claim is told of once, by the workload that uses it rather than by its backup job.
+    for fate in sorted(outcome.fates.values(), key=lambda fate: fate.key.id.group == "batch"):
         still_mounted = {claim for _, claim in _mounts(plan.head, fate.key)}
         for place, old in _mounts(plan.base, fate.key):
             if old in still_mounted or old in outcome.risks or old not in plan.base.holders:
                 continue
             for workload, new in starts.get(place, ()):
-                if workload == fate.key or (not fate.after and _succeeds(outcome, workload, fate)):
+                is_same = workload == fate.key or (
+                    not fate.after and _succeeds(outcome, workload, fate)
+                )
+                if (
+                    is_same
+                    and old not in told
+                    and BACKUP_OF not in annotations(plan.base.body(old))
+                ):
+                    told.add(old)
                     yield _swap(outcome, workload, old, new)
 
 
@@ -80,7 +91,7 @@ def stateful_set_replaced(outcome: Outcome) -> Iterator[Finding]:
                 f"leaves its Pods' claims from {listed(claim_templates(fate.before.body))} behind, "
                 f"and {heirs[0]} starts on new, empty ones.",
                 "Keep the names of the StatefulSet and of its claim templates, or create the new "
-                f"claims from the old volumes first. {ACCEPT}",
+                "claims from the old volumes first.",
                 intended=why_disposable(fate.before.body),
             )
 

@@ -40,7 +40,7 @@ def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
             FindingCode.SECRET_OVERWRITTEN,
             Severity.ERROR,
             f"declares keys that {writer} writes too. Every reconcile resets them to what Git has.",
-            f"Annotate it {IF_NOT_PRESENT}, or declare none of those keys.",
+            f"Annotate it `{IF_NOT_PRESENT}`, or declare none of those keys.",
             intended=ALREADY_SO if key in already else None,
         )
 

@@ -7,7 +7,6 @@ from render.kube.marks import IF_NOT_PRESENT, OURS, PRUNE_DISABLED
 from render.kube.objects import Body, annotations, labels, mapping_at
 from render.predict.findings.marks import is_mark_lost_on_the_way, why_skipped
 from render.predict.findings.wording import (
-    ACCEPT,
     finding,
     is_precious,
     its_data,
@@ -88,7 +87,7 @@ def change_postponed(outcome: Outcome) -> Iterator[Finding]:
                     Severity.WARNING if is_own else Severity.ERROR,
                     f"will be deleted, with {its_data(fate.before.body)}, as soon as {suspended} "
                     "is resumed. No later diff will show that.",
-                    f"To keep it, put it back as it was before you resume. {ACCEPT}",
+                    "To keep it, put it back as it was before you resume.",
                     intended=why_disposable(fate.before.body),
                 )
 

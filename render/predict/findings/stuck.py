@@ -89,7 +89,7 @@ def dangling_dependency(outcome: Outcome) -> Iterator[Finding]:
                     f"Correct or drop that dependsOn entry, or {'keep' if is_removed else 'add'} "
                     f"{named}. If another repository defines it, accept this finding.",
                 )
-            else:
+            elif key in outcome.touched:
                 is_vouched = is_declared_foreign(named, body) or named in plan.base_dependencies
                 yield finding(
                     outcome,
@@ -126,9 +126,9 @@ def circular_dependency(outcome: Outcome) -> Iterator[Finding]:
                     key,
                     FindingCode.NEVER_READY,
                     Severity.ERROR,
-                    f"depends on {parent}, which applies it and, with wait: true, is not ready "
+                    f"depends on {parent}, which applies it and, with `wait: true`, is not ready "
                     "until it is.",
-                    f"Drop that dependsOn entry, or wait: true from {parent}.",
+                    f"Drop that dependsOn entry, or `wait: true` from {parent}.",
                 )
 
 

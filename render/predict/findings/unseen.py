@@ -15,7 +15,6 @@ _LOOK = "Check on the cluster what it holds, for example with `flux tree kustomi
 
 def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
     plan = outcome.plan
-    touched = {holder for key in outcome.fates for holder in plan.holders[key]}
     for key in plan.specs:
         before, after = plan.base.versions.get(key), plan.head.versions.get(key)
         old_gaps = before.unit.build.gaps if before else ()
@@ -36,7 +35,9 @@ def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
             yield _unseen(outcome, key, message, _LOOK, removal=goes_dark)
         for gap in after.unit.build.gaps:
             subject = Key(gap.subject, after.target) if gap.subject else key
-            is_at_issue = subject in outcome.fates or (gap.subject is None and key in touched)
+            is_at_issue = subject in outcome.fates or (
+                gap.subject is None and key in outcome.touched
+            )
             if gap.hides_objects or gap not in old_gaps or is_at_issue:
                 message = f"is analysed only in part: {gap.reason}."
                 yield _unseen(outcome, subject, message, "Check that part by hand.")
@@ -49,7 +50,10 @@ def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
 
 def _hidden(version: Version) -> list[Gap | str]:
     build = version.unit.build
-    return [build.opaque] if build.opaque else [gap for gap in build.gaps if gap.hides_objects]
+    # What an object hides, as a ResourceSet does, is told of when that object goes.
+    hiding = (gap for gap in build.gaps if gap.hides_objects)
+    gaps = [g for g in hiding if not (g.subject and g.subject.group_kind == RESOURCE_SET)]
+    return [build.opaque] if build.opaque else [*gaps]
 
 
 def _blindness(version: Version) -> str | None:
@@ -68,7 +72,7 @@ def unseen_effects(outcome: Outcome) -> Iterator[Finding]:
         elif fate.before and outcome.owns_data(fate.before.body):
             if is_edit:
                 yield from _edited_data_owner(outcome, fate)
-        elif not is_known(kind) and (fate.risk or is_edit or kind == RESOURCE_SET):
+        elif not is_known(kind) and (fate.risk or (is_edit and kind != RESOURCE_SET)):
             if kind == RESOURCE_SET:
                 what, fix = "what a ResourceSet generates is not analysed", _LOOK
             else:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from render.kube.kinds import CLAIM, NAMESPACE, VOLUME
 from render.kube.marks import PROJECT, is_retired, standing_of
 from render.kube.objects import Body, dig, group_kind, labels
+from render.predict.model.normal import shown
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.state import Cause, Key, Loss
 from render.predict.verdict import Finding, FindingCode, Severity
 
 ALREADY_SO = "already so"
-ACCEPT = "If that is meant, accept this finding."
 
 
 def finding(
@@ -71,7 +71,7 @@ def size_of(body: Body) -> str | None:
         size = dig(body, "spec", "capacity", "storage")
     else:
         size = dig(body, "spec", "storage", "size")
-    return str(size) if size else None
+    return shown(size) if size else None
 
 
 def its_data(body: Body) -> str:

@@ -8,6 +8,7 @@ from render.kube.diagnostics import InputError
 from render.kube.kinds import CLAIM, CONFIG_MAP
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
 from render.kube.yaml_reader import read_values
+from render.predict.model.normal import derived, shown
 from render.predict.model.plan import Side
 from render.predict.model.state import Key
 
@@ -17,6 +18,7 @@ _SOURCES = "source.toolkit.fluxcd.io"
 _STORAGE_KEY = re.compile(r"persist|storage|pvc|volumeclaim|^(data)?volumes?$", re.IGNORECASE)
 _SWITCH_KEY = re.compile(r"(persistence|persistentvolume(claim)?|pvc|datastorage)$", re.IGNORECASE)
 _BORROWED_KEY = re.compile(r"existing.*(claim|pvc|volume)|^claimName$", re.IGNORECASE)
+_SCRATCH_KEY = re.compile(r"^ephemeral|workvolumeclaim", re.IGNORECASE)
 _CLAIM_FIELDS = ("size", "storageClass", "storageClassName", "accessMode", "accessModes")
 _OTHER_VOLUMES = re.compile(
     r"emptydir|hostpath|nfs|configmap|secret|custom|image|ephemeral|memory|s3|gcs", re.IGNORECASE
@@ -27,11 +29,11 @@ def identity(side: Side, key: Key, body: Body) -> dict[str, str | None]:
     """What action.ReleaseTargetChanged compares. A change in any of it uninstalls first."""
     spec = mapping_at(body, "spec")
     target = spec.get("targetNamespace")
-    default_name = f"{target}-{key.id.name}" if target else key.id.name
+    default_name = derived(f"{target}-{key.id.name}", target) if target else key.id.name
     return {
-        "release name": str(spec.get("releaseName") or default_name),
-        "target namespace": str(target or key.id.namespace),
-        "storage namespace": str(spec.get("storageNamespace") or key.id.namespace),
+        "release name": derived(spec.get("releaseName") or default_name),
+        "target namespace": derived(target or key.id.namespace),
+        "storage namespace": derived(spec.get("storageNamespace") or key.id.namespace),
         "chart name": _chart_name(side, key, spec),
     }
 
@@ -44,7 +46,8 @@ def _chart_name(side: Side, key: Key, spec: Body) -> str | None:
         fields = mapping_at(side.body(Key(source, key.remote)), "spec")
         place = fields.get("url") or fields.get("chart")
     name = str(place or "").rstrip("/").rpartition("/")[2]
-    return name if re.fullmatch(r"\w[\w.-]*", name) and not name.endswith(".tgz") else None
+    is_name = re.fullmatch(r"\w[\w.-]*", name) and not name.endswith(".tgz")
+    return derived(name, place) if is_name else None
 
 
 def values_of(side: Side, key: Key, body: Body) -> Body:
@@ -79,7 +82,7 @@ def own_storage(values: Any, path: Path = (), kept_too: bool = False) -> Iterato
 
     Charts share no schema, so this goes by their conventions.
     """
-    if dig(values, "enabled") is False or path[-1:] == ("ephemeral",):
+    if dig(values, "enabled") is False or (path and _SCRATCH_KEY.search(path[-1])):
         return
     inner = (
         x for step, item in _entries(values) for x in own_storage(item, (*path, step), kept_too)
@@ -90,7 +93,7 @@ def own_storage(values: Any, path: Path = (), kept_too: bool = False) -> Iterato
             return
         size = values.get("size") or dig(values, "resources", "requests", "storage")
         if size or any(values.get(name) for name in _CLAIM_FIELDS):
-            yield path, str(size or "")
+            yield path, shown(size or "")
             return
         is_claim = values.get("type") in ("pvc", "persistentVolumeClaim")
         if is_claim or (path and _SWITCH_KEY.search(path[-1]) and values.get("enabled") is True):

@@ -5,6 +5,7 @@ from typing import Any
 
 from render.kube.objects import Body, mapping_at
 from render.kube.quantities import parse_quantity
+from render.predict.tree import CONCEALED, Concealed
 
 _DEFAULTS = (
     ("apiGroup", "rbac.authorization.k8s.io"),
@@ -35,6 +36,17 @@ def normal(value: Any, parent: str = "") -> Any:
         if name != "status" and (name, item) not in _DEFAULTS
     }
     return {name: item for name, item in fields.items() if item is not None} or None
+
+
+def shown(value: object) -> str:
+    """A value for a message, unless a Secret went into it."""
+    return "***" if isinstance(value, CONCEALED) else str(value)
+
+
+def derived(text: object, *sources: object) -> str:
+    """Text made from other values, concealed if any of them is."""
+    is_secret = any(isinstance(source, CONCEALED) for source in (text, *sources))
+    return Concealed(text) if is_secret else str(text)
 
 
 def secret_data(body: Body) -> dict[str, str]:

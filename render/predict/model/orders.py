@@ -171,11 +171,21 @@ class Races:
                 yield from homeless.values()
 
     def _unreliable_dependencies(self, actor: Key) -> Iterator[Key]:
-        for spec in self.plan.specs[actor].values():
-            for dependency in spec.dependencies:
-                is_ready = self.settled.status.get(dependency.on) is Status.READY
-                if dependency.on in self.plan.specs and not is_ready:
-                    yield dependency.on
+        """Those that may hold it back for good. Any other only delays it."""
+        plan, status = self.plan, self.settled.status
+        for spec in plan.specs[actor].values():
+            is_passing = spec.stale and actor not in status
+            for on, _ in spec.dependencies if spec.objects is not None else ():
+                if on not in plan.specs or status.get(on) is Status.READY:
+                    continue
+                # When both are on their way out, a sound dependency can be ready until then.
+                if not (is_passing and on not in status and self._is_sound(on)):
+                    yield on
+
+    def _is_sound(self, actor: Key) -> bool:
+        specs = self.plan.specs[actor].values()
+        can_run = all(spec.objects is not None and not spec.suspend for spec in specs)
+        return can_run and not self._refusable[actor]
 
     @cached_property
     def bits(self) -> dict[Key, int]:

@@ -89,6 +89,11 @@ class Outcome:
         return found
 
     @cached_property
+    def touched(self) -> set[Key]:
+        """What changes, and the Kustomizations that apply it."""
+        return {*self.fates, *(holder for key in self.fates for holder in self.plan.holders[key])}
+
+    @cached_property
     def held_up(self) -> dict[Key, list[Fate]]:
         """By suspended or stuck Kustomization, the changes that wait."""
         found: dict[Key, list[Fate]] = {}

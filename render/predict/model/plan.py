@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from render.kube.diagnostics import Position
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, RESOURCE_SET, SECRET, STORAGE_CLASS
+from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, SECRET, STORAGE_CLASS
 from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import Body, ObjectId, annotations, dig, is_sops_encrypted, mapping_at
 from render.predict.model.graph import edges_of, walk
@@ -179,9 +179,7 @@ class Plan:
     @cached_property
     def has_blind_spots(self) -> bool:
         builds = (version.unit.build for version in self.head.versions.values())
-        return any(b.opaque or any(gap.hides_objects for gap in b.gaps) for b in builds) or any(
-            key.id.group_kind == RESOURCE_SET for key in self.head.holders
-        )
+        return any(b.opaque or any(gap.hides_objects for gap in b.gaps) for b in builds)
 
     @cached_property
     def _old_cycles(self) -> set[tuple[Key, Key]]:

@@ -15,7 +15,7 @@ from render.kube.objects import (
     mapping_at,
 )
 from render.kube.quantities import parse_quantity
-from render.predict.model.normal import normal, secret_data
+from render.predict.model.normal import normal, secret_data, shown
 from render.predict.model.state import Refusal
 from render.predict.model.validation import faults_of
 
@@ -85,6 +85,7 @@ def _resize(old: Body, new: Body, class_name: object, classes: Classes) -> Itera
     before, after = parse_quantity(was), parse_quantity(wanted)
     if before is None or after is None or before == after:
         return
+    was, wanted = shown(was), shown(wanted)
     storage_class = classes.get(str(class_name))
     if after < before:
         yield Refusal(f"a claim cannot shrink ({was} to {wanted})", f"keep {was}, or {_MIGRATE}")
@@ -92,11 +93,11 @@ def _resize(old: Body, new: Body, class_name: object, classes: Classes) -> Itera
         reason = f"a claim without a class cannot grow ({was} to {wanted})"
         yield Refusal(reason, f"keep {was}, or {_MIGRATE}", invalid=False)
     elif dig(storage_class, "allowVolumeExpansion") is not True:
-        named = f"class {class_name}" if class_name else "the default class"
+        named = f"class {shown(class_name)}" if class_name else "the default class"
         verdict = "does not allow expansion" if storage_class else "is not known to expand"
         yield Refusal(
             f"it grows from {was} to {wanted}, and {named} {verdict}",
-            f"make sure that {named} has allowVolumeExpansion: true, or {_MIGRATE}",
+            f"make sure that {named} has `allowVolumeExpansion: true`, or {_MIGRATE}",
             invalid=False,
             sure=storage_class is not None,
         )
@@ -163,7 +164,7 @@ def _definition(live: Body, desired: Body, _: Classes) -> Iterator[Refusal]:
     for version in list_at(live, "spec", "versions"):
         if dig(version, "storage") is True and version.get("name") not in kept:
             yield Refusal(
-                f"it drops version {version.get('name')}, in which its objects are stored",
+                f"it drops version {shown(version.get('name'))}, in which its objects are stored",
                 "first merge the new storage version beside the old one and migrate the objects",
             )
 

@@ -18,7 +18,7 @@ from render.kube.objects import (
     object_id,
 )
 from render.kube.quantities import parse_quantity
-from render.predict.model.normal import secret_data
+from render.predict.model.normal import secret_data, shown
 
 _LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?")
 _ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
@@ -35,7 +35,7 @@ def faults_of(body: Body) -> Iterator[str]:
         yield f"its name is longer than {limit} characters"
     for label, value in sorted(labels(body).items()):
         if _is_known(value) and not _LABEL_VALUE.fullmatch(value):
-            yield f"label {label} has a value that no label may have"
+            yield f"label {shown(label)} has a value that no label may have"
     if kind == kinds.CLAIM:
         yield from _claim(mapping_at(body, "spec"))
     elif kind == kinds.SECRET and not is_sops_encrypted(body):
@@ -54,7 +54,7 @@ def _is_known(value: object) -> bool:
 def _claim(spec: Body) -> Iterator[str]:
     for mode in list_at(spec, "accessModes"):
         if _is_known(mode) and mode not in _ACCESS_MODES:
-            yield f"{mode} is no access mode"
+            yield f"{shown(mode)} is no access mode"
     if parse_quantity(dig(spec, "resources", "requests", "storage")) == 0:
         yield "it requests no storage"
 

@@ -1,0 +1,123 @@
+import json
+
+import pytest
+
+from tests.support.trees import ENTRY, MARK, app, flux, judge, namespace, release, thing
+
+STORED = {"persistence": {"enabled": True, "size": "10Gi"}}
+BLOCKS = {"release-uninstalled wiki"}
+
+
+@pytest.mark.parametrize(
+    ("values", "is_storage"),
+    [
+        (STORED, True),
+        ({"persistence": {"enabled": True}}, True),
+        ({"primary": {"persistence": {"storageClass": "fast"}}}, True),
+        ({"persistence": {"config": {"accessMode": "ReadWriteOnce", "size": "1Gi"}}}, True),
+        ({"server": {"persistentVolume": {"enabled": True}}}, True),
+        ({"storageSpec": {"volumeClaimTemplate": {"spec": {"storageClassName": "a"}}}}, True),
+        ({}, False),
+        ({"persistence": {"enabled": False, "size": "10Gi"}}, False),
+        ({"redis": {"enabled": False} | STORED}, False),
+        ({"persistence": {"enabled": True, "existingClaim": "pg", "size": "1Gi"}}, False),
+        ({"persistence": {"enabled": True, "existingClaim": ""}}, True),
+        ({"persistence": {"tmp": {"type": "emptyDir", "size": "1Gi"}}}, False),
+        ({"persistence": {"data": {"size": "1Gi", "retain": True}}}, False),
+        ({"mode": {"kubernetesModeWorkVolumeClaim": {"accessModes": ["ReadWriteOnce"]}}}, False),
+        ({"pool": {"size": 3}}, False),
+    ],
+)
+def test_an_uninstall_blocks_if_the_values_show_storage(values, is_storage):
+    result = judge(app(release(values=values)), app())
+    assert result.alarms == BLOCKS
+    assert bool(result.errors) == is_storage
+
+
+def test_values_from_a_config_map_count():
+    def wiki(values):
+        source = thing("v1", "ConfigMap", "values", data={"values.yaml": json.dumps(values)})
+        return app(source, release(valuesFrom=[{"kind": "ConfigMap", "name": "values"}]))
+
+    assert judge(wiki(STORED), app()).errors == judge(wiki(STORED), wiki({})).errors == BLOCKS
+
+
+def test_our_annotation_decides_too():
+    kept, cache = ({"gitops-render/durability": x} for x in ("kept", "reconstructible"))
+    assert judge(app(release(notes=kept)), app()).errors == BLOCKS
+    assert judge(app(release(notes=cache, values=STORED)), app()).alarms == set()
+
+
+def test_a_marked_or_suspended_release_stays_installed():
+    assert judge(app(release(notes=MARK, values=STORED)), app()).alarms == {"orphaned wiki"}
+    assert judge(app(release(suspend=True, values=STORED)), app()).alarms == set()
+
+
+def test_neither_saves_it_from_its_namespace():
+    base = app(namespace(), release(notes=MARK, suspend=True, values=STORED))
+    assert judge(base, app()).errors == BLOCKS | {"data-loss data"}
+
+
+@pytest.mark.parametrize(
+    ("change", "uninstalls"),
+    [
+        ({"releaseName": "docs"}, True),
+        ({"releaseName": "wiki"}, False),
+        ({"targetNamespace": "other", "releaseName": "wiki"}, True),
+        ({"targetNamespace": "data"}, True),  # the default name becomes data-wiki
+        ({"targetNamespace": "data", "releaseName": "wiki"}, False),
+        ({"storageNamespace": "other"}, True),
+        ({"storageNamespace": "data"}, False),
+        ({"chart": "docs"}, True),
+        ({"chart": "./charts/wiki"}, False),
+        ({"chart": "docs", "upgrade": {"chartNameChangeStrategy": "InPlaceUpdate"}}, False),
+    ],
+)
+def test_a_new_target_uninstalls_first(change, uninstalls):
+    result = judge(app(release(values=STORED)), app(release(values=STORED, **change)))
+    assert result.alarms == (BLOCKS if uninstalls else set())
+
+
+def test_a_chart_reference_is_followed_to_its_name():
+    def by_reference(url):
+        source = thing("source.toolkit.fluxcd.io/v1", "OCIRepository", "chart", spec={"url": url})
+        reference = {"kind": "OCIRepository", "name": "chart"}
+        return app(source, release(chart=None, chartRef=reference, values=STORED))
+
+    wiki = by_reference("oci://example.com/charts/wiki")
+    assert judge(app(release(values=STORED)), wiki).alarms == set()
+    assert judge(wiki, by_reference("oci://mirror.example.com/wiki")).alarms == set()
+    assert judge(wiki, by_reference("oci://example.com/charts/docs")).errors == BLOCKS
+
+
+@pytest.mark.parametrize(
+    ("persistence", "errors"),
+    [
+        ({"data": {"size": "1Gi", "enabled": False}}, BLOCKS),
+        ({"data": {"existingClaim": "pg"}}, BLOCKS),
+        ({"data": {"type": "emptyDir"}}, BLOCKS),
+        ({"renamed": {"size": "1Gi"}}, BLOCKS),
+        ({}, BLOCKS),
+        ({"data": {"size": "2Gi"}}, set()),
+        ({"data": {"size": "1Gi", "retain": True}}, set()),
+        ({"data": {"size": "1Gi"}, "more": {"size": "1Gi"}}, set()),
+    ],
+)
+def test_switching_storage_off_counts(persistence, errors):
+    base, head = (
+        app(release(values={"persistence": p})) for p in ({"data": {"size": "1Gi"}}, persistence)
+    )
+    result = judge(base, head)
+    assert result.errors == result.alarms == errors
+
+
+def test_switching_off_what_the_chart_may_have_on_by_default_is_a_warning():
+    result = judge(app(release()), app(release(values={"persistence": {"enabled": False}})))
+    assert (result.errors, result.warnings) == (set(), BLOCKS)
+
+
+def test_a_renamed_kustomization_may_uninstall_its_release():
+    base = app(release(values=STORED))
+    result = judge(base, base | {ENTRY: [flux("new", "app")]})
+    assert result.alarms == BLOCKS
+    assert result.finding("release-uninstalled", "wiki").message.startswith("may be uninstalled")

@@ -1,0 +1,144 @@
+"""Races between Kustomizations, and between a child and the parent that updates it."""
+
+from render.predict.model import orders
+from tests.support.trees import (
+    ENTRY,
+    MARK,
+    ONCE,
+    app,
+    claim,
+    config,
+    flux,
+    judge,
+    namespace,
+    workload,
+)
+
+
+def move(*kustomizations, head_kustomizations=None, before=None, after=None):
+    """The claim goes from a to b."""
+    base = {ENTRY: list(kustomizations), "a": [before or claim()], "b": [], "c": []}
+    head = base | {"a": [], "b": [after or before or claim()]}
+    return judge(base, head | {ENTRY: head_kustomizations or base[ENTRY]}).actions
+
+
+def test_a_move_is_a_race():
+    assert move(flux("a"), flux("b")) == {"pg": "recreated?"}
+
+
+def test_a_live_mark_makes_a_move_safe_but_a_new_one_does_not():
+    assert move(flux("a"), flux("b"), before=claim(notes=MARK)) == {}
+    assert move(flux("a"), flux("b"), after=claim(notes=MARK)) == {"pg": "recreated?"}
+
+
+def test_a_dependency_decides_the_race():
+    assert move(flux("a", after=["b"]), flux("b")) == {}
+    assert move(flux("a"), flux("b", after=["a"])) == {"pg": "recreated"}
+
+
+def test_a_dependency_through_a_third_decides_it_too():
+    assert move(flux("a", after=["c"]), flux("c", after=["b"]), flux("b")) == {}
+    assert move(flux("b", after=["c"]), flux("c", after=["a"]), flux("a")) == {"pg": "recreated"}
+
+
+def test_a_dependency_added_with_the_move_comes_too_late():
+    ordered = [flux("a", after=["b"]), flux("b")]
+    assert move(flux("a"), flux("b"), head_kustomizations=ordered) == {"pg": "recreated?"}
+
+
+def test_a_dependency_on_another_source_or_with_an_expression_orders_nothing():
+    other = flux("b", sourceRef={"kind": "GitRepository", "name": "mirror"})
+    assert move(flux("a", after=["b"]), other) == {"pg": "recreated?"}
+    loose = flux("a", after=[{"name": "b", "readyExpr": "true"}])
+    assert move(loose, flux("b")) == {"pg": "recreated?"}
+
+
+def test_a_skipped_copy_never_takes_the_object_over():
+    assert move(flux("a", after=["b"]), flux("b"), before=claim(notes=ONCE)) == {"pg": "recreated"}
+
+
+def test_a_new_owner_that_cannot_run_does_not_save_the_object():
+    assert move(flux("a"), flux("b", suspend=True)) == {"pg": "deleted"}
+
+
+def test_a_new_owner_that_is_refused_does_not_save_the_object():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim()], "b": [workload()]}
+    result = judge(base, base | {"a": [], "b": [claim(), workload(app="other")]})
+    assert result.actions == {"pg": "deleted", "db": "rejected"}
+
+
+def test_a_swap_puts_both_objects_at_risk():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim("x")], "b": [claim("y")]}
+    result = judge(base, base | {"a": [claim("y")], "b": [claim("x")]})
+    assert result.actions == {"x": "recreated?", "y": "recreated?"}
+
+
+def test_a_rename_is_a_race_unless_orphan_is_live():
+    renamed = {ENTRY: [flux("new", "app")], "app": [claim()]}
+    assert judge(app(claim()), renamed).actions == {"pg": "recreated?"}
+    assert judge(app(claim(), deletionPolicy="Orphan"), renamed).actions == {}
+
+
+def test_a_kustomization_that_changes_parent_may_take_its_objects_down():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [flux("app")], "b": [], "app": [claim()]}
+    result = judge(base, base | {"a": [], "b": [flux("app")]})
+    assert result.actions == {"pg": "recreated?"}
+    assert result.alarms == {"data-loss pg", "move-race app"}
+
+
+def test_a_child_may_prune_before_it_learns_not_to():
+    assert judge(app(claim()), app(prune=False)).actions == {"pg": "deleted?"}
+    assert judge(app(claim()), app(suspend=True)).actions == {"pg": "deleted?"}
+
+
+def test_a_child_may_force_before_it_learns_not_to():
+    assert judge(app(claim(), force=True), app(claim(size="1Gi"))).actions == {"pg": "recreated?"}
+
+
+def test_a_new_path_is_safe_only_if_the_old_one_fails_to_build():
+    moved = {ENTRY: [flux("app", "new")], "new": [claim()]}
+    assert judge(app(claim()), moved).alarms == set()
+    assert judge(app(claim()), moved | {"app": [config()]}).actions == {"pg": "recreated?"}
+
+
+def test_a_doomed_kustomization_may_strip_a_mark_before_it_goes():
+    assert judge(app(claim(notes=MARK)), {ENTRY: [], "app": [claim()]}).actions == {
+        "pg": "deleted?"
+    }
+
+
+def test_a_kustomization_that_only_a_stale_spec_makes_can_steal_and_delete():
+    base = {ENTRY: [flux("apps"), flux("app")], "apps": [], "app": [claim()]}
+    head = base | {ENTRY: [flux("apps", "new"), flux("app")], "new": [], "apps": [flux("x", "app")]}
+    assert judge(base, head).actions == {"pg": "recreated?"}
+
+
+def test_dropping_one_of_two_owners_may_delete_the_object():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim()], "b": [claim()]}
+    assert judge(base, base | {"b": []}).actions == {"pg": "recreated?"}
+
+
+def test_a_namespace_that_changes_owner_puts_marked_claims_at_risk():
+    base = {ENTRY: [flux(x) for x in "abc"], "a": [namespace()], "b": [], "c": [claim(notes=MARK)]}
+    result = judge(base, base | {"a": [], "b": [namespace()]})
+    assert result.actions == {"data": "recreated?", "pg": "recreated?"}
+
+
+def test_a_race_too_large_to_play_counts_what_no_mark_rules_out(monkeypatch):
+    monkeypatch.setattr(orders, "SEARCH_BUDGET", 1)
+    assert move(flux("a", after=["b"]), flux("b")) == {"pg": "recreated?"}
+    assert move(flux("a"), flux("b"), before=claim(notes=MARK)) == {}
+
+
+def test_the_work_grows_with_the_change_and_not_with_its_orders(monkeypatch):
+    def estate(prefix, count):
+        chain = [
+            flux(f"{prefix}{n}", f"p{n}", [f"{prefix}{n - 1}"] if n else ()) for n in range(count)
+        ]
+        return {ENTRY: chain} | {f"p{n}": [claim(f"c{n}")] for n in range(count)}
+
+    steps, step = [], orders.step
+    monkeypatch.setattr(orders, "step", lambda *arguments: steps.append(step(*arguments)))
+    result = judge(estate("old", 200), estate("new", 200))
+    assert result.actions == {f"c{n}": "recreated?" for n in range(200)}
+    assert len(steps) < 200 * 40

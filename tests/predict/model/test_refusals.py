@@ -1,0 +1,55 @@
+import pytest
+
+from tests.support.trees import app, claim, judge, secret, storage_class, thing, workload
+from tests.support.updates import ACCEPTED, CLASSES, FORBIDDEN, INVALID, UPDATES
+
+
+@pytest.mark.parametrize("name", UPDATES)
+def test_the_answer_to_an_update(name):
+    live, desired, answer = UPDATES[name]
+    plain, forced = (
+        judge(app(*CLASSES, live, force=force), app(*CLASSES, desired, force=force))
+        for force in (False, True)
+    )
+    [action], [under_force] = plain.actions.values(), forced.actions.values()
+    assert action == ("configured" if answer == ACCEPTED else "rejected")
+    assert (under_force in ("deleted", "recreated")) == (answer == INVALID)
+    assert (under_force == "rejected") == (answer == FORBIDDEN)
+    assert bool(plain.alarms) == (answer != ACCEPTED)
+
+
+def test_growing_on_a_class_that_git_does_not_show_is_a_warning():
+    result = judge(app(claim()), app(claim(size="3Gi")))
+    assert (result.actions, result.errors) == ({"pg": "configured"}, set())
+    assert result.warnings == {"apply-rejected pg"}
+
+
+def test_a_class_may_allow_expansion_in_the_same_change():
+    head = app(storage_class(allowVolumeExpansion=True), claim(size="3Gi"))
+    assert judge(app(storage_class(), claim()), head).alarms == set()
+
+
+def test_naming_the_class_of_a_live_claim_is_in_doubt_unless_it_is_the_default():
+    unnamed = claim(storageClassName=None)
+    default = storage_class(notes={"storageclass.kubernetes.io/is-default-class": "true"})
+    assert judge(app(unnamed), app(claim())).warnings == {"apply-rejected pg"}
+    assert judge(app(default, unnamed), app(default, claim())).alarms == set()
+    assert judge(app(unnamed, force=True), app(claim(), force=True)).actions == {"pg": "recreated?"}
+
+
+def test_a_new_object_can_be_invalid_too():
+    assert judge(app(), app(thing("batch/v1", "CronJob", "x" * 53))).errors
+    assert not judge(app(), app(thing("batch/v1", "CronJob", "x" * 52))).errors
+    assert judge(app(), app(secret(type="kubernetes.io/tls"))).errors == {"apply-rejected key"}
+
+
+def test_a_variable_of_unknown_value_is_not_invalid():
+    assert judge(app(claim()), app(claim(labels={"zone": "${ZONE}"}))).alarms == set()
+
+
+def test_the_finding_names_what_is_stuck():
+    result = judge(app(workload(), claim()), app(workload(app="other")))
+    assert (
+        "Stuck behind it: PersistentVolumeClaim/data/pg"
+        in result.finding("apply-rejected", "db").message
+    )

@@ -1,0 +1,138 @@
+"""What must hold for any two trees."""
+
+import json
+import math
+import random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from render.predict.model.orders import endings
+from render.predict.model.outcome import Outcome
+from render.predict.tree import Concealed
+from tests.support.commands import render, write_files
+from tests.support.random_trees import random_change
+from tests.support.trees import (
+    ENTRY,
+    app,
+    claim,
+    config,
+    database,
+    definition,
+    edited,
+    flux,
+    judge,
+    release,
+    secret,
+    stateful_set,
+    thing,
+    transition,
+    workload,
+)
+
+seeds = st.integers(0, 10**9)
+
+
+@given(seeds)
+def test_a_tree_against_itself_changes_nothing_and_passes(seed):
+    for tree in random_change(seed):
+        result = judge(tree, tree)
+        assert (result.verdict.changes, result.errors) == ((), set())
+
+
+def scattered(repository, chance):
+    """The same objects, in other files and in another order."""
+    files = {}
+    for folder, objects in repository.items():
+        files[f"{folder}/empty.yaml"] = "---\n"
+        for body in chance.sample(objects, len(objects)):
+            name = f"{folder}/{chance.choice(['a', 'z', 'deep/m'])}.yaml"
+            files[name] = (
+                f"{files.get(name, '')}---\n{json.dumps(body, sort_keys=chance.random() < 0.5)}\n"
+            )
+    return files
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_order_of_files_and_documents_changes_nothing(tmp_path_factory, seed):
+    reports = []
+    for chance in map(random.Random, (1, 2)):
+        folder = tmp_path_factory.mktemp("order")
+        for side, tree in zip(("base", "head"), random_change(seed), strict=True):
+            write_files(folder / side, scattered(tree, chance))
+        report = render(
+            "diff", "base", "head", "--entry", ENTRY, "--format", "json", cwd=folder
+        ).json
+        fields = ("id", "action", "certain", "via", "code", "severity", "message", "fix")
+        reports.append(
+            [[row.get(f) for f in fields] for row in report["changes"] + report["findings"]]
+        )
+    assert reports[0] == reports[1]
+
+
+def disagreements(seed):
+    """Where playing each race by itself differs from playing the whole cluster in every order."""
+    outcome = Outcome(transition(*random_change(seed)))
+    states, _ = endings(outcome.scene, math.inf)
+    for key in outcome.plan.base.holders:
+        losses = [state.lost.get(key) for state in states]
+        expected = all(loss and loss.sure for loss in losses) if any(losses) else None
+        found = outcome.risks[key].certain if key in outcome.risks else None
+        if found != expected:
+            yield str(key), expected, found
+
+
+@settings(max_examples=300)
+@given(seeds)
+def test_small_races_find_what_every_order_of_the_whole_cluster_finds(seed):
+    assert list(disagreements(seed)) == []
+
+
+def paths_in(value, path=()):
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield ".".join((*path, name))
+            yield from paths_in(item, (*path, name))
+
+
+BODIES = [
+    claim(),
+    config(immutable=True),
+    database(),
+    definition(),
+    secret(data={"a": ""}, type="Opaque"),
+    stateful_set(replicas=2, retention={"whenScaled": "Delete"}),
+    workload(mounts="pg", strategy={"type": "Recreate"}),
+    release(values={"persistence": {"size": "1Gi"}}, valuesFrom=[], chartRef={}, releaseName="a"),
+    thing("v1", "Service", "db", spec={"type": "ClusterIP", "clusterIP": "None"}),
+    flux("child", after=["app"], ignore=[], kubeConfig={}, deletionPolicy="Delete"),
+]
+JUNK = [None, True, 7, "", "x", [], [None], [[1]], [{"name": [], "paths": [3]}], {}, {"name": {}}]
+
+
+def test_a_field_of_the_wrong_type_is_never_a_crash():
+    for body in BODIES:
+        sound = app(body, claim("new")) | {"child": []}
+        for path in paths_in(body):
+            if path not in ("apiVersion", "kind", "metadata", "spec.path") and (
+                body["kind"],
+                path,
+            ) != ("Kustomization", "spec"):
+                for junk in JUNK:
+                    broken = app(edited(body, path, junk)) | {"child": []}
+                    for base, head in ((sound, broken), (broken, sound)):
+                        assert judge(base, head).verdict.changes
+
+
+def test_a_value_that_came_from_a_secret_is_never_quoted():
+    size, name = Concealed("77Gi"), Concealed("hush")
+    base = app(
+        claim(size=size),
+        claim("x", size=size),
+        release(releaseName=name, values={"pvc": {"size": size}}),
+    )
+    result = judge(base, app(release()))
+    assert result.errors == {"data-loss pg", "data-loss x", "release-uninstalled wiki"}
+    text = repr(result.verdict.findings + judge(base, app(claim("x"))).verdict.findings)
+    assert "77" not in text and "hush" not in text

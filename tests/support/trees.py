@@ -1,0 +1,223 @@
+"""Small Flux repositories as data: {folder: [objects]}, entered at ENTRY.
+
+`judge` hands two of them to the model without the loader; `files_of` makes files for the CLI.
+"""
+
+import copy
+import json
+from dataclasses import dataclass
+
+from render.kube.kinds import KUSTOMIZATION
+from render.kube.objects import object_id
+from render.predict.judge import predict
+from render.predict.tree import Build, ClusterTree, Manifest, Transition, Unit
+from render.predict.verdict import Verdict
+
+ENTRY = "clusters/main"
+FLUX = "kustomize.toolkit.fluxcd.io/"
+MARK = {FLUX + "prune": "disabled"}
+ONCE = {FLUX + "ssa": "IfNotPresent"}
+IGNORE = {FLUX + "ssa": "Ignore"}
+PAUSE = {FLUX + "reconcile": "disabled"}
+FORCE = {FLUX + "force": "enabled"}
+
+
+def thing(api_version, kind, name, notes=None, namespace="data", labels=None, **fields):
+    metadata = {"name": name, "namespace": namespace, "annotations": notes, "labels": labels}
+    metadata = {key: value for key, value in metadata.items() if value}
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def flux(name, path=None, after=(), notes=None, namespace="flux-system", **spec):
+    source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+    usual = {"interval": "10m", "path": f"./{path or name}", "prune": True, "sourceRef": source}
+    if after:
+        usual["dependsOn"] = [{"name": on} if isinstance(on, str) else on for on in after]
+    return thing(f"{FLUX}v1", "Kustomization", name, notes, namespace, spec=usual | spec)
+
+
+def namespace(name="data", notes=None, labels=None):
+    return thing("v1", "Namespace", name, notes, None, labels)
+
+
+def claim(name="pg", notes=None, size="2Gi", namespace="data", labels=None, **spec):
+    usual = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": "standard",
+        "resources": {"requests": {"storage": size}},
+    }
+    spec = {key: value for key, value in (usual | spec).items() if value is not None}
+    return thing("v1", "PersistentVolumeClaim", name, notes, namespace, labels, spec=spec)
+
+
+def config(name="settings", notes=None, value="1", namespace="data", **fields):
+    return thing("v1", "ConfigMap", name, notes, namespace, data={"value": value}, **fields)
+
+
+def secret(name="key", notes=None, **fields):
+    return thing("v1", "Secret", name, notes, **fields)
+
+
+def pod(app="db", mounts=None, image="example/db:1"):
+    container = {"name": "main", "image": image}
+    spec = {"containers": [container]}
+    if mounts:
+        container["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
+        spec["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": mounts}}]
+    return {"metadata": {"labels": {"app": app}}, "spec": spec}
+
+
+def workload(name="db", notes=None, app="db", mounts=None, kind="Deployment", **spec):
+    usual = {"selector": {"matchLabels": {"app": app}}, "template": pod(app, mounts)}
+    return thing("apps/v1", kind, name, notes, spec=usual | spec)
+
+
+def stateful_set(name="db", size="5Gi", template="data", retention=None, **spec):
+    templates = [{"metadata": {"name": template}, "spec": claim(size=size)["spec"]}]
+    usual = {"serviceName": "db", "volumeClaimTemplates": templates}
+    if retention:
+        usual["persistentVolumeClaimRetentionPolicy"] = retention
+    return workload(name, kind="StatefulSet", **usual | spec)
+
+
+def storage_class(name="standard", notes=None, **fields):
+    fields = {"provisioner": "example.com/disk"} | fields
+    return thing("storage.k8s.io/v1", "StorageClass", name, notes, None, **fields)
+
+
+def definition(group="postgresql.cnpg.io", kind="Cluster", notes=None, version="v1"):
+    plural = f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+    }
+    name = f"{plural}.{group}"
+    return thing(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", name, notes, None, spec=spec
+    )
+
+
+def database(notes=None, size="5Gi"):
+    return thing(
+        "postgresql.cnpg.io/v1", "Cluster", "main", notes, spec={"storage": {"size": size}}
+    )
+
+
+def release(name="wiki", notes=None, chart="wiki", **spec):
+    usual = {"chart": {"spec": {"chart": chart}}} if chart else {}
+    return thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, notes, spec=usual | spec)
+
+
+def app(*objects, **spec):
+    """A repository with one Kustomization, `app`."""
+    return {ENTRY: [flux("app", **spec)], "app": list(objects)}
+
+
+def edited(body, path, value):
+    """A copy with one dotted path set."""
+    place = result = copy.deepcopy(body)
+    *parents, last = path.split(".")
+    for name in parents:
+        place = place.setdefault(name, {})
+    place[last] = value
+    return result
+
+
+def files_of(repository):
+    return {
+        f"{folder}/objects.yaml": "\n---\n".join(map(json.dumps, objects)) + "\n"
+        for folder, objects in repository.items()
+    }
+
+
+def transition(base, head, cluster="main"):
+    """A folder may hold a ready Build in place of a list. None is a side without the cluster."""
+    before, after = (
+        _units(base, [flux("flux-system", ENTRY)]),
+        _units(head, [flux("flux-system", ENTRY)]),
+    )
+    stale = {
+        name: _build(head or {}, unit.kustomization.body)
+        for name, unit in before.items()
+        if name not in after
+        or after[name].kustomization.body["spec"] != unit.kustomization.body["spec"]
+    }
+    unfinished = {}
+    for parent, build in stale.items():
+        unknown = [m.body for m in _children(build) if m.id not in before | after]
+        unfinished |= _units(head, unknown, parent, known=before | after)
+    trees = (ClusterTree(units) if units else None for units in (before, after))
+    return Transition(cluster, *trees, stale, unfinished)
+
+
+def _units(repository, roots, parent=None, known=()):
+    units, queue = {}, [(body, parent) for body in roots] if repository else []
+    for body, parent in queue:
+        name = object_id(body)
+        if name not in units and name not in known:
+            build = _build(repository, body)
+            units[name] = Unit(Manifest(name, body), build, parent, implied=parent is None)
+            queue += [(child.body, name) for child in _children(build)]
+    return units
+
+
+def _children(build):
+    return [
+        manifest for name, manifest in build.objects.items() if name.group_kind == KUSTOMIZATION
+    ]
+
+
+def _build(repository, kustomization):
+    found = repository.get(kustomization["spec"]["path"].removeprefix("./"))
+    if found is None:
+        return Build(failure="the path does not exist")
+    if isinstance(found, Build):
+        return found
+    return Build({object_id(body): Manifest(object_id(body), body) for body in found})
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A Verdict in forms that are short to compare. Objects go by name alone."""
+
+    verdict: Verdict
+
+    @property
+    def actions(self):
+        """Of everything but Kustomizations; an uncertain action ends in a question mark."""
+        return {
+            change.id.name: change.action + ("" if change.certain else "?")
+            for change in self.verdict.changes
+            if change.id.group_kind != KUSTOMIZATION
+        }
+
+    def _with(self, *severities):
+        findings = self.verdict.findings
+        return {f"{f.code} {f.id.name}" for f in findings if f.severity in severities}
+
+    @property
+    def errors(self):
+        return self._with("error")
+
+    @property
+    def warnings(self):
+        return self._with("warning")
+
+    @property
+    def notes(self):
+        return self._with("note")
+
+    @property
+    def alarms(self):
+        return self._with("error", "warning")
+
+    def finding(self, code, name):
+        [found] = [f for f in self.verdict.findings if (f.code, f.id.name) == (code, name)]
+        return found
+
+
+def judge(base, head, data_kinds=()):
+    return Judgement(predict([transition(base, head)], data_kinds))

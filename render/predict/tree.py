@@ -13,6 +13,17 @@ class Concealed(str):
     __slots__ = ()
 
 
+class ConcealedInt(int):
+    """The same, where Flux reads the result as a number."""
+
+
+class ConcealedFloat(float):
+    pass
+
+
+CONCEALED = (Concealed, ConcealedInt, ConcealedFloat)
+
+
 @dataclass(frozen=True, slots=True)
 class Manifest:
     """An object as Flux would send it: built, substituted, with `commonMetadata`."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from render.kube.diagnostics import Position
 from render.kube.objects import annotations, list_at
 from render.predict.load.artifact import join
-from render.predict.load.documents import is_local_config, read_objects
+from render.predict.load.documents import is_local_config, read_objects, require_text_keys
 from render.predict.load.faults import BuildError, OpaqueError
 from render.predict.load.kustomization_file import NAMES
 from render.predict.load.post_build import Finish, post_build
@@ -112,6 +112,7 @@ class Builder:
                 seen[key] = file.origin
                 if not is_local_config(found.body):
                     yield found
+            require_text_keys(file.content, file.origin)
 
     def _kustomized(self, recipe: Recipe) -> Iterator[Manifest]:
         self.start(recipe)

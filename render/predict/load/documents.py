@@ -1,17 +1,20 @@
 """Read Kubernetes objects from a file, as kustomize's resource factory does."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from render.kube.diagnostics import InputError, Position
 from render.kube.kinds import CLUSTER_SCOPED
 from render.kube.objects import Body, annotations, dig, object_id
+from render.kube.text import decode
 from render.kube.yaml_reader import ANY, TEXT, Document, Shape, read_documents
 from render.predict.load.faults import BuildError
-from render.predict.tree import Manifest
+from render.predict.tree import Gap, Manifest
 
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
+_TYPED_KEY = re.compile(rb"[ {,](?:[0-9]+|true|false):\s")
 _OBJECT = Shape(keys={"metadata": Shape(keys={"annotations": Shape(rest=TEXT)})})
 
 
@@ -25,6 +28,46 @@ def read_objects(data: bytes, file: str) -> list[Manifest]:
         ]
     except InputError as error:
         raise BuildError.reading(error) from None
+
+
+def readable_part(data: bytes, file: str) -> tuple[bytes, Gap | None]:
+    """kustomize looks for `---` in the raw bytes, and reads one document where it finds none."""
+    is_wide = b"\0" in data[:4]
+    if not is_wide and (b"\n" in data or b"\r" not in data):
+        return data, None
+    try:
+        text, documents = decode(data, file), read_documents(data, file)
+    except InputError as error:
+        raise BuildError.reading(error) from None
+    if len(documents) < 2:
+        return text.encode(), None
+    first = "\n".join(text.split("\n")[: documents[1].at().line - 1])
+    how = "as UTF-16 or UTF-32" if is_wide else "with CR line ends"
+    reason = (
+        f"{file} is saved {how}, so Flux sees only the first of its {len(documents)} documents; "
+        "save it as UTF-8 with LF or CRLF line ends"
+    )
+    return first.encode(), Gap(None, reason)
+
+
+def require_text_keys(data: bytes, file: str) -> None:
+    """kustomize cannot write an object with a key such as a bare 9000. Raises BuildError."""
+    if not _TYPED_KEY.search(data):
+        return
+    lines = decode(data, file).split("\n")
+    for document in read_documents(data, file):
+        for path in _typed_keys(document.value(), ()):
+            at = document.at(path, key=True)
+            if "".join(lines[at.line - 1 : at.line])[at.column - 1 :].startswith(str(path[-1])):
+                raise BuildError(f"{file} has a key that is a number or a boolean; quote it", at)
+
+
+def _typed_keys(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
+    if isinstance(value, dict | list) and path[-2:] != ("metadata", "annotations"):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(step, str) and (step.isdecimal() or step in ("true", "false")):
+                yield (*path, step)
+            yield from _typed_keys(item, (*path, step))
 
 
 def read_loosely(data: bytes | str, file: str) -> list[tuple[Any, Position]]:

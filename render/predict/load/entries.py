@@ -16,7 +16,8 @@ from render.predict.load.sources import FLUX_SYSTEM, SOURCE_GROUP
 from render.predict.tree import Manifest
 
 _RENDERED = re.compile(r"(?:(.*)/)?rendered/clusters/[^/]+(?=/[^/]+$)")
-_PROJECT_PATH = re.compile(rb"""\bpath: *["']?(.*?)rendered/projects/""")
+_PROJECT_PATH = re.compile(rb"""\bpath["']?: *["']?([^"'\n]*?)rendered/projects/""")
+_INSTANCE_VALUES = re.compile(rb"""instance["']?: *(?:[{#&\r\n]|\\n)""")
 _BOOTSTRAP_FILE = "gotk-sync.yaml"
 
 
@@ -124,7 +125,7 @@ def _bootstrapped(side: Side, file: str) -> Iterator[Entry]:
 
 
 def _may_hold_an_instance(data: bytes) -> bool:
-    return b"sync" in data and (b"FluxInstance" in data or b"instance:" in data)
+    return b"sync" in data and (b"FluxInstance" in data or bool(_INSTANCE_VALUES.search(data)))
 
 
 def _instances(side: Side, file: str) -> Iterator[Entry]:

@@ -61,12 +61,13 @@ def run(command: list[str], recipe: Recipe, with_schema: bool) -> bytes:
     try:
         return _build(command, recipe, files)
     except BuildError as error:
-        if not recipe.gaps:
+        hidden = [gap.reason for gap in recipe.gaps if gap.hides_objects]
+        if not hidden:
             raise
         try:
             return _build(command, recipe, files | dict(_with_targets(recipe, files)))
         except BuildError:
-            why = f"{recipe.gaps[0].reason}, and the rest does not build without it: {error.cause}"
+            why = f"{hidden[0]}, and the rest does not build without it: {error.cause}"
             raise OpaqueError(why) from None
 
 

@@ -12,7 +12,7 @@ from render.predict.load.git import Repository, find_repository
 from render.predict.load.sides import CommitSide, FolderSide, Side
 
 WORKING_TREE = "the working tree"
-_PATH_FIELD = rb"""\bpath: *["']?(?:\./|/)?"""
+_PATH_FIELD = rb"""\bpath["']?: *["']?(?:\./|/)?"""
 
 
 @contextmanager
@@ -58,6 +58,10 @@ class _Folder:
     def alone(self) -> Side:
         return FolderSide(self.name, self.path, self.repository, self._mount())
 
+    def is_tracked(self) -> bool:
+        tracked = self.within and Repository(self.path).records("ls-files", "-z")
+        return bool(tracked) or self.belongs_to_repository()
+
     def belongs_to_repository(self) -> bool:
         """Whether Flux's paths in it start at the root of the Git repository around it."""
         if not self.within:
@@ -72,7 +76,9 @@ class _Folder:
         for file in self.path.glob("rendered/clusters/*/*.yaml"):
             if file.is_file() and file.resolve() == file:
                 with file.open("rb") as stream:
-                    found = re.search(_PATH_FIELD + rb"(.*?)rendered/projects/", stream.read(65536))
+                    found = re.search(
+                        _PATH_FIELD + rb"([^\"'\n]*?)rendered/projects/", stream.read(65536)
+                    )
                 if found:
                     return os.fsdecode(found[1]).strip("/")
         return ""
@@ -84,8 +90,11 @@ def _open_pair(base: str | None, head: str | None) -> tuple[Side, Side]:
     here = _Folder(".")
     if base is not None and head is None and _is_folder(base):
         named = _Folder(base)
-        is_here = here.repository in (None, named.repository) and named.belongs_to_repository()
-        if not is_here or (here.repository is None and _looks_like_a_tree(here.path)):
+        if here.repository:
+            is_meant_as_base = named.repository != here.repository or not named.is_tracked()
+        else:
+            is_meant_as_base = named.repository is None or _looks_like_a_tree(here.path)
+        if is_meant_as_base:
             return _two_folders(named, here)
         here, base = named, None  # nobody compares the working tree with itself
     repository = here.repository or _repository_of(base, head)

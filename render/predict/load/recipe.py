@@ -15,7 +15,7 @@ from render.kube.objects import Body, list_at
 from render.kube.yaml_reader import read_values
 from render.predict.load import kustomization_file
 from render.predict.load.artifact import Artifact, clean, is_within, join
-from render.predict.load.documents import as_json, read_loosely, read_objects
+from render.predict.load.documents import as_json, read_loosely, read_objects, readable_part
 from render.predict.load.faults import BuildError, OpaqueError
 from render.predict.load.kustomization_file import NAMES, Fields, is_remote
 from render.predict.load.sides import YAML_SUFFIXES
@@ -164,7 +164,11 @@ class _Planner:
         if path is None:
             return None
         if path in self.artifact.files and kind != "Component":
-            self.resources.append(self._file(path))
+            origin = self.artifact.files[path]
+            content, gap = readable_part(self.artifact.side.read(origin), origin)
+            self.resources.append(File(path, origin, content))
+            if gap:
+                self.gaps.append(gap)
         elif found := self._read(path):
             if (found[1].get("kind") or "Kustomization") != kind:
                 raise self._fault(place, f"lists '{reference}' where only a {kind} can stand")
@@ -242,7 +246,7 @@ class _Planner:
             return None
         if path not in self.artifact.files:
             raise self._fault(place, f"names the folder '{reference}' where a file must stand")
-        file = self.support[path] = self._file(path)
+        file = self.support[path] = File(path, self.artifact.files[path], self.artifact.read(path))
         if b"*" in file.content and b"&" in file.content:
             self._check_expansion(file.content, file.origin)
         return _relative(path, place.folder)
@@ -298,9 +302,6 @@ class _Planner:
         except InputError as error:
             if "alias" in str(error) and "[too-large]" in str(error):
                 raise BuildError.reading(error) from None
-
-    def _file(self, path: str) -> File:
-        return File(path, self.artifact.files[path], self.artifact.read(path))
 
     def _texts(self, place: _Place, fields: Fields, name: str) -> list[str]:
         items = fields.get(name, [])

@@ -48,6 +48,10 @@ class Side:
     def keep_only(self, folder: str) -> None:
         self.paths = {path for path in self.paths if path.startswith(f"{folder}/")}
 
+    def link_target(self, path: str) -> str:
+        """The text of one of `links`."""
+        raise NotImplementedError
+
     def _fetch(self, path: str) -> bytes:
         raise NotImplementedError
 
@@ -66,6 +70,12 @@ class FolderSide(Side):
         self.focus = mount
         self.is_mounted = bool(mount)
         self.paths = set(self._tracked(folder) if repository else self._walk())
+
+    def link_target(self, path: str) -> str:
+        place = Path(self._folder + path[len(self._mount) :])
+        if os.path.islink(place) or place.is_dir():
+            return os.readlink(place).replace(os.sep, "/")
+        return os.fsdecode(place.read_bytes())  # as Git checks a link out where there are none
 
     def _walk(self, within: Collection[str] | None = None) -> Iterable[str]:
         """Regular files, through real folders only; `within` bounds which folders."""
@@ -87,11 +97,14 @@ class FolderSide(Side):
     def _tracked(self, folder: Path) -> Iterable[str]:
         here = Repository(folder)
         listed = set(here.records("ls-files", "-z", "--others", "--exclude-standard"))
+        has_links = here.ask("config", "--type=bool", "core.symlinks") != "false"
         for record in here.records("ls-files", "-z", "-t", "--stage"):
             about, _, path = record.partition("\t")
             mode = about[2:8]
-            if mode in (_LINK, _SUBMODULE):
-                (self.links if mode == _LINK else self.submodules).add(self._mount + path)
+            if mode == _SUBMODULE:
+                self.submodules.add(self._mount + path)
+            elif mode == _LINK and not has_links:
+                self.links.add(self._mount + path)
             elif about[0] == "S" and not os.path.lexists(self._folder + path):
                 self._not_checked_out[self._mount + path] = about.split()[2]  # a sparse checkout
             else:
@@ -127,6 +140,7 @@ class CommitSide(Side):
         super().__init__(label)
         self.repository = repository
         self._ids: dict[str, str] = {}
+        self._link_ids: dict[str, str] = {}
         self.paths = self._ids.keys()
         self.twin: Side | None = None
         """The other side, which has most of the same files at hand already."""
@@ -135,8 +149,16 @@ class CommitSide(Side):
             about, _, path = record.partition("\t")
             if about.startswith("100"):
                 self._ids[path] = about[12:]
+            elif about.startswith(_LINK):
+                self.links.add(path)
+                self._link_ids[path] = about[12:]
             else:
-                (self.links if about.startswith(_LINK) else self.submodules).add(path)
+                self.submodules.add(path)
+
+    def link_target(self, path: str) -> str:
+        assert self.repository
+        [(_, target)] = self.repository.blobs([self._link_ids[path]])
+        return os.fsdecode(target)
 
     def _fetch(self, path: str) -> bytes:
         """Starting git costs more than a file does, so all files of one type come at once."""

@@ -128,6 +128,12 @@ class Sources:
         if spec and spec.get("url"):
             self._home.revisions.setdefault(address(spec["url"]), set()).add(revision(spec))
 
+    def follows(self, source: ObjectId) -> str | None:
+        spec = self._spec(source)
+        if not spec or not spec.get("url"):
+            return None
+        return f"{revision(spec) or 'the default branch'} of {address(spec['url'])}"
+
     def adopt_likeliest(self, kustomizations: Iterable[Manifest], *, any_kind: bool) -> bool:
         """For an entry that names no source: the one whose Kustomizations' paths are here."""
         votes: Counter[ObjectId] = Counter()

@@ -16,10 +16,11 @@ from render.kube.yaml_reader import read_values
 from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
 from render.predict.load.faults import BuildError
 from render.predict.load.variables import Variables
-from render.predict.tree import Concealed, Manifest
+from render.predict.tree import Concealed, ConcealedFloat, ConcealedInt, Manifest
 
 _NEEDS_QUOTES = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|: | #|[ :]$""")
 _PLAINLY_TEXT = re.compile(r"[a-zA-Z/$][\w./${}=-]{5,}")
+_CONCEALED_TYPES = {str: Concealed, int: ConcealedInt, float: ConcealedFloat}
 _YAML_1_1_BOOLEANS = {
     spelling: value
     for words, value in ((("y", "yes", "on"), True), (("n", "no", "off"), False))
@@ -58,16 +59,21 @@ class Substitution:
     def _value(self, value: Any, lead: str) -> Any:
         if isinstance(value, dict):
             return {
-                self._text(key) if "$" in key else key: self._value(item, "key: ")
+                self._key(key) if "$" in key else key: self._value(item, "key: ")
                 for key, item in value.items()
             }
         if isinstance(value, list):
             return [self._value(item, "- ") for item in value]
         if not isinstance(value, str) or ("${" not in value and "$$" not in value):
             return value
-        self._used_secret = False
+        self._used_secret = isinstance(value, Concealed)
         result = self._scalar(value, lead)
         return _concealed(result) if self._used_secret else result
+
+    def _key(self, key: str) -> str:
+        self._used_secret = False
+        result = self._text(key)
+        return Concealed(result) if self._used_secret else result
 
     def _scalar(self, text: str, lead: str) -> Any:
         if not text.isprintable():  # a block, or double quotes
@@ -116,7 +122,8 @@ def _parse(lead: str, text: str) -> Any:
 
 def _concealed(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _concealed(item) for key, item in value.items()}
+        return {Concealed(key): _concealed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_concealed(item) for item in value]
-    return Concealed(value) if isinstance(value, str) else value
+    marked = _CONCEALED_TYPES.get(type(value))
+    return marked(value) if marked else value

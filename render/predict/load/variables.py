@@ -1,6 +1,7 @@
 """The variables of a Kustomization's `postBuild`. Mirrors LoadVariables."""
 
 import base64
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -64,9 +65,11 @@ def load_variables(kustomization: Manifest, find: Find) -> Variables | None:
             unseen.append(str(source))
             continue
         for name, value in _entries(found.body):
-            if value is None:
+            if "ENC[" in value:
                 known.pop(name, None)
-                encrypted[name] = str(source)
+                # The digest makes an edit show, and tells nothing of the plaintext.
+                digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
+                encrypted[name] = f"{source} (ciphertext {digest})"
             else:
                 known[name] = value
     for name, value in mapping_at(post_build, "substitute").items():
@@ -91,8 +94,7 @@ def _is_filled_elsewhere(body: Body) -> bool:
     return is_empty_secret or IF_NOT_PRESENT.on(body) or any(map(_COPIED.search, annotations(body)))
 
 
-def _entries(body: Body) -> Iterator[tuple[str, str | None]]:
-    """Each name with its value, or None where that is encrypted."""
+def _entries(body: Body) -> Iterator[tuple[str, str]]:
     is_secret = body.get("kind") == "Secret"
     entries = {name: _text(value) for name, value in mapping_at(body, "data").items()}
     if is_secret:
@@ -101,17 +103,14 @@ def _entries(body: Body) -> Iterator[tuple[str, str | None]]:
     for name, value in entries.items():
         if name.startswith("sops_") and "sops_mac" in entries:
             continue  # the metadata of an encrypted env file
-        if "ENC[" in value:
-            yield name, None
-        else:
-            yield name, Concealed(value) if is_secret else value
+        yield name, Concealed(value) if is_secret else value
 
 
 def _decoded(text: str) -> str:
     try:
         return _text(base64.b64decode(text, validate=True).decode(errors="replace"))
     except ValueError:
-        return "ENC["
+        return text if "ENC[" in text else ""
 
 
 def _text(value: object) -> str:

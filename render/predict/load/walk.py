@@ -45,7 +45,13 @@ class Walk:
     """`base` is the finished walk that stands for the live cluster, when this is the head."""
 
     def __init__(
-        self, shelf: Shelf, entries: Sequence[Entry], context: Context, base: "Walk | None" = None
+        self,
+        shelf: Shelf,
+        root: str,
+        entries: Sequence[Entry],
+        context: Context,
+        base: "Walk | None" = None,
+        tolerated: Collection[str] | None = None,
     ) -> None:
         self.entries = list(entries)
         self.units: dict[ObjectId, Unit] = {}
@@ -53,9 +59,9 @@ class Walk:
         self.unbuilt: dict[ObjectId, Text] = {}
         """Units whose build is put off, and is empty until `wake`."""
         self.undefined: set[str] = set()
-        self.tolerated: Collection[str] | None = base.undefined if base else None
+        self.tolerated: Collection[str] | None = base.undefined if base else tolerated
         """The base is live, so its Flux evidently puts up with the variables that it lacks."""
-        self._shelf, self._context, self._base = shelf, context, base
+        self._shelf, self._root, self._context, self._base = shelf, root, context, base
         self._catalog: Catalog = Catalog(base._catalog.known if base else {})
         self._catalog.add(source for entry in entries for source in entry.sources)
         self._sources = self._fresh_sources()
@@ -73,6 +79,10 @@ class Walk:
                 break
             self.entries = entries
         return self
+
+    def follows(self, kustomization: Manifest) -> str | None:
+        """The revision and the repository of its source, if they are known."""
+        return self._sources.follows(source_of(kustomization))
 
     def wake(self, names: Iterable[ObjectId]) -> None:
         """Do those of these builds that were put off."""
@@ -172,7 +182,7 @@ class Walk:
         )
 
     def _fresh_sources(self) -> Sources:
-        return Sources(self._shelf, self.entries[0].root, self._context.home, self._catalog.find)
+        return Sources(self._shelf, self._root, self._context.home, self._catalog.find)
 
     def _as_declared(self, entry: Entry) -> Entry:
         """A Kustomization that points at its own entry is that entry, patches and all."""

@@ -65,7 +65,8 @@ def command(
     with open_sides(base, head) as (before, after):
         acceptances += acceptance.from_files(before, after)
         data_kinds, on_settings = settings.data_kinds_across(before, after)
-        require_fresh(after.paths, after.read)
+        links = {link: after.link_target(link) for link in after.links}
+        require_fresh(after.paths, after.read, after.focus, links)
         transitions = load_transitions(before, after, entry or ())
     verdict, on_acceptances = acceptance.accept(predict(transitions, data_kinds), acceptances)
     report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))

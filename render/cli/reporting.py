@@ -11,6 +11,7 @@ import typer
 
 from render.cli.boundary import say
 from render.kube.diagnostics import Code, Position, refusal
+from render.predict.report.spelling import inert_in_log, one_line
 
 if TYPE_CHECKING:
     from render.predict.report.content import Report
@@ -65,7 +66,7 @@ def deliver(report: "Report", format: Format, copies: Sequence[tuple[Format, str
     sys.stdout.flush()
     if format is not Format.GITHUB:  # which has them as annotations, in the same log
         for remark in report.remarks:
-            say("note: " + remark.replace("\n", "\\n"))
+            say(inert_in_log(one_line(f"note: {remark}")))
 
 
 def _written(report: "Report", format: Format) -> str:

@@ -104,6 +104,9 @@ def run_action(workspace, temp, forge, event, inputs=None, done=None, environmen
         "GITHUB_REF_NAME": event.get("ref", "").removeprefix("refs/heads/"),
         "GITHUB_REPOSITORY": "acme/fleet",
         "GITHUB_STEP_SUMMARY": str(summary),
+        # Three interpreters start in each run: let them share bytecode, outside the checkout.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(temp.parents[1] / "bytecode"),
         "RUNNER_TEMP": str(temp),
         "no_proxy": "127.0.0.1",
         **(environment or {}),

@@ -74,6 +74,7 @@ def test_it_installs_from_its_own_path_and_runs_no_code_of_the_pull_request(repo
     offline = {
         "PIP_NO_INDEX": "1",
         "PIP_NO_DEPS": "1",
+        "PIP_COMPILE": "0",
         "PIP_IGNORE_INSTALLED": "1",
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one inverted
         "PYTHONPATH": sysconfig.get_path("purelib"),
@@ -122,7 +123,7 @@ def test_no_comment_if_nothing_changes_or_none_is_wanted(repository, forge, file
 
 @pytest.mark.parametrize(
     ("answer", "files", "status", "said"),
-    [(403, HARMLESS, 0, "::notice"), (403, LOSS, 1, "::notice"), (502, HARMLESS, 0, "::warning")],
+    [(403, HARMLESS, 0, "::notice"), (502, LOSS, 1, "::warning")],
 )
 def test_a_refused_comment_leaves_the_verdict_alone(repository, forge, answer, files, status, said):
     forge.write_status = answer

@@ -83,7 +83,7 @@ class Report:
     @property
     def headline(self) -> str:
         """What follows the outcome. It holds no user's text."""
-        gist = self._diff_gist() if self.holdings is None else _audit_gist(self.holdings)
+        gist = self._diff_gist() if self.holdings is None else self._audit_gist(self.holdings)
         found = Counter(finding.severity for finding in self.findings)
         tally = ", ".join(plural(found[level], level) for level in Severity if found[level])
         return f"{gist} ({tally})" if tally else gist
@@ -96,9 +96,9 @@ class Report:
             return "this change is not safe to merge"
         if intended := [f for f in losses if f.intended]:
             return f"this change {self._destroys(intended)} data, as intended"
+        if any(finding.severity is Severity.WARNING for finding in self.findings):
+            return "nothing blocks this change, but read the warnings"
         unseen = any(f.code is FindingCode.NOT_ANALYSED for f in self.findings)
-        if losses:
-            return "this change uninstalls a release"
         if not self.verdict.changes:
             return "nothing changes in what could be analysed" if unseen else "nothing changes"
         return "no data is lost in what could be analysed" if unseen else "no data is lost"
@@ -107,12 +107,13 @@ class Report:
         gone = {(c.cluster, c.id) for c in self.verdict.changes if c.certain and c.action in _GONE}
         return "destroys" if any((f.cluster, f.id) in gone for f in losses) else "may destroy"
 
-
-def _audit_gist(holdings: Sequence[Holding]) -> str:
-    if not holdings:
-        return "no object that holds data was found"
-    exposed = sum(bool(holding.risks) for holding in holdings)
-    return f"{exposed or 'none'} of {plural(len(holdings), 'object')} with data could be lost"
+    def _audit_gist(self, holdings: Sequence[Holding]) -> str:
+        total = plural(len(holdings), "object")
+        if exposed := sum(bool(holding.risks) for holding in holdings):
+            return f"{exposed:,} of {total} with data could be lost"
+        if self.verdict.blocked:
+            return "this tree has faults to mend"
+        return f"{total} with data, none at risk" if holdings else "no object with data was found"
 
 
 def why_it_passes(finding: Finding) -> str:

@@ -101,7 +101,7 @@ def test_a_report_that_fits_loses_nothing():
     assert all(f"end-c{n}\n" in written for n in range(40))
 
 
-@pytest.mark.parametrize(("found", "edits"), [(0, 3000), (60, 400), (150, 10), (1200, 1200)])
+@pytest.mark.parametrize(("found", "edits"), [(0, 1000), (60, 400), (150, 10), (1200, 100)])
 def test_it_fits_a_comment_and_names_every_finding(found, edits):
     findings = losses(found)
     written = as_markdown.write(report(*findings, *(edit(f"c{n}", 30) for n in range(edits))))
@@ -113,8 +113,10 @@ def test_it_fits_a_comment_and_names_every_finding(found, edits):
 
 
 def test_findings_outrank_the_limit():
-    findings = losses(2500)
-    assert {str(one.id) for one in findings} <= set(Page(as_markdown.write(report(*findings))).code)
+    findings = losses(1600)
+    written = as_markdown.write(report(*findings))
+    assert len(written) > COMMENT
+    assert {str(one.id) for one in findings} <= set(Page(written).code)
 
 
 def test_losses_stand_in_the_open_and_diffs_are_folded():

@@ -39,6 +39,10 @@ def test_verdict_then_losses_then_counts_then_diffs():
         ((UNSEEN,), "Passes: nothing changes in what could be analysed (1 note)"),
         ((EDIT, UNSEEN), "Passes: no data is lost in what could be analysed (1 note)"),
         (
+            (EDIT, finding(code=FindingCode.RELEASE_UNINSTALLED, severity=Severity.WARNING)),
+            "Passes: nothing blocks this change, but read the warnings (1 warning)",
+        ),
+        (
             (finding(), change(claim(), None, certain=False)),
             "Blocked: this change may destroy data (1 error)",
         ),

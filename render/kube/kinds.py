@@ -80,6 +80,21 @@ CLUSTER_SCOPED = _table(
     }
 )
 
+NAMESPACED = _table(
+    {
+        "": """ConfigMap LimitRange PersistentVolumeClaim Pod ResourceQuota Secret Service
+            ServiceAccount""",
+        "apps": "DaemonSet Deployment StatefulSet",
+        "autoscaling": "HorizontalPodAutoscaler",
+        "batch": "CronJob Job",
+        "helm.toolkit.fluxcd.io": "HelmRelease",
+        "networking.k8s.io": "Ingress NetworkPolicy",
+        "policy": "PodDisruptionBudget",
+        "rbac.authorization.k8s.io": "Role RoleBinding",
+    }
+)
+"""Common kinds that are sure to need a namespace."""
+
 DATA_KINDS = _table(
     {
         "": "PersistentVolumeClaim",

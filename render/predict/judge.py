@@ -24,8 +24,10 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
     data_loss.data_loss,
     data_loss.claims_scaled_away,
     marks.protection_dropped,
+    marks.stakes_raised,
     marks.mark_never_lands,
     replaced.claim_replaced,
+    replaced.claim_unmounted,
     replaced.stateful_set_replaced,
     abandoned.data_abandoned,
     abandoned.orphaned,
@@ -42,6 +44,7 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
     skipped.change_postponed,
     unseen.unseen_builds,
     unseen.unseen_effects,
+    unseen.source_changed,
 )
 
 _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}

@@ -13,7 +13,8 @@ from tests.support.trees import (
     workload,
 )
 
-ACCEPTED, INVALID, FORBIDDEN = "accepted", "invalid", "forbidden"
+ACCEPTED, INVALID, REFUSED = "accepted", "invalid", "refused"
+"""Force answers only an invalid update by deleting the object."""
 CLASSES = [storage_class(), storage_class("elastic", allowVolumeExpansion=True)]
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -60,11 +61,11 @@ def _own_class(**fields):
 
 UPDATES = {
     "claim grows": (_elastic("2Gi"), _elastic("3Gi"), ACCEPTED),
-    "claim grows on a fixed class": (claim(), claim(size="3Gi"), FORBIDDEN),
+    "claim grows on a fixed class": (claim(), claim(size="3Gi"), REFUSED),
     "claim grows without a class": (
         claim(storageClassName=""),
         claim(size="3Gi", storageClassName=""),
-        FORBIDDEN,
+        REFUSED,
     ),
     "claim shrinks": (_elastic("2Gi"), _elastic("1Gi"), INVALID),
     "claim size respelled": (claim(), claim(size="2048Mi"), ACCEPTED),
@@ -83,6 +84,9 @@ UPDATES = {
         INVALID,
     ),
     "claim source dropped": (claim(dataSourceRef=_SOURCE), claim(), ACCEPTED),
+    "claim loses its size": (claim(), claim(resources=None), INVALID),
+    "config value is a number": (config(), config(value=1), REFUSED),
+    "secret value is not base64": (secret(), secret(data={"a": "plain text"}), REFUSED),
     "claim label too long": (claim(), claim(labels={"a": "x" * 64}), INVALID),
     "claim label": (claim(), claim(labels={"a": "x" * 63}), ACCEPTED),
     "deployment selector": (workload(), workload(app="other"), INVALID),
@@ -96,6 +100,16 @@ UPDATES = {
     "recreate after defaults": (workload(), workload(strategy=_RECREATE), INVALID),
     "recreate after one field": (
         workload(strategy={"rollingUpdate": {"maxSurge": 1}}),
+        workload(strategy=_RECREATE),
+        ACCEPTED,
+    ),
+    "recreate after an empty block": (
+        workload(strategy={"rollingUpdate": {}}),
+        workload(strategy=_RECREATE),
+        ACCEPTED,
+    ),
+    "recreate after the type alone": (
+        workload(strategy={"type": "RollingUpdate"}),
         workload(strategy=_RECREATE),
         INVALID,
     ),
@@ -116,7 +130,7 @@ UPDATES = {
     ),
     "stateful set retention": (
         stateful_set(),
-        stateful_set(retention={"whenDeleted": "Delete"}),
+        stateful_set(retention={"whenScaled": "Delete"}),
         ACCEPTED,
     ),
     "job template": (_job(), _job("example/db:2"), INVALID),

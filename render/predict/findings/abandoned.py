@@ -17,6 +17,11 @@ from render.predict.model.outcome import Outcome
 from render.predict.model.state import Copy, Key
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
+_REPOINT = (
+    "Flux keeps reading the old path. If the cluster lives on, keep its entry, or point Flux at "
+    "the new folder with `flux bootstrap --path`."
+)
+
 
 def data_abandoned(outcome: Outcome) -> Iterator[Finding]:
     for fate in outcome.fates.values():
@@ -62,7 +67,7 @@ def orphaned(outcome: Outcome) -> Iterator[Finding]:
             FindingCode.ORPHANED,
             Severity.WARNING,
             "is an entry that the head no longer has. What it applied stays on the cluster.",
-            "If the cluster lives on, keep its entry, or point Flux at the new one.",
+            _REPOINT,
         )
     for fate in outcome.fates.values():
         if fate.action is not Action.ORPHANED or not fate.before or is_kept(fate.before.body):
@@ -73,7 +78,9 @@ def orphaned(outcome: Outcome) -> Iterator[Finding]:
         lingers = owner in outcome.settled.status and owner not in outcome.plan.head.versions
         if lingers and owner != fate.key and not is_data:
             continue  # the warning on its Kustomization stands for it
-        fix = "Delete it by hand once nothing needs it: Flux never collects it."
+        fix = "Flux never collects it. Delete it by hand only once nothing needs it."
+        if not outcome.plan.head.versions:
+            fix = _REPOINT
         if is_data and (fate.before.excluded or fate.before.if_not_present):
             fix += (
                 f" Before you merge, check that the live object has `{PRUNE_DISABLED}`: "

@@ -104,6 +104,8 @@ def _stake(outcome: Outcome, fate: Fate, body: Body) -> str:
 def safe_way(outcome: Outcome, fate: Fate, loss: Loss) -> str:
     """How to make the same change without the deletion."""
     by, body = loss.chain[-2], loss.copy.body
+    if any(link in outcome.plan.base.roots for link in loss.chain[1:]):
+        return "Put Flux's own manifests back into the entry: without them Flux prunes itself."
     if loss.cause is Cause.FORCED:
         way = loss.refusal.fix if loss.refusal else "correct the manifest"
         return f"Merge the removal of force first: no mark protects against it. Then {way}."
@@ -125,8 +127,10 @@ def safe_way(outcome: Outcome, fate: Fate, loss: Loss) -> str:
         return f"{hint}First merge `deletionPolicy: Orphan` on {by} alone, then this change."
     if heir := new_owner(outcome, fate.key, loss):
         return f"{hint}While {by} still applies it, {first}. Then move it to {heir}, mark and all."
-    if fate.after:
-        return f"{hint}Merge the change to {loss.chain[0]} first, and its files after that."
+    if fate.after or (
+        loss.stale and fate.risk and not fate.risk.certain and by in outcome.plan.head.versions
+    ):
+        return f"{hint}Merge the change to {loss.chain[0]} alone first, and its files after that."
     return f"{hint}To keep it, put it back in Git, or {first}, then remove it."
 
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
-from render.kube.kinds import HELM_RELEASE, NAMESPACE, SECRET
+from render.kube.kinds import HELM_RELEASE, NAMESPACE, SECRET, STATEFUL_SET, VOLUME
 from render.kube.marks import PRUNE_DISABLED, Standing, is_retired, standing_of
 from render.predict.findings.wording import (
     finding,
+    is_kept,
     is_precious,
     its_data,
     project_of,
     why_disposable,
 )
 from render.predict.model.controller import skips
+from render.predict.model.helm import own_storage, values_of
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.state import Copy, Key
-from render.predict.verdict import Finding, FindingCode, Severity
+from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 
 def protection_dropped(outcome: Outcome) -> Iterator[Finding]:
@@ -42,6 +44,34 @@ def protection_dropped(outcome: Outcome) -> Iterator[Finding]:
                 intended="retired" if is_retired(after.body) else why_disposable(before.body),
             )
             break
+
+
+def stakes_raised(outcome: Outcome) -> Iterator[Finding]:
+    """Other edits after which a removal destroys more, or blocks less, than it did."""
+    for fate in outcome.fates.values():
+        is_edit = fate.before and fate.after and fate.action is Action.CONFIGURED
+        if is_edit and (message := _raised_stakes(outcome, fate)):
+            code, fix = FindingCode.PROTECTION_DROPPED, "If the data matters, undo that."
+            yield finding(outcome, fate.key, code, Severity.WARNING, message, fix)
+
+
+def _raised_stakes(outcome: Outcome, fate: Fate) -> str | None:
+    before, after, kind = fate.before, fate.after, fate.key.id.group_kind
+    if not (before and after) or why_disposable(before.body) or is_retired(after.body):
+        return None
+    if kind == HELM_RELEASE and before.spared and not after.spared:
+        if any(own_storage(values_of(outcome.plan.base, fate.key, before.body))):
+            return "loses its prune mark. The next removal would uninstall it, with its storage."
+    elif not is_precious(outcome, before.body):
+        if (
+            kind in (VOLUME, STATEFUL_SET)
+            and outcome.owns_data(after.body)
+            and not is_kept(after.body)
+        ):
+            return "gains the policy `Delete`, so its data no longer outlives it."
+    elif not is_kept(before.body) and not after.spared and (why := why_disposable(after.body)):
+        return f"is now annotated as {why}, so its removal will no longer block."
+    return None
 
 
 def _keep_the_mark(after: Copy) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from render.kube.kinds import HELM_RELEASE
-from render.kube.objects import Body, dig
+from render.kube.objects import Body, dig, list_at
 from render.predict.findings.data_loss import safe_way
 from render.predict.findings.wording import (
     finding,
@@ -12,7 +12,16 @@ from render.predict.findings.wording import (
     listed,
     why_disposable,
 )
-from render.predict.model.helm import Path, identity, own_storage, switched_off, values_of
+from render.predict.model.helm import (
+    Path,
+    full_name,
+    identity,
+    name_overrides,
+    own_storage,
+    switched_off,
+    templates_definitions,
+    values_of,
+)
 from render.predict.model.normal import shown
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.plan import Side
@@ -38,7 +47,10 @@ def release_uninstalled(outcome: Outcome) -> Iterator[Finding]:
             # What waits behind a suspension happens on resuming, when no diff shows it.
             after = plan.head.body(key) if fate and fate.held_by else live.copy.body
             yield from _retargeted(outcome, key, after)
-            yield from _storage_switched_off(outcome, key, after)
+            if values_of(plan.base, key, plan.base.body(key)) != values_of(plan.head, key, after):
+                yield from _storage_switched_off(outcome, key, after)
+                yield from _storage_renamed(outcome, key, after)
+                yield from _definitions_switched_off(outcome, key, after)
 
 
 def _deleted(outcome: Outcome, fate: Fate) -> Iterator[Finding]:
@@ -93,6 +105,8 @@ def _uninstalled(
         stake = ", with any claim that its chart made. It is annotated as kept."
     else:
         stake = ". Its values show no storage of its own, but its chart's defaults may."
+    if templates_definitions(values_of(outcome.plan.base, key, body)):
+        stake += " The CRDs that it installs may go too, with every object of their kinds."
     return finding(
         outcome,
         key,
@@ -109,8 +123,6 @@ def _storage_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[F
     plan = outcome.plan
     before = plan.base.body(key)
     old_values, new_values = values_of(plan.base, key, before), values_of(plan.head, key, after)
-    if old_values == new_values:
-        return
     old, new = dict(own_storage(old_values)), dict(own_storage(new_values))
     still = dict(own_storage(new_values, kept_too=True))
     gone = {path: size for path, size in old.items() if not any(_nested(path, p) for p in still)}
@@ -123,16 +135,62 @@ def _storage_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[F
     added = new.keys() - old.keys()
     is_renamed = any(path[:-1] == other[:-1] for path in gone for other in added)
     is_doubtful = not old or (len(added) >= len(gone) and not is_renamed)
+    # The values may have moved to a Secret, which cannot be read.
+    old_refs, new_refs = (list_at(body, "spec", "valuesFrom") for body in (before, after))
+    is_hidden = any(dig(ref, "kind") == "Secret" and ref not in old_refs for ref in new_refs)
+    is_hidden = is_hidden and all(dig(new_values, *path) is None for path in gone)
     yield finding(
         outcome,
         key,
         FindingCode.RELEASE_UNINSTALLED,
-        Severity.WARNING if is_doubtful and not is_kept(before) else Severity.ERROR,
+        Severity.WARNING if is_hidden or (is_doubtful and not is_kept(before)) else Severity.ERROR,
         f"no longer asks for the storage at {_places(gone)}. The upgrade deletes a claim that "
         "the chart stops making.",
         f"Keep those values, or {_KEEP_CLAIMS}.",
         intended=why_disposable(before),
     )
+
+
+def _storage_renamed(outcome: Outcome, key: Key, after: Body) -> Iterator[Finding]:
+    plan = outcome.plan
+    before = plan.base.body(key)
+    old, new = values_of(plan.base, key, before), values_of(plan.head, key, after)
+    is_renamed = name_overrides(old) != name_overrides(new) and (
+        full_name(plan.base, key, before) != full_name(plan.head, key, after)
+    )
+    renamed = {
+        path: size
+        for path, size in own_storage(old)
+        if is_renamed or name_overrides(old, path[:1]) != name_overrides(new, path[:1])
+    }
+    if renamed or (is_renamed and is_kept(before)):
+        yield finding(
+            outcome,
+            key,
+            FindingCode.RELEASE_UNINSTALLED,
+            Severity.ERROR,
+            "renames its chart's objects through `nameOverride` or `fullnameOverride`. The upgrade "
+            f"replaces the claims{f' for {_places(renamed)}' if renamed else ''} with empty ones.",
+            f"Keep those values as they were, or {_KEEP_CLAIMS}.",
+            intended=why_disposable(before),
+        )
+
+
+def _definitions_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[Finding]:
+    plan = outcome.plan
+    before, values = plan.base.body(key), values_of(plan.head, key, after)
+    had = templates_definitions(values_of(plan.base, key, before))
+    if had and not templates_definitions(values) and dig(values, "crds", "keep") is not True:
+        yield finding(
+            outcome,
+            key,
+            FindingCode.RELEASE_UNINSTALLED,
+            Severity.WARNING,
+            "no longer asks its chart for CRDs. Unless the chart keeps them, the upgrade deletes "
+            "them with every object of their kinds.",
+            "First merge values that put `helm.sh/resource-policy: keep` on the CRDs.",
+            intended=why_disposable(before),
+        )
 
 
 def _nested(one: Path, other: Path) -> bool:

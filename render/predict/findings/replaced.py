@@ -62,6 +62,37 @@ def _swap(outcome: Outcome, workload: Key, old: Key, new: Key) -> Finding:
     )
 
 
+def claim_unmounted(outcome: Outcome) -> Iterator[Finding]:
+    """A volume keeps its name, but now holds scratch space or a claim that nothing defines."""
+    plan = outcome.plan
+    for fate in outcome.fates.values():
+        if fate.action is not Action.CONFIGURED or not fate.after:
+            continue
+        mounts = dict(_mounts(plan.base, fate.key))
+        still_mounted = {claim for _, claim in _mounts(plan.head, fate.key)}
+        for volume in list_at(pod_spec(fate.after.body), "volumes"):
+            old = mounts.get(f"volume {dig(volume, 'name')}")
+            if not old or old in still_mounted or old not in plan.head.holders:
+                continue
+            name = dig(volume, "persistentVolumeClaim", "claimName")
+            if name and Key(old.id._replace(name=str(name)), old.remote) not in plan.head.holders:
+                instead = "a claim that this repository does not define"
+            elif "emptyDir" in volume or "ephemeral" in volume:
+                instead = "scratch space"
+            else:
+                continue
+            body = plan.head.body(old)
+            yield finding(
+                outcome,
+                old,
+                FindingCode.CLAIM_REPLACED,
+                Severity.WARNING,
+                f"keeps {its_data(body)}, but {fate.key} now mounts {instead} in its place.",
+                "Check the workload's volumes.",
+                intended=why_disposable(body),
+            )
+
+
 def stateful_set_replaced(outcome: Outcome) -> Iterator[Finding]:
     """A StatefulSet's claims are named after it and after their template."""
     sets = [f for f in outcome.fates.values() if f.key.id.group_kind == STATEFUL_SET]
@@ -92,6 +123,17 @@ def stateful_set_replaced(outcome: Outcome) -> Iterator[Finding]:
                 f"and {heirs[0]} starts on new, empty ones.",
                 "Keep the names of the StatefulSet and of its claim templates, or create the new "
                 "claims from the old volumes first.",
+                intended=why_disposable(fate.before.body),
+            )
+        elif old and not fate.after:
+            yield finding(
+                outcome,
+                fate.key,
+                FindingCode.ORPHANED,
+                Severity.WARNING,
+                "is deleted, and leaves its Pods' claims from "
+                f"{listed(claim_templates(fate.before.body))} behind.",
+                "Flux never collects them. Delete them by hand once the data is not needed.",
                 intended=why_disposable(fate.before.body),
             )
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from render.kube.kinds import CLAIM, HELM_RELEASE, RESOURCE_SET, is_known
+from render.kube.objects import dig, mapping_at
 from render.predict.findings.wording import finding, why_disposable
 from render.predict.model.outcome import Fate, Outcome
 from render.predict.model.plan import Version
+from render.predict.model.spec import source_of
 from render.predict.model.state import Key
 from render.predict.tree import Gap
 from render.predict.verdict import Action, Finding, FindingCode, Severity
@@ -25,7 +27,7 @@ def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
                 yield _unseen(outcome, key, message, _LOOK, removal=True)
             elif before.failure and after and not after.failure:
                 message = f"may prune what it applied before its build broke: {reason}."
-                yield _unseen(outcome, key, message, _LOOK)
+                yield _unseen(outcome, key, message, _LOOK, removal=True)
         if not after:
             continue
         if after.unit.build.opaque:
@@ -66,7 +68,14 @@ def unseen_effects(outcome: Outcome) -> Iterator[Finding]:
         kind = fate.key.id.group_kind
         is_edit = fate.action is Action.CONFIGURED
         if kind == HELM_RELEASE:
-            if is_edit:
+            old, new = (
+                dig(s.body(fate.key), "spec", "kubeConfig")
+                for s in (outcome.plan.base, outcome.plan.head)
+            )
+            if is_edit and old != new:
+                message = "is pointed at another cluster. Its data does not follow it there."
+                yield _unseen(outcome, fate.key, message, "Check `spec.kubeConfig`.", removal=True)
+            elif is_edit:
                 message = "changes, and its chart's contents are not analysed."
                 yield _unseen(outcome, fate.key, message, "Compare `helm template` of both sides.")
         elif fate.before and outcome.owns_data(fate.before.body):
@@ -82,6 +91,27 @@ def unseen_effects(outcome: Outcome) -> Iterator[Finding]:
             is_meant = fate.before and why_disposable(fate.before.body)
             removal = bool(fate.risk) and not is_meant
             yield _unseen(outcome, fate.key, f"{verb}, and {what}.", fix, removal=removal)
+
+
+def source_changed(outcome: Outcome) -> Iterator[Finding]:
+    """The head's files say nothing about another branch or repository."""
+    sources = {
+        source_of(key, version.copy.body)
+        for key, version in outcome.plan.head.versions.items()
+        if not version.unit.build.opaque
+    }
+    for fate in outcome.fates.values():
+        name = fate.key.id
+        if not (fate.before and fate.after and (name.kind, name.namespace, name.name) in sources):
+            continue
+        old, new = (mapping_at(copy.body, "spec") for copy in (fate.before, fate.after))
+        if changed := [field for field in ("url", "ref") if old.get(field) != new.get(field)]:
+            message = (
+                f"gets a new {' and '.join(changed)}. Flux will apply, and prune by, whatever is "
+                "there, which need not be this tree."
+            )
+            fix = "Run `render diff` against a checkout of the new source."
+            yield _unseen(outcome, fate.key, message, fix, removal=True)
 
 
 def _edited_data_owner(outcome: Outcome, fate: Fate) -> Iterator[Finding]:

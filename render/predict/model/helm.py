@@ -18,7 +18,7 @@ _SOURCES = "source.toolkit.fluxcd.io"
 _STORAGE_KEY = re.compile(r"persist|storage|pvc|volumeclaim|^(data)?volumes?$", re.IGNORECASE)
 _SWITCH_KEY = re.compile(r"(persistence|persistentvolume(claim)?|pvc|datastorage)$", re.IGNORECASE)
 _BORROWED_KEY = re.compile(r"existing.*(claim|pvc|volume)|^claimName$", re.IGNORECASE)
-_SCRATCH_KEY = re.compile(r"^ephemeral|workvolumeclaim", re.IGNORECASE)
+_NO_CLAIM_KEY = re.compile(r"^ephemeral|workvolumeclaim|storageclass(es)?$|location", re.IGNORECASE)
 _CLAIM_FIELDS = ("size", "storageClass", "storageClassName", "accessMode", "accessModes")
 _OTHER_VOLUMES = re.compile(
     r"emptydir|hostpath|nfs|configmap|secret|custom|image|ephemeral|memory|s3|gcs", re.IGNORECASE
@@ -67,6 +67,30 @@ def values_of(side: Side, key: Key, body: Body) -> Body:
     return _merge(values, mapping_at(body, "spec", "values"))
 
 
+def full_name(side: Side, key: Key, body: Body) -> str:
+    """The prefix that a chart gives its objects, by the convention of `helm create`."""
+    facts, values = identity(side, key, body), values_of(side, key, body)
+    release = facts["release name"] or ""
+    overrides = {**mapping_at(values, "global"), **values}
+    # app-template names everything after the release.
+    chart = None if facts["chart name"] == "app-template" else facts["chart name"]
+    name = str(overrides.get("nameOverride") or chart or "")
+    usual = release if name in release else f"{release}-{name}"
+    return str(overrides.get("fullnameOverride") or usual)
+
+
+def name_overrides(values: Body, path: Path = ()) -> list[object]:
+    blocks = (mapping_at(values, *path), mapping_at(values, *path, "global"))
+    return [b.get(name) or None for b in blocks for name in ("nameOverride", "fullnameOverride")]
+
+
+def templates_definitions(values: Body) -> bool:
+    """Whether the values have the chart install CRDs that Helm would delete."""
+    crds = mapping_at(values, "crds")
+    switches = (values.get("installCRDs"), *map(crds.get, ("enabled", "create", "install")))
+    return any(switch is True for switch in switches) and crds.get("keep") is not True
+
+
 def _merge(under: Body, over: Body) -> Body:
     return {
         **under,
@@ -82,7 +106,10 @@ def own_storage(values: Any, path: Path = (), kept_too: bool = False) -> Iterato
 
     Charts share no schema, so this goes by their conventions.
     """
-    if dig(values, "enabled") is False or (path and _SCRATCH_KEY.search(path[-1])):
+    if dig(values, "enabled") is False or (path and _NO_CLAIM_KEY.search(path[-1])):
+        return
+    if path == ("cephClusterSpec",):  # Rook's cluster chart: the storage of every other claim
+        yield path, ""
         return
     inner = (
         x for step, item in _entries(values) for x in own_storage(item, (*path, step), kept_too)

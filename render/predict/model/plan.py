@@ -220,7 +220,10 @@ class Plan:
 
     def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
         """The API server's answer to a dry run. What the base holds was accepted once."""
-        if live is desired or (live is None and desired is self.base.copy(key)):
+        if live is desired:
+            return None
+        accepted = self.base.holders.get(key, {}).values()
+        if desired in accepted and (live is None or live in accepted):
             return None
         if (live, desired) not in self._refusals:
             classes = self._classes[key.remote]

@@ -30,8 +30,9 @@ _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 def refusal_of(live: Body | None, desired: Body, classes: Classes) -> Refusal | None:
     """The gravest objection to applying `desired` over `live`."""
     known = set(faults_of(live)) if live else set()
-    found = [Refusal(fault, "correct the manifest") for fault in faults_of(desired)]
-    found = [refusal for refusal in found if refusal.reason not in known]
+    found = [fault for fault in faults_of(desired) if fault not in known]
+    if unsent := [fault for fault in found if not fault.invalid]:
+        return unsent[0]  # it fails before the API server validates it
     if live:
         found += _immutable_fields(live, desired)
         if check := _CHECKS.get(group_kind(desired)):
@@ -83,6 +84,8 @@ def _claim(live: Body, desired: Body, classes: Classes) -> Iterator[Refusal]:
 def _resize(old: Body, new: Body, class_name: object, classes: Classes) -> Iterator[Refusal]:
     was, wanted = (dig(spec, "resources", "requests", "storage") for spec in (old, new))
     before, after = parse_quantity(was), parse_quantity(wanted)
+    if was and not wanted:
+        yield Refusal("it no longer requests storage", "correct the manifest")
     if before is None or after is None or before == after:
         return
     was, wanted = shown(was), shown(wanted)
@@ -105,7 +108,8 @@ def _resize(old: Body, new: Body, class_name: object, classes: Classes) -> Itera
 
 def _deployment(live: Body, desired: Body, _: Classes) -> Iterator[Refusal]:
     old, new = (mapping_at(body, "spec", "strategy") for body in (live, desired))
-    declared = {"maxSurge", "maxUnavailable"} <= mapping_at(old, "rollingUpdate").keys()
+    # An apply removes the whole block if it owned any of it.
+    declared = old.get("rollingUpdate") is not None
     if new.get("type") == "Recreate" and old.get("type") != "Recreate" and not declared:
         yield Refusal(
             "strategy Recreate clashes with the rollingUpdate that the API server filled in",

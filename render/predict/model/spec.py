@@ -63,9 +63,9 @@ def declared_dependencies(key: Key, body: Body) -> dict[Key, Body]:
     return entries
 
 
-def source_of(key: Key, body: Body) -> tuple[object, ...]:
+def source_of(key: Key, body: Body) -> tuple[str, str, str]:
     ref = mapping_at(body, "spec", "sourceRef")
-    return ref.get("kind"), ref.get("namespace") or key.id.namespace, ref.get("name")
+    return str(ref.get("kind")), str(ref.get("namespace") or key.id.namespace), str(ref.get("name"))
 
 
 def target_of(key: Key, body: Body) -> str:

@@ -19,8 +19,10 @@ from render.kube.objects import (
 )
 from render.kube.quantities import parse_quantity
 from render.predict.model.normal import secret_data, shown
+from render.predict.model.state import Refusal
 
 _LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?")
+_NAME = re.compile(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?")
 _ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 _REQUIRED_KEYS = {
     "kubernetes.io/tls": ("tls.crt", "tls.key"),
@@ -29,8 +31,39 @@ _REQUIRED_KEYS = {
 }
 
 
-def faults_of(body: Body) -> Iterator[str]:
+def faults_of(body: Body) -> Iterator[Refusal]:
+    fix = "correct the manifest"
+    yield from (Refusal(reason, fix, invalid=False) for reason in _malformed(body))
+    yield from (Refusal(reason, fix) for reason in _invalid(body))
+
+
+def _malformed(body: Body) -> Iterator[str]:
+    kind = group_kind(body)
+    if kind in kinds.NAMESPACED and not object_id(body).namespace:
+        yield "it has no namespace, and Flux gives it none"
+    if kind in (kinds.CONFIG_MAP, kinds.SECRET) and not is_sops_encrypted(body):
+        values = [*mapping_at(body, "data").values(), *mapping_at(body, "stringData").values()]
+        if not all(isinstance(value, str | None) for value in values):
+            yield "a value of its data is not a string"
+        encoded = mapping_at(body, "data" if kind == kinds.SECRET else "binaryData").values()
+        if any(_is_known(value) and not _is_base64(value) for value in encoded):
+            yield "a value of its data is not base64"
+
+
+def _is_base64(text: str) -> bool:
+    text = text.replace("\n", "").replace("\r", "")
+    return len(text) % 4 == 0 and re.fullmatch(r"[A-Za-z0-9+/]*={0,2}", text) is not None
+
+
+def _invalid(body: Body) -> Iterator[str]:
     kind, name = group_kind(body), object_id(body).name
+    is_strict = kind[0] in ("", "apps", "batch") or kind[0].endswith(".fluxcd.io")
+    if is_strict and _is_known(name) and not _NAME.fullmatch(name):
+        yield "its name is not made of lower-case letters, digits, dashes and dots"
+    if kind == kinds.KUSTOMIZATION:
+        prune = dig(body, "spec", "prune")
+        if not isinstance(prune, bool) and (_is_known(prune) or not isinstance(prune, str)):
+            yield "spec.prune must be true or false"
     if _is_known(name) and len(name) > (limit := kinds.NAME_LIMITS.get(kind, 253)):
         yield f"its name is longer than {limit} characters"
     for label, value in sorted(labels(body).items()):

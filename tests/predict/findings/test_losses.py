@@ -10,6 +10,7 @@ from tests.support.trees import (
     claim,
     config,
     database,
+    edited,
     flux,
     judge,
     namespace,
@@ -41,7 +42,7 @@ def volume(policy):
 )
 def test_only_data_owners_and_namespaces_block(body, is_data):
     expected = {f"data-loss {body['metadata']['name']}"} if is_data else set()
-    assert judge(app(body), app()).alarms == expected
+    assert judge(app(body), app()).errors == expected
 
 
 def test_users_can_name_more_data_kinds():
@@ -155,3 +156,32 @@ def test_a_cluster_whose_entry_goes_is_left_as_it_is():
 def test_a_new_cluster_is_all_creations():
     result = judge(None, app(claim()))
     assert (result.actions, result.alarms) == ({"pg": "created"}, set())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (volume("Retain"), volume("Delete")),
+        (stateful_set(), stateful_set(retention={"whenDeleted": "Delete"})),
+        (claim(), claim(notes={"gitops-render/durability": "reconstructible"})),
+    ],
+)
+def test_raising_the_stakes_of_the_next_removal_is_a_warning(before, after):
+    result = judge(app(before), app(after))
+    assert (result.errors, result.warnings) == (
+        set(),
+        {f"protection-dropped {after['metadata']['name']}"},
+    )
+    assert judge(app(after), app(before)).alarms == set()
+
+
+def test_a_workload_that_stops_using_its_claim_is_a_warning():
+    scratch = edited(
+        workload(mounts="pg"), "spec.template.spec.volumes", [{"name": "data", "emptyDir": {}}]
+    )
+    for after in (scratch, workload(mounts="typo")):
+        assert judge(KEPT, app(claim(notes=MARK), after)).warnings == {"claim-replaced pg"}
+
+
+def test_a_removed_stateful_set_leaves_its_claims_behind():
+    assert judge(app(stateful_set()), app()).warnings == {"orphaned db"}

@@ -25,6 +25,9 @@ BLOCKS = {"release-uninstalled wiki"}
         ({"persistence": {"tmp": {"type": "emptyDir", "size": "1Gi"}}}, False),
         ({"persistence": {"data": {"size": "1Gi", "retain": True}}}, False),
         ({"mode": {"kubernetesModeWorkVolumeClaim": {"accessModes": ["ReadWriteOnce"]}}}, False),
+        ({"storageClasses": [{"name": "a", "storageClass": {"size": "1Gi"}}]}, False),
+        ({"backupStorageLocation": [{"accessMode": "ReadWrite"}]}, False),
+        ({"cephClusterSpec": {"storage": {"useAllNodes": True}}}, True),
         ({"pool": {"size": 3}}, False),
     ],
 )
@@ -121,3 +124,40 @@ def test_a_renamed_kustomization_may_uninstall_its_release():
     result = judge(base, base | {ENTRY: [flux("new", "app")]})
     assert result.alarms == BLOCKS
     assert result.finding("release-uninstalled", "wiki").message.startswith("may be uninstalled")
+
+
+@pytest.mark.parametrize(
+    ("override", "errors"),
+    [
+        ({"fullnameOverride": "docs"}, BLOCKS),
+        ({"nameOverride": "docs"}, BLOCKS),
+        ({"fullnameOverride": "wiki"}, set()),
+    ],
+)
+def test_a_new_full_name_renames_the_charts_claims(override, errors):
+    assert (
+        judge(app(release(values=STORED)), app(release(values=STORED | override))).errors == errors
+    )
+    assert judge(app(release()), app(release(values=override))).alarms == set()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "warning"),
+    [
+        (
+            release(values={"installCRDs": True}),
+            release(values={"installCRDs": False}),
+            "release-uninstalled",
+        ),
+        (
+            release(values=STORED),
+            release(valuesFrom=[{"kind": "Secret", "name": "a"}]),
+            "release-uninstalled",
+        ),
+        (release(notes=MARK, values=STORED), release(values=STORED), "protection-dropped"),
+        (release(), release(kubeConfig={"secretRef": {"name": "edge"}}), "not-analysed"),
+    ],
+)
+def test_what_only_may_cost_a_release_its_data_is_a_warning(before, after, warning):
+    result = judge(app(before), app(after))
+    assert (result.errors, result.warnings) == (set(), {f"{warning} wiki"})

@@ -136,3 +136,24 @@ def test_editing_a_database_is_a_warning_only_under_force():
     for force, warnings in ((True, {"not-analysed main"}), (False, set())):
         base, head = (app(database(size=size), force=force) for size in ("5Gi", "1Gi"))
         assert judge(base, head).alarms == warnings
+
+
+def test_a_new_branch_for_the_source_is_a_warning():
+    def source(**spec):
+        return app(
+            thing(
+                "source.toolkit.fluxcd.io/v1",
+                "GitRepository",
+                "flux-system",
+                None,
+                "flux-system",
+                spec=spec,
+            )
+        )
+
+    assert judge(source(), source(ref={"branch": "next"})).warnings == {"not-analysed flux-system"}
+    assert judge(source(), source(interval="5m")).alarms == set()
+
+
+def test_mending_a_build_may_prune_what_it_applied_before():
+    assert judge({ENTRY: [flux("app")]}, app()).warnings == {"not-analysed app"}

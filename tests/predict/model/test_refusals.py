@@ -1,7 +1,17 @@
 import pytest
 
-from tests.support.trees import app, claim, judge, secret, storage_class, thing, workload
-from tests.support.updates import ACCEPTED, CLASSES, FORBIDDEN, INVALID, UPDATES
+from tests.support.trees import (
+    ENTRY,
+    app,
+    claim,
+    flux,
+    judge,
+    secret,
+    storage_class,
+    thing,
+    workload,
+)
+from tests.support.updates import ACCEPTED, CLASSES, INVALID, REFUSED, UPDATES
 
 
 @pytest.mark.parametrize("name", UPDATES)
@@ -14,7 +24,7 @@ def test_the_answer_to_an_update(name):
     [action], [under_force] = plain.actions.values(), forced.actions.values()
     assert action == ("configured" if answer == ACCEPTED else "rejected")
     assert (under_force in ("deleted", "recreated")) == (answer == INVALID)
-    assert (under_force == "rejected") == (answer == FORBIDDEN)
+    assert (under_force == "rejected") == (answer == REFUSED)
     assert bool(plain.alarms) == (answer != ACCEPTED)
 
 
@@ -53,3 +63,27 @@ def test_the_finding_names_what_is_stuck():
         "Stuck behind it: PersistentVolumeClaim/data/pg"
         in result.finding("apply-rejected", "db").message
     )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        claim("Bad_Name"),
+        claim(namespace=None),
+        flux("child", prune="true"),
+        flux("child", prune=None),
+    ],
+)
+def test_a_new_object_that_cannot_be_applied_blocks(body):
+    result = judge(app(), app(body) | {"child": []})
+    assert result.errors == {f"apply-rejected {body['metadata']['name']}"}
+
+
+def test_a_stale_spec_that_is_refused_prunes_nothing():
+    head = {ENTRY: [flux("app", "new")], "new": [claim()], "app": [claim(namespace=None)]}
+    assert judge(app(claim()), head).alarms == set()
+
+
+def test_two_owners_that_clashed_in_the_base_block_nothing():
+    base = {ENTRY: [flux("a", force=True), flux("b")], "a": [claim(size="1Gi")], "b": [claim()]}
+    assert judge(base, base | {"b": [claim(), workload()]}).alarms == set()

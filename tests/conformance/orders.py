@@ -1,0 +1,179 @@
+"""Play one change on the real cluster in every order, and compare that with the prediction."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tests.conformance.flux import Flux, tree_of
+from tests.conformance.repository import everything, is_kustomization, name_of
+from tests.support.commands import render, write_files
+from tests.support.trees import ENTRY
+
+MOST_PLAYS = 80
+
+
+@dataclass
+class Ending:
+    """One order, played to rest. Each set holds names of objects."""
+
+    order: list
+    lost: set
+    present: set
+    edited: set
+    written: set
+    managed: set
+    errors: str
+
+
+@dataclass
+class Record:
+    base: dict
+    head: dict
+    existing: set = field(default_factory=set)
+    endings: list = field(default_factory=list)
+    plays: int = 0
+    is_complete: bool = True
+
+
+def record(cluster, base, head):
+    """A cluster cannot be rewound, so each branch replays its prefix under fresh names.
+
+    Orders that reach the same observed state are followed only once from there.
+    """
+    result, seen = Record(base, head), set()
+    branches = [(None, [])]
+    while branches and result.plays < MOST_PLAYS:
+        last, prefix = branches.pop(0)
+        flux = Flux(cluster, ENTRY, base, head)
+        trees = [tree_of(files, flux.known[flux.root]) for files in (base, head)]
+        if result.plays == 0:
+            branches += [(owner, []) for owner in _co_owners(trees[0])[:-1]]
+        result.plays += 1
+        flux.seed(base, last)
+        forks = _play(flux, result, prefix, seen, _bystanders(base, head, *trees))
+        branches += [(last, fork) for fork in forks]
+        flux.close()
+    result.is_complete = not branches
+    return result
+
+
+def _play(flux, result, prefix, seen, bystanders):
+    uids, contents = flux.uids(), {name: flux.content(name) for name in flux.live}
+    result.existing = set(uids)
+    order, forks = [], []
+    flux.push(result.head)
+    while ready := flux.runnable():
+        if len(order) < len(prefix):
+            choice = prefix[len(order)]
+        else:
+            if (state := _fingerprint(flux, uids)) in seen:
+                return forks
+            seen.add(state)
+            choice, *others = [name for name in ready if name in bystanders][:1] or ready
+            forks += [[*order, other] for other in others]
+        order.append(choice)
+        flux.step(choice)
+    if (state := _fingerprint(flux, uids)) not in seen:
+        seen.add(state)
+        flux.next_interval()
+        lost = {name for name in uids if flux.uids().get(name) != uids[name]}
+        edited = {name for name in uids.keys() - lost if flux.content(name) != contents[name]}
+        errors = "\n".join(flux.errors().values()).replace(f"{flux.tag}-", "")
+        ending = Ending(order, lost, set(flux.live), edited, flux.written, flux.managed(), errors)
+        result.endings.append(ending)
+    return forks
+
+
+def _fingerprint(flux, uids):
+    objects = {
+        name: (uid == uids.get(name), flux.owner(name), flux.content(name))
+        for name, uid in flux.uids().items()
+    }
+    statuses = {
+        name: (
+            sorted(status.inventory),
+            status.revision,
+            bool(status.error),
+            status.generation == flux.live[name]["metadata"]["generation"],
+            "deletionTimestamp" in flux.live[name]["metadata"],
+        )
+        for name, status in flux.status.items()
+    }
+    text = json.dumps([objects, statuses, sorted(flux.due)], sort_keys=True)
+    return re.sub(rf"\b{flux.tag}\b", "", text)
+
+
+def _co_owners(builds):
+    copies = Counter(name for objects in builds.values() for name in objects or ())
+    return [owner for owner, names in builds.items() if any(copies[n] > 1 for n in names or ())]
+
+
+def _bystanders(base, head, before, after):
+    """Kustomizations whose turn cannot matter: nothing of theirs changes or is shared."""
+    bodies = [body for files in (base, head) for body in everything(files)]
+    copies = Counter(map(name_of, bodies))
+    awaited = {on["name"] for b in bodies for on in b.get("spec", {}).get("dependsOn") or ()}
+    steady = {name for name in before if before[name] == after.get(name, "gone")}
+    steady = {n for n in steady if all(copies[x] == 2 for x in before[n] or ())}
+    found = list(steady & {next(iter(before))})
+    for name in found:
+        found += [n for n in before[name] or () if n in steady and n not in found]
+    if not found:  # the entry changes; a child that it leaves alone is a bystander all the same
+        root = next(iter(before))
+        found = [
+            n
+            for n in steady
+            if n != root
+            and copies[n] == 2
+            and (before[root].get(n) or 1) == (after[root] or {}).get(n)
+        ]
+    return {name for name in found if is_kustomization(name) and name.split("/")[-1] not in awaited}
+
+
+def predicted(base, head, folder):
+    """The changes that `render diff` reports, by name."""
+    write_files(folder / "base", base)
+    write_files(folder / "head", head)
+    is_bootstrapped = any(name.endswith("gotk-sync.yaml") for name in base)
+    entry = () if is_bootstrapped else ("--entry", ENTRY)
+    result = render("diff", "base", "head", *entry, "--format", "json", cwd=folder)
+    assert result.status in (0, 1), result.err
+    return {change["id"]: change for change in result.json["changes"]}
+
+
+def wrong_losses(changes, played):
+    """A certain loss happens in every order, an uncertain one in some, and no other in any."""
+    assert played.endings
+    for name in sorted(played.existing):
+        change = changes.get(name, {})
+        losing = [ending.order for ending in played.endings if name in ending.lost]
+        sparing = [ending.order for ending in played.endings if name not in ending.lost]
+        if change.get("action") not in ("deleted", "recreated"):
+            if losing:
+                yield f"missed loss: {name} is lost in the order {losing[0]}"
+        elif change["certain"] and sparing:
+            yield f"false certainty: {name} survives the order {sparing[0]}"
+        elif not losing and played.is_complete:
+            yield f"false alarm: {name} is lost in no order"
+
+
+def wrong_fates(changes, played):
+    """Every other action must be true of each order."""
+    for ending in played.endings:
+        for name in sorted(played.existing | ending.present | changes.keys()):
+            action = changes.get(name, {}).get("action", "unchanged")
+            existed, exists = name in played.existing, name in ending.present
+            is_as_it_was = existed == exists and name not in ending.edited
+            is_true = {
+                "created": exists and not existed,
+                "configured": existed and name in ending.written,
+                "deleted": name not in ending.lost or not exists,
+                "recreated": exists,
+                "orphaned": exists and name not in ending.managed,
+                "skipped": is_as_it_was,
+                "rejected": is_as_it_was and name in ending.errors,
+                "unchanged": is_as_it_was and (name in ending.managed or not exists),
+            }
+            if not is_true[action]:
+                yield f"{name} is not {action} in the order {ending.order}"

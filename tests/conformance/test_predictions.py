@@ -1,0 +1,103 @@
+"""`render diff` against the cluster: the plain scenarios, random changes, and two sabotages."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from render.predict.model import controller
+from render.predict.model.plan import Plan
+from render.predict.model.state import Loss
+from tests.conformance.orders import predicted, record, wrong_fates, wrong_losses
+from tests.support.random_trees import random_change
+from tests.support.scenarios import scenarios
+from tests.support.trees import files_of
+
+SCENARIOS = {scenario.name: scenario for scenario in scenarios("plain")}
+AT_ONCE = 50
+"""Most of a play is waiting for a Namespace to go."""
+PER_CONTROL_PLANE = 200
+
+
+def record_all(cluster, changes):
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        plays = {name: pool.submit(record, cluster, *trees) for name, trees in changes.items()}
+    return {name: play.result() for name, play in plays.items()}
+
+
+@pytest.fixture(scope="module")
+def played_scenarios(cluster):
+    return record_all(cluster, {name: (s.before, s.after) for name, s in SCENARIOS.items()})
+
+
+@pytest.fixture(scope="module")
+def played_at_random(request, cluster, start_cluster):
+    seeds = range(*map(int, request.config.getoption("--seeds").split(":")))
+    played = {}
+    for first in range(0, len(seeds), PER_CONTROL_PLANE):
+        batch = seeds[first : first + PER_CONTROL_PLANE]
+        changes = {seed: [*map(files_of, random_change(seed))] for seed in batch}
+        if first == 0:
+            played |= record_all(cluster, changes)
+        else:
+            with start_cluster() as fresh:  # each play leaves its objects behind
+                played |= record_all(fresh, changes)
+    return played
+
+
+def disagreements(records, folder):
+    return [
+        f"{name}: {fault}"
+        for name, played in records.items()
+        for fault in wrong_losses(predicted(played.base, played.head, folder / str(name)), played)
+    ]
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_scenario_ends_as_predicted_in_every_order(name, played_scenarios, tmp_path):
+    played = played_scenarios[name]
+    changes = predicted(played.base, played.head, tmp_path)
+    assert played.is_complete
+    assert [*wrong_losses(changes, played), *wrong_fates(changes, played)] == []
+
+
+def test_random_changes_lose_what_is_predicted_and_nothing_else(played_at_random, tmp_path, capsys):
+    counts = Counter(transitions=len(played_at_random))
+    for played in played_at_random.values():
+        losses = [ending.lost for ending in played.endings]
+        always, ever = set.intersection(*losses), set.union(*losses)
+        counts["plays"] += played.plays
+        counts["not played in every order"] += not played.is_complete
+        counts["objects lost in every order"] += len(always)
+        counts["objects lost in some"] += len(ever - always)
+        counts["objects never lost"] += len(played.existing - ever)
+    with capsys.disabled():
+        print("\n" + ", ".join(f"{count} {what}" for what, count in counts.items()))
+    faults = disagreements(played_at_random, tmp_path)
+    assert not faults, "\n".join(faults)
+
+
+def test_a_predictor_that_ignores_the_namespace_cascade_is_caught(
+    played_scenarios, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Plan, "contents", {})
+    faults = disagreements(played_scenarios, tmp_path)
+    assert any(f.startswith("namespace-pruned-over-kept-claim: missed loss") for f in faults)
+
+
+def test_a_predictor_that_reads_the_mark_from_the_head_is_caught(
+    played_scenarios, tmp_path, monkeypatch
+):
+    def delete_all(scene, state, keys, cause, chain, stale):
+        for key in sorted(keys):
+            live = state.live.get(key)
+            if (
+                live
+                and live.owner == chain[-1]
+                and not (scene.plan.head.copy(key) or live.copy).spared
+            ):
+                controller._delete(scene, state, Loss(cause, (*chain, key), live.copy, stale))
+
+    monkeypatch.setattr(controller, "_delete_all", delete_all)
+    faults = disagreements(played_scenarios, tmp_path)
+    assert any(f.startswith("mark-added-during-move: missed loss") for f in faults)

@@ -1,0 +1,51 @@
+"""The table of updates that the model is tested with, put to the real API server."""
+
+import pytest
+
+from tests.conformance.cluster import eventually
+from tests.conformance.repository import isolated
+from tests.support.trees import namespace, thing
+from tests.support.updates import ACCEPTED, CLASSES, INVALID, REFUSED, UPDATES
+
+OWNER = {"name": "updates", "namespace": "flux-system"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _classes(cluster):
+    assert cluster.driver.ask("seed", OWNER, CLASSES)["error"] == ""
+
+
+def volume_for(cluster, claim):
+    spec, metadata = claim["spec"], claim["metadata"]
+    volume = {
+        "capacity": spec["resources"]["requests"],
+        "accessModes": spec["accessModes"],
+        "storageClassName": spec["storageClassName"],
+        "claimRef": {"namespace": metadata["namespace"], "name": metadata["name"]},
+        "nfs": {"server": "nfs.example.com", "path": "/"},
+    }
+    name = spec.get("volumeName", metadata["namespace"])
+    created = cluster.create(thing("v1", "PersistentVolume", name, namespace=None, spec=volume))
+    eventually(lambda: cluster.get(created)["status"]["phase"] == "Available", "the volume")
+
+
+def is_bound(cluster, claim):
+    """A write makes the binder look again, in case it saw the claim before the volume."""
+    nudge = {"metadata": {"annotations": {"example.com/nudge": cluster.new_tag()}}}
+    return cluster.get(claim)["status"]["phase"] == "Bound" or not cluster.patch(claim, nudge)
+
+
+@pytest.mark.parametrize("name", UPDATES)
+def test_the_api_server_answers_as_the_table_says(cluster, name):
+    *bodies, expected = UPDATES[name]
+    tag = cluster.new_tag()
+    space, live, desired = (isolated(body, tag, ()) for body in (namespace(), *bodies))
+    is_claim = live["kind"] == "PersistentVolumeClaim"
+    if is_claim:
+        volume_for(cluster, live)
+    assert cluster.driver.ask("apply", OWNER, [space, live])["error"] == ""
+    if is_claim:
+        eventually(lambda: is_bound(cluster, live), "the binding")
+    answer = cluster.driver.ask("apply", OWNER, [desired])
+    found = ACCEPTED if not answer["error"] else INVALID if answer["immutable"] else REFUSED
+    assert found == expected, answer["error"]

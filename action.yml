@@ -26,7 +26,7 @@ inputs:
     description: "Writes the comment. It needs `pull-requests: write`."
     default: ${{ github.token }}
   python:
-    description: The Python to install with, 3.11 or later.
+    description: The Python to install with, 3.11 or later, with pip.
     default: python3
 
 outputs:

@@ -9,8 +9,8 @@ fi
 
 # -P keeps the checkout, which a pull request controls, off the module path.
 venv="$RUNNER_TEMP/render-venv"
-"$PYTHON" -P -m venv "$venv"
+"$PYTHON" -P -m venv --without-pip "$venv"
 own="$venv/bin/python"
 [ -e "$own" ] || own="$venv/Scripts/python.exe"
-"$own" -P -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+"$PYTHON" -P -m pip --python "$own" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 echo "python=$own" >>"$GITHUB_OUTPUT"

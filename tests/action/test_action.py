@@ -75,6 +75,8 @@ def test_it_installs_from_its_own_path_and_runs_no_code_of_the_pull_request(repo
         "PIP_NO_INDEX": "1",
         "PIP_NO_DEPS": "1",
         "PIP_COMPILE": "0",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPYCACHEPREFIX": "",
         "PIP_IGNORE_INSTALLED": "1",
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one inverted
         "PYTHONPATH": sysconfig.get_path("purelib"),

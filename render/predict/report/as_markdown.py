@@ -21,6 +21,7 @@ _CUT = "_{} left out to fit a comment. Run `render {}` to see everything._"
 _NOTICE_BYTES = 400
 """Room for the lines that say what was left out."""
 _SHORTEST_DIFF_BYTES = 400
+_MOST_REMARKS = 10
 _OPEN_LINES = 5
 _OPEN_DIFF_LINES = 20
 
@@ -78,8 +79,10 @@ def _finding_blocks(report: Report, count: int) -> Iterator[str]:
         advice = f"Add to {code(acceptance.FILE)} in this change, and say why:"
         is_short = len(lines) <= _OPEN_LINES
         yield _fold("If this is intended", advice, fenced(lines, "yaml"), is_open=is_short)
-    for remark in report.remarks[: max(count, _OPEN_LINES)]:
+    for remark in report.remarks[:_MOST_REMARKS]:
         yield f"**Note:** {prose(remark)}"
+    if rest := len(report.remarks[_MOST_REMARKS:]):
+        yield _CUT.format(plural(rest, "such note"), "diff")
     if asides:
         noun = "other note" if any(f.intended for f in prominent) else "note"
         yield _fold(plural(len(asides), noun), _explained(asides))

@@ -52,7 +52,10 @@ class Build:
 
     objects: Mapping[ObjectId, Manifest] = field(default_factory=dict)
     failure: str | None = None
-    """Why Flux's build fails, or why a tree that changed cannot be built here. No objects then."""
+    """Why Flux's build fails, or why a tree that changed cannot be built here.
+
+    Only a base build has objects then: those that can still be read, which are taken to be live.
+    """
     failure_at: Position | None = None
     opaque: str | None = None
     """Why nothing of it can be seen, as with a foreign source. No objects then."""

@@ -54,6 +54,8 @@ class Artifact:
         real = join(self.root, path)
         if any(is_within(real, link) for link in self.side.links):
             return "is a symbolic link, which Flux drops from its source"
+        if any(is_within(real, submodule) for submodule in self.side.submodules):
+            return "is in a Git submodule, and the source does not set recurseSubmodules"
         if any(is_within(file, real) for file in self.side.paths):
             return "is left out of Flux's source (by .sourceignore, spec.ignore or Flux's defaults)"
         if any(is_within(file.lower(), path.lower()) for file in self.files):
@@ -66,17 +68,14 @@ def checkout(
     root: str,
     ignore: str = "",
     sparse: Sequence[str] = (),
-    included: Sequence[tuple[str, str]] = (),
+    elsewhere: Sequence[tuple[str, str]] = (),
 ) -> Artifact:
     """What a GitRepository makes of the files under `root`."""
     prefix = f"{root}/" if root else ""
-    paths = [path[len(prefix) :] for path in side.paths if path.startswith(prefix)]
+    paths = list(side.paths)
+    if prefix:
+        paths = [path[len(prefix) :] for path in paths if path.startswith(prefix)]
     if sparse:
         paths = [path for path in paths if any(is_within(path, folder) for folder in sparse)]
     kept = kept_paths(paths, lambda path: side.read(prefix + path), ignore)
-    unseen = {
-        path[len(prefix) :]: "a Git submodule"
-        for path in sorted(side.submodules)
-        if path.startswith(prefix)
-    }
-    return Artifact(side, {path: prefix + path for path in kept}, unseen | dict(included), root)
+    return Artifact(side, {path: prefix + path for path in kept}, dict(elsewhere), root)

@@ -10,8 +10,9 @@ from render.predict.load.builder import Builder
 from render.predict.load.entries import Entry
 from render.predict.load.mentions import text_of
 from render.predict.load.pairing import Pair, cluster_names
+from render.predict.load.shelf import Shelf
 from render.predict.load.sides import Side
-from render.predict.load.sources import Home, Shelf
+from render.predict.load.sources import Home
 from render.predict.load.walk import Context, Walk
 
 Walks = tuple[Walk | None, Walk]
@@ -26,7 +27,8 @@ class Cluster(NamedTuple):
 
 def walk_clusters(base: Side, head: Side, pairs: Sequence[Pair], builder: Builder) -> list[Cluster]:
     """A rendered folder is a cluster of its own only if no other entry leads to it."""
-    shelves, texts = (Shelf(base), Shelf(head)), cache(text_of)
+    shelf = Shelf(base)
+    shelves, texts = (shelf, Shelf(head, twin=shelf)), cache(text_of)
 
     def walk(group: Sequence[Pair]) -> Walks:
         return _walk_sides(shelves, group, Context(builder, Home(), texts))
@@ -64,11 +66,11 @@ def _is_same(cluster: Pair, rendered: Pair) -> bool:
 def _walk_sides(shelves: tuple[Shelf, Shelf], group: Sequence[Pair], context: Context) -> Walks:
     base, live = None, {}
     if before := [pair.base for pair in group if pair.base]:
-        base = Walk(shelves[0], before[0].root, before, context).run()
+        base = Walk(shelves[0], before[0].root, before, context, is_live=True).run()
         live = {entry.folder: entry for entry in base.entries}
     after = [_continuing(live[old.folder], new) if old else new for old, new in group if new]
     root = (after or before)[0].root
-    head = Walk(shelves[1], root, after, context, base, tolerated=()).run()
+    head = Walk(shelves[1], root, after, context, base).run()
     if base:
         _share_identities(base, head)
     return base, head

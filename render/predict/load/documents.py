@@ -11,6 +11,7 @@ from render.kube.objects import Body, annotations, dig, object_id
 from render.kube.text import decode
 from render.kube.yaml_reader import ANY, TEXT, Document, Shape, read_documents
 from render.predict.load.faults import BuildError
+from render.predict.load.simple_yaml import read_mappings
 from render.predict.tree import Gap, Manifest
 
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
@@ -20,6 +21,9 @@ _OBJECT = Shape(keys={"metadata": Shape(keys={"annotations": Shape(rest=TEXT)})}
 
 def read_objects(data: bytes, file: str) -> list[Manifest]:
     """Lists are unwrapped. Raises BuildError."""
+    simple = read_mappings(data)
+    if simple is not None and all(_is_one_object(body) for body, _ in simple):
+        return [_settled(body, Position(file, line, 1)) for body, line in simple]
     try:
         return [
             found
@@ -30,24 +34,24 @@ def read_objects(data: bytes, file: str) -> list[Manifest]:
         raise BuildError.reading(error) from None
 
 
-def readable_part(data: bytes, file: str) -> tuple[bytes, Gap | None]:
-    """kustomize looks for `---` in the raw bytes, and reads one document where it finds none."""
+def readable_part(data: bytes, file: str) -> tuple[bytes, list[Gap]]:
+    """kustomize looks for "\\n---" in the raw bytes, and reads one document where it finds none."""
     is_wide = b"\0" in data[:4]
     if not is_wide and (b"\n" in data or b"\r" not in data):
-        return data, None
+        return data, []
     try:
         text, documents = decode(data, file), read_documents(data, file)
     except InputError as error:
         raise BuildError.reading(error) from None
     if len(documents) < 2:
-        return text.encode(), None
+        return text.encode(), []
     first = "\n".join(text.split("\n")[: documents[1].at().line - 1])
     how = "as UTF-16 or UTF-32" if is_wide else "with CR line ends"
     reason = (
         f"{file} is saved {how}, so Flux sees only the first of its {len(documents)} documents; "
         "save it as UTF-8 with LF or CRLF line ends"
     )
-    return first.encode(), Gap(None, reason)
+    return first.encode(), [Gap(None, reason)]
 
 
 def require_text_keys(data: bytes, file: str) -> None:
@@ -124,19 +128,25 @@ def _unwrap(value: Any, document: Document, path: tuple[str | int, ...]) -> Iter
         if kind.endswith("List"):
             return
         raise _not_an_object("it has no metadata.name", value, at)
-    _settle_annotations(value["metadata"])
-    yield Manifest(object_id(value), value, at)
+    yield _settled(value, at)
 
 
-def _settle_annotations(metadata: dict[str, Any]) -> None:
+def _is_one_object(body: Body) -> bool:
+    kind, name = dig(body, "kind"), dig(body, "metadata", "name")
+    return bool(kind and name) and type(kind) is type(name) is str and not kind.endswith("List")
+
+
+def _settled(body: dict[str, Any], at: Position) -> Manifest:
     """kustomize rewrites every object's annotations as text, and drops the field if it is empty."""
+    metadata = body["metadata"]
     found = metadata.get("annotations")
     if not found:
         metadata.pop("annotations", None)
     elif isinstance(found, dict):
         for key, value in found.items():
             if not isinstance(value, str):
-                found[key] = ""
+                found[key] = json.dumps(value) if isinstance(value, int) else ""
+    return Manifest(object_id(body), body, at)
 
 
 def _not_an_object(why: str, value: Any, at: Position) -> BuildError:

@@ -53,8 +53,8 @@ def find_entries(side: Side) -> dict[str, Entry]:
     """By folder. Where several things name one folder, the most explicit wins."""
     files = side.yaml_files
     found = list(_rendered(side))
-    for path in sorted(path for path, data in files.items() if _may_hold_an_instance(data)):
-        found += _instances(side, path)
+    for path in sorted(path for path, data in files.items() if b"nstance" in data):
+        found += _instances(side, path) if _may_hold_an_instance(files[path]) else ()
     for path in sorted(path for path in files if path.endswith(_BOOTSTRAP_FILE)):
         found += _bootstrapped(side, path)
     return {entry.folder: entry for entry in found}
@@ -91,8 +91,8 @@ def has_folder(side: Side, folder: str) -> bool:
 def _rendered(side: Side) -> Iterator[Entry]:
     seen = set()
     for path in sorted(path for path in side.yaml_files if "rendered/clusters/" in path):
-        place = _RENDERED.match(path)
-        if place and place[0] not in seen and (given := _PROJECT_PATH.search(side.read(path))):
+        place = path.rpartition("/")[0] not in seen and _RENDERED.match(path)
+        if place and (given := _PROJECT_PATH.search(side.read(path))):
             seen.add(place[0])
             estate, prefix = place[1] or "", clean(given[1].decode(errors="replace"))
             root = (
@@ -152,12 +152,13 @@ def _helm_values(body: Any, file: str) -> Iterator[Any]:
 def _synced(side: Side, sync: Body, namespace: str, at: Position) -> Entry:
     path, name = clean(sync.get("path")), str(sync.get("name") or namespace)
     kind = str(sync.get("kind") or "GitRepository")
-    source = {
+    source: dict[str, Any] = {
         "apiVersion": f"{SOURCE_GROUP}/v1",
         "kind": kind,
         "metadata": {"name": name, "namespace": namespace},
         "spec": {"url": sync.get("url"), "ref": {"name": sync.get("ref")}},
     }
+    source["spec"]["recurseSubmodules"] = True  # the instance's patches may say so
     found = manifest(_kustomization(name, namespace, path, kind, name), at)
     root = _root_for(side, at.file, path)
     return Entry(root, path, found, True, sources=(manifest(source, at),), file=at.file)

@@ -1,13 +1,14 @@
 """A kustomization.yaml: its fields, and what a Flux Kustomization adds to it."""
 
 import json
-import re
+from collections.abc import Sequence
 from typing import Any
 
 from render.kube.diagnostics import InputError, Position
 from render.kube.objects import Body, list_at
-from render.kube.yaml_reader import read_documents
+from render.kube.yaml_reader import read_documents, read_values
 from render.predict.load.faults import BuildError
+from render.predict.load.simple_yaml import read_mappings
 
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 Fields = dict[str, Any]
@@ -42,8 +43,8 @@ SPEC_FIELDS = frozenset({*_SPEC_TEXTS, *_SPEC_LISTS, "buildMetadata"})
 def read_fields(data: bytes, file: str, *, is_root: bool) -> Fields:
     """Flux decodes the root's file loosely and writes it again; kustomize reads the others."""
     try:
-        documents = read_documents(data, file)
-        value = documents[0].value() if documents else {}
+        simple = read_mappings(data)
+        value = simple[0][0] if simple else next(iter(read_values(data, file)), {})
     except InputError as error:
         raise BuildError.reading(error) from None
     if not isinstance(value, dict):
@@ -53,7 +54,7 @@ def read_fields(data: bytes, file: str, *, is_root: bool) -> Fields:
         # Go matches a field's name in any case.
         if (name := _FIELDS.get(key.casefold())) is None:
             if not is_root:
-                at = documents[0].at([key], key=True)
+                at = read_documents(data, file)[0].at([key], key=True)
                 raise BuildError(f"{file} has the unknown field '{key[:60]}'", at)
         elif content is not None:
             loose = is_root and name in (*_TEXT_FIELDS, "images")
@@ -73,14 +74,16 @@ def is_resource_list(fields: Fields) -> bool:
     return not any(value for name, value in fields.items() if name not in _INERT)
 
 
-def with_flux_spec(fields: Fields, spec: Body) -> Fields:
-    """Mirrors Generator.GenerateManifest, but for the components, which need the files."""
+def with_flux_spec(fields: Fields, spec: Body, components: Sequence[str]) -> Fields:
+    """Mirrors Generator.GenerateManifest. `components` are those of the spec's that apply."""
     fields = dict(fields)
     for theirs, ours in _SPEC_TEXTS.items():
         if spec.get(theirs) is not None:
             fields[ours] = _as_text(spec[theirs])
     for patch in list_at(spec, "patches"):
         append(fields, "patches", _pick(patch, "patch", "target"))
+    for component in components:
+        append(fields, "components", component)
     for patch in list_at(spec, "patchesStrategicMerge"):
         append(fields, "patchesStrategicMerge", json.dumps(patch))
     for patch in list_at(spec, "patchesJson6902"):
@@ -95,11 +98,6 @@ def with_flux_spec(fields: Fields, spec: Body) -> Fields:
 
 def append(fields: Fields, name: str, item: Any) -> None:
     fields[name] = [*list_at(fields, name), item]
-
-
-def is_remote(reference: str) -> bool:
-    """Whether kustomize would take it for a URL or a Git repository."""
-    return bool(re.match(r"(?i)git::|gh:|[a-z][a-z0-9+.-]+://|[\w-]+@|github\.com[:/]", reference))
 
 
 def _merge_image(fields: Fields, image: Fields) -> None:

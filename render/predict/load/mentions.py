@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 from render.predict.load.builder import Job
 from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
@@ -16,8 +17,7 @@ _FAR_REACHING = (
     b"StorageClass",
     b"AdmissionPolicy",
 )
-# With these, a name need not stand in the text as it stands in the object.
-_DISGUISES = (b"\0", b"!!binary")
+# With an escape, a wide encoding or a binary tag, a name need not stand in the text as it is.
 _ESCAPE = re.compile(rb"\\(?:[xuU/\r\n]|\\\\[nr])")
 _COMPOSING_FIELDS = (
     "namePrefix",
@@ -39,15 +39,20 @@ class Text:
         self._content = content
 
     def may_mention(self, name: str) -> bool:
-        if not _NAME.fullmatch(name):
-            return True
-        return any(map(self._has, {name.encode(), _HASH_SUFFIX.sub("", name).encode()}))
+        spellings = _spellings(name)
+        return not spellings or any(map(self._has, spellings))
 
     def _has(self, name: bytes) -> bool:
         start = self._content.find(name)
         while start >= 0 and _NAME_GOES_ON.match(self._content, start + len(name)):
             start = self._content.find(name, start + 1)
         return start >= 0
+
+
+@lru_cache(maxsize=1024)
+def _spellings(name: str) -> set[bytes]:
+    """Empty for a name that YAML can spell in too many ways."""
+    return {name.encode(), _HASH_SUFFIX.sub("", name).encode()} if _NAME.fullmatch(name) else set()
 
 
 def text_of(job: Job) -> Text | None:
@@ -65,7 +70,9 @@ def text_of(job: Job) -> Text | None:
             content += _substituted(content, job.finish.variables)
         except SubstitutionError:
             return None
-    if any(word in content for word in (*_FAR_REACHING, *_DISGUISES)):
+    if b"\0" in content or (b"!" in content and b"!binary" in content):
+        return None
+    if any(map(content.__contains__, _FAR_REACHING)):
         return None
     text = Text(content)
     is_escaped = b"\\" in content and _ESCAPE.search(content)

@@ -142,17 +142,20 @@ def _range(repository: Repository, text: str) -> tuple[str, str | None]:
 
 def _is_folder(name: str) -> bool:
     if not os.path.isdir(name):
-        if os.path.isfile(name):
+        if os.path.isfile(name) and not _is_revision(name):
             cause = "this is a file, and a side is a folder or a Git revision"
             raise refusal(Position(name), Code.USAGE, cause, "name the repository's folder")
         return False
-    if not name.startswith(".") and not name.endswith("/") and not os.path.isabs(name):
-        repository = find_repository(Path.cwd().resolve())
-        if repository and repository.commit(name):
-            cause = f"'{name}' is both a folder and a Git revision"
-            fix = f"write ./{name} for the folder, or {name}~0 for the revision"
-            raise refusal(None, Code.USAGE, cause, fix)
+    if not name.startswith(".") and not name.endswith("/") and _is_revision(name):
+        cause = f"'{name}' is both a folder and a Git revision"
+        fix = f"write ./{name} for the folder, or {name}~0 for the revision"
+        raise refusal(None, Code.USAGE, cause, fix)
     return True
+
+
+def _is_revision(name: str) -> bool:
+    repository = None if os.path.isabs(name) else find_repository(Path.cwd().resolve())
+    return bool(repository and repository.commit(name))
 
 
 def _looks_like_a_tree(folder: Path) -> bool:

@@ -21,6 +21,9 @@ class Finish(NamedTuple):
 
 
 def finish_of(spec: Body, variables: Variables | None) -> Finish:
+    if "commonMetadata" not in spec:
+        return Finish(variables, (), ())
+
     def common(field: str) -> tuple[tuple[str, str], ...]:
         found = mapping_at(spec, "commonMetadata", field)
         return tuple((key, str(value)) for key, value in found.items())
@@ -45,6 +48,10 @@ def post_build(
         body = substitution.apply(found) if substitution else found.body
         if not body.get("apiVersion") or not body.get("kind") or not dig(body, "metadata", "name"):
             raise BuildError(f"{found.id} ends up with no apiVersion, kind or name", found.at)
+        if not isinstance(body["metadata"]["name"], str):  # ReadObjects sees no name, and skips it
+            why = f"Flux leaves out {found.id}, whose name is no text; quote the name"
+            gaps.append(Gap(None, why))
+            continue
         if finish.labels or finish.annotations:
             body = _with_common_metadata(body, finish)
         found = manifest(body, found.at)

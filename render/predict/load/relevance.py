@@ -5,6 +5,7 @@ changes waits for it, and its text names no namespace or cluster-scoped object t
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE
@@ -45,6 +46,45 @@ def build_what_matters(base: Walk, head: Walk, interim: Iterable[Build]) -> None
         wake(everything)
     wake(unit for unit, text in head.unbuilt.items() if any(map(text.may_mention, names)))
     wake(base.unbuilt.keys() ^ head.unbuilt.keys())
+
+
+def drop_bystanders(base: Walk, head: Walk) -> None:
+    """Leave out the unbuilt Kustomizations that no chain of `dependsOn` ties to any other."""
+    neighbours: dict[ObjectId, list[ObjectId]] = {}
+    for name, unit in (*head.units.items(), *base.units.items()):
+        is_repeat = name in head.unbuilt and unit is base.units.get(name)
+        for dependency in () if is_repeat else _dependencies(unit):
+            neighbours.setdefault(name, []).append(dependency)
+            neighbours.setdefault(dependency, []).append(name)
+    bystanders = set(head.unbuilt)
+    for walk in (base, head):
+        for name, unit in walk.units.items():  # one that has a second owner stays too
+            children = bystanders.intersection(unit.build.objects)
+            bystanders -= {child for child in children if walk.units[child].parent != name}
+    pending = [name for name in neighbours if name not in bystanders]
+    for name in pending:
+        tied = bystanders.intersection(neighbours[name])
+        bystanders -= tied
+        pending += tied
+    for walk in (base, head):
+        walk.units = {
+            name: _without(unit, bystanders)
+            for name, unit in walk.units.items()
+            if name not in bystanders
+        }
+
+
+def _without(unit: Unit, names: set[ObjectId]) -> Unit:
+    if names.isdisjoint(unit.build.objects):
+        return unit
+    objects = {name: found for name, found in unit.build.objects.items() if name not in names}
+    return replace(unit, build=replace(unit.build, objects=objects))
+
+
+def _dependencies(unit: Unit) -> Iterator[ObjectId]:
+    for item in list_at(unit.kustomization.body, "spec", "dependsOn"):
+        namespace = str(dig(item, "namespace") or unit.kustomization.id.namespace)
+        yield ObjectId(*KUSTOMIZATION, namespace, str(dig(item, "name")))
 
 
 def _is_same(old: Unit | None, new: Unit | None) -> bool:
@@ -91,9 +131,7 @@ def _awaited(waiting: set[ObjectId], *sides: Mapping[ObjectId, Unit]) -> set[Obj
     found, pending = set(waiting), list(waiting)
     for name in pending:
         for unit in filter(None, (units.get(name) for units in sides)):
-            for item in list_at(unit.kustomization.body, "spec", "dependsOn"):
-                namespace = str(dig(item, "namespace") or name.namespace)
-                dependency = ObjectId(*KUSTOMIZATION, namespace, str(dig(item, "name")))
+            for dependency in _dependencies(unit):
                 if dependency not in found:
                     found.add(dependency)
                     pending.append(dependency)

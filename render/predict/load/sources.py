@@ -4,14 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at, object_id
-from render.predict.load.artifact import Artifact, checkout, clean
-from render.predict.load.documents import read_loosely
+from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
+from render.predict.load.artifact import Artifact, clean
 from render.predict.load.faults import OpaqueError
-from render.predict.load.recipe import Recipe, plan
-from render.predict.load.sides import Side
+from render.predict.load.shelf import Shelf
 from render.predict.tree import Manifest
 
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
@@ -55,58 +52,6 @@ class Home:
     """By address, what those sources follow."""
 
 
-class Shelf:
-    """One side's artifacts and recipes, each made once."""
-
-    def __init__(self, side: Side) -> None:
-        self.side = side
-        self._artifacts: dict[object, Artifact] = {}
-        self._recipes: dict[object, tuple[Body, Recipe]] = {}
-
-    def checkout(self, root: str, spec: Body) -> Artifact:
-        ignore = str(spec.get("ignore") or "")
-        sparse = tuple(map(clean, list_at(spec, "sparseCheckout")))
-        included = tuple(
-            (clean(dig(item, "toPath") or name), f"the included GitRepository {name}")
-            for item in list_at(spec, "include")
-            if (name := dig(item, "repository", "name"))
-        )
-        key = (root, ignore, sparse, included)
-        if key not in self._artifacts:
-            self._artifacts[key] = checkout(self.side, *key)
-        return self._artifacts[key]
-
-    def plan(self, artifact: Artifact, spec: Body) -> Recipe:
-        key = (artifact, id(spec))  # the entry holds on to the spec, so no other gets its id
-        if key not in self._recipes:
-            self._recipes[key] = (spec, plan(artifact, spec))
-        return self._recipes[key][1]
-
-    def declared(self, source: ObjectId) -> Body | None:
-        """The spec of a GitRepository that no Kustomization applies, as after `kubectl apply`."""
-        specs = [
-            mapping_at(body, "spec")
-            for found, body in self._git_repositories
-            if found in (source, source._replace(namespace=""))
-        ]
-        return specs[0] if specs and all(spec == specs[0] for spec in specs) else None
-
-    @cached_property
-    def _git_repositories(self) -> list[tuple[ObjectId, Body]]:
-        return [
-            (object_id(body), body)
-            for path, data in self.side.yaml_files.items()
-            if b"source.toolkit.fluxcd.io/v" in data and b"GitRepository" in data
-            for body, _ in read_loosely(data, path)
-            if dig(body, "kind") == "GitRepository"
-        ]
-
-    @cached_property
-    def remotes(self) -> set[str]:
-        repository = self.side.repository
-        return set(map(address, repository.remote_urls())) if repository else set()
-
-
 class Sources:
     """One walk's view of the sources. `find` looks an object up among those that Flux applies."""
 
@@ -148,7 +93,7 @@ class Sources:
             if source.kind != "GitRepository" and not any_kind:
                 return named, 0
             url = address(dig(self._spec(source), "url"))
-            return named or bool(url and url in self._shelf.remotes), votes[source]
+            return named or bool(url and self._is_a_remote(url)), votes[source]
 
         best = max(sorted(votes), key=evidence, default=None)
         if best is None or not any(evidence(best)):
@@ -191,11 +136,14 @@ class Sources:
             return
         url, follows = address(spec.get("url")), revision(spec)
         known = self._home.revisions.get(url)
-        if source.kind != "GitRepository" or (known is None and url not in self._shelf.remotes):
+        if source.kind != "GitRepository" or (known is None and not self._is_a_remote(url)):
             raise OpaqueError(f"its source {source} is not this repository")
         is_branch = follows.startswith("branch ") and (known is None or "" in known)
         if follows and not is_branch and follows not in (known or ()):
             raise OpaqueError(f"its source {source} follows {follows} of this repository")
+
+    def _is_a_remote(self, url: str) -> bool:
+        return url in map(address, self._shelf.remote_urls)
 
     def _spec(self, source: ObjectId) -> Body | None:
         if found := self._find(source):

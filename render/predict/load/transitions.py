@@ -7,7 +7,7 @@ from render.kube.objects import ObjectId
 from render.predict.load.builder import Builder
 from render.predict.load.clusters import Cluster, walk_clusters
 from render.predict.load.pairing import Pair, pair_entries
-from render.predict.load.relevance import build_what_matters
+from render.predict.load.relevance import build_what_matters, drop_bystanders
 from render.predict.load.scope import cluster_scoped_kinds, rescoped
 from render.predict.load.sides import Side
 from render.predict.load.walk import Pending, Walk, children_of
@@ -57,6 +57,8 @@ def _transition(cluster: Cluster, whole_below: int) -> Transition:
     if len(head.units) >= whole_below:
         interim = [unit.build for unit in (*outdated.values(), *unfinished.values())]
         build_what_matters(base, head, interim)
+        if not unfinished:
+            drop_bystanders(base, head)
     else:
         base.wake(base.unbuilt)
         head.wake(head.unbuilt)
@@ -73,17 +75,20 @@ def _spec(unit: Unit) -> object:
 
 def _refuse_changed_unbuildables(base: Walk, head: Walk) -> None:
     """Files that cannot be built here may be passed over only while they stay the same."""
-    for name, job in head.jobs.items():
-        unit = head.units[name]
-        if unit.build.opaque and name in base.units and base.jobs.get(name) != job:
+    for name, unit in head.units.items():
+        job = head.jobs.get(name)
+        if unit.build.opaque and job and name in base.units and base.jobs.get(name) != job:
             failure = f"it changes, and cannot be built here: {unit.build.opaque}"
             build = Build(failure=failure, failure_at=unit.kustomization.at)
             head.units[name] = replace(unit, build=build)
 
 
 def _note_other_revisions(base: Walk, head: Walk) -> None:
-    """The head is what Flux gets only for as long as its source follows the same branch."""
-    for entry in head.entries:
+    """The head is what Flux gets only for as long as its source follows the same branch.
+
+    An operator makes this source, so its change is no object's that the model could see.
+    """
+    for entry in (entry for entry in head.entries if entry.implied):
         name, now = entry.kustomization.id, head.follows(entry.kustomization)
         was = name in base.units and base.follows(base.units[name].kustomization)
         if was and now and was != now:

@@ -13,8 +13,11 @@ from render.predict.load.catalog import Catalog
 from render.predict.load.entries import Entry
 from render.predict.load.faults import BuildError, OpaqueError
 from render.predict.load.mentions import Text
+from render.predict.load.planner import plan
 from render.predict.load.post_build import finish_of
-from render.predict.load.sources import Home, Shelf, Sources, source_of
+from render.predict.load.salvage import without_faults
+from render.predict.load.shelf import Shelf
+from render.predict.load.sources import Home, Sources, source_of
 from render.predict.load.variables import load_variables
 from render.predict.tree import Build, Manifest, Unit
 
@@ -51,7 +54,8 @@ class Walk:
         entries: Sequence[Entry],
         context: Context,
         base: "Walk | None" = None,
-        tolerated: Collection[str] | None = None,
+        *,
+        is_live: bool = False,
     ) -> None:
         self.entries = list(entries)
         self.units: dict[ObjectId, Unit] = {}
@@ -59,8 +63,11 @@ class Walk:
         self.unbuilt: dict[ObjectId, Text] = {}
         """Units whose build is put off, and is empty until `wake`."""
         self.undefined: set[str] = set()
-        self.tolerated: Collection[str] | None = base.undefined if base else tolerated
-        """The base is live, so its Flux evidently puts up with the variables that it lacks."""
+        self._is_live = is_live
+        # A live cluster's Flux evidently puts up with the variables that its tree lacks.
+        self._tolerated: Collection[str] | None = (
+            None if is_live else base.undefined if base else ()
+        )
         self._shelf, self._root, self._context, self._base = shelf, root, context, base
         self._catalog: Catalog = Catalog(base._catalog.known if base else {})
         self._catalog.add(source for entry in entries for source in entry.sources)
@@ -91,9 +98,8 @@ class Walk:
             self._start(self.jobs[name])
         for name in wanted:
             unit = self.units[name]
-            self.units[name] = replace(
-                unit, build=self._finish(self.jobs[name], unit.kustomization)
-            )
+            build = self._finish(self.jobs[name], unit.kustomization)
+            self.units[name] = replace(unit, build=self._salvaged(build, unit.kustomization))
 
     def build(self, wave: Sequence[Pending]) -> dict[ObjectId, Unit]:
         """Run Kustomizations that are no part of this side on this side's files."""
@@ -135,6 +141,7 @@ class Walk:
         units = {}
         for (kustomization, parent, implied), job in zip(wave, started, strict=True):
             build = self._finish(job, kustomization) if isinstance(job, Job) else job
+            build = self._salvaged(build, kustomization)
             units[kustomization.id] = Unit(kustomization, build, parent, implied)
         return units
 
@@ -165,11 +172,23 @@ class Walk:
             self._context.builder.start(job.recipe)
 
     def _finish(self, job: Job, kustomization: Manifest) -> Build:
-        build, undefined = self._context.builder.build(job, self.tolerated)
+        build, undefined = self._context.builder.build(job, self._tolerated)
         self.undefined |= undefined
         if not _is_remote(kustomization):
             self._catalog.add(build.objects.values())
         return _placed(build, kustomization)
+
+    def _salvaged(self, build: Build, kustomization: Manifest) -> Build:
+        if not build.failure or not self._is_live:
+            return build
+        spec = mapping_at(kustomization.body, "spec")
+        try:
+            recipe, _ = plan(self._sources.artifact(source_of(kustomization)), spec, lenient=True)
+            variables = load_variables(kustomization, self._catalog.find_variables)
+        except (BuildError, OpaqueError):
+            return build
+        rest = self._finish(Job(without_faults(recipe), finish_of(spec, variables)), kustomization)
+        return replace(build, objects=rest.objects)
 
     def _wake_providers(self) -> None:
         """Build whatever may hold a source, or variables, that some Kustomization asked for."""

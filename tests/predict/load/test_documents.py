@@ -140,6 +140,14 @@ def test_flux_builds_an_empty_or_misspelt_root_file_and_prunes_everything(emptie
     assert verdict(base, base | {"app/kustomization.yaml": emptied}).errors == {"data-loss pg"}
 
 
+def test_flux_skips_an_object_whose_name_is_a_number():
+    judged = verdict(
+        repository({"app/x.yaml": claim("123")}), repository({"app/x.yaml": claim(123)})
+    )
+    assert judged.errors == {"data-loss 123"}
+    assert "quote the name" in judged.finding("not-analysed", "app").message
+
+
 def test_an_object_knows_its_line():
     [_, found] = built({"app/x.yaml": CLEAN}).objects.values()
     assert found.at == Position("app/x.yaml", 10, 1)

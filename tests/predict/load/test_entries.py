@@ -45,6 +45,14 @@ def test_a_flux_instance_names_the_entry(declaration):
     assert clusters(files) == {"prod": ["app", "flux-system"]}
 
 
+def test_pointing_an_instance_at_another_branch_is_not_passed_in_silence():
+    base = APP | {"k8s/prod/app.yaml": flux("app"), "setup/flux.yaml": instance()}
+    [note] = verdict(
+        base, base | {"setup/flux.yaml": instance(ref="refs/heads/old")}
+    ).verdict.findings
+    assert "follows branch old" in note.message
+
+
 def test_an_instance_that_syncs_another_repository_is_no_entry():
     files = repository(APP) | {"spoke/flux.yaml": instance(path="clusters/elsewhere")}
     assert list(clusters(files)) == ["main"]

@@ -27,7 +27,12 @@ def runs(monkeypatch):
 
 def test_the_spec_replaces_the_root_files_namespace_prefix_and_suffix():
     files = {
-        "app/kustomization.yaml": "{resources: [x.yaml], namespace: a, namePrefix: a-, nameSuffix: -a}",
+        "app/kustomization.yaml": {
+            "resources": ["x.yaml"],
+            "namespace": "a",
+            "namePrefix": "a-",
+            "nameSuffix": "-a",
+        },
         "app/x.yaml": [namespace(), claim()],
     }
     build = kustomized(files, targetNamespace="b", namePrefix="b-", nameSuffix="")
@@ -232,7 +237,7 @@ def test_a_failure_never_quotes_a_secret(fields):
     files = {
         "app/kustomization.yaml": {"resources": ["secret.yaml"]} | fields,
         "app/secret.yaml": secret(stringData={"a": "hunter2"}),
-        "app/numbered.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: n}, data: {1: hunter2}}",
+        "app/numbered.yaml": "{kind: Secret, metadata: {name: n}, data: {1: hunter2}}",
         "app/binary.env": b"a=hunter2\xff\n",
     }
     failure = kustomized(files).failure

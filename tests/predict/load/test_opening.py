@@ -6,7 +6,7 @@ import pytest
 from render.kube.diagnostics import InputError
 from render.predict.load import load_clusters, open_side, open_sides
 from tests.support.commands import git, render, write_files
-from tests.support.loading import contents, repository
+from tests.support.loading import SYNC, bootstrap, contents, repository
 from tests.support.trees import claim, config, flux, namespace
 
 WITH_CLAIM = repository({"app/namespace.yaml": namespace(), "app/claim.yaml": claim()})
@@ -112,7 +112,7 @@ def test_ways_to_name_the_sides(tmp_path, arguments):
 def test_a_bare_repository_compares_revisions_only(tmp_path):
     drop_claim_on_a_branch(new_repository(tmp_path / "work"))
     git(tmp_path, "clone", "--quiet", "--bare", "work", "bare")
-    assert errors(diff("main", "topic", cwd=tmp_path / "bare")) == LOST
+    assert errors(diff("main", "HEAD", cwd=tmp_path / "bare")) == LOST
     assert "no working tree" in refusal(diff("main", cwd=tmp_path / "bare"))
 
 
@@ -276,12 +276,17 @@ def test_a_links_text_can_be_read(tmp_path, monkeypatch):
             }
 
 
-def test_a_submodule_is_not_analysed(tmp_path):
-    new_repository(tmp_path, WITH_CLAIM | {"clusters/main/vendor.yaml": flux("vendor", "vendor/x")})
+@pytest.mark.parametrize(("fetched", "code"), [(True, "not-analysed"), (False, "build-fails")])
+def test_a_submodule_is_there_only_if_flux_fetches_it(tmp_path, fetched, code):
+    files = {
+        SYNC: bootstrap(recurseSubmodules=fetched),
+        "clusters/main/vendor.yaml": flux("vendor", "vendor/x"),
+    }
+    new_repository(tmp_path, WITH_CLAIM | files)
     git(tmp_path, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
     git(tmp_path, "commit", "--quiet", "--message", "add")
     [note] = diff("HEAD", cwd=tmp_path).json["findings"]
-    assert (note["code"], note["id"]) == ("not-analysed", "Kustomization/flux-system/vendor")
+    assert (note["code"], note["id"]) == (code, "Kustomization/flux-system/vendor")
     assert "submodule" in note["message"]
 
 

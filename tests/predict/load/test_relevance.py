@@ -115,7 +115,7 @@ def some_change(seed, transforms=False):
 def outcome(base, head, whole_below):
     """All but the notes on old faults, which the shortcut may not come across."""
     verdict = predict(transitions(base, head, whole_below=whole_below))
-    old_faults = ("build-fails", "two-owners", "secret-overwritten")
+    old_faults = ("build-fails", "two-owners", "never-ready", "secret-overwritten")
     return verdict.changes, [
         found
         for found in verdict.findings

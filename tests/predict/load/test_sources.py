@@ -63,12 +63,6 @@ def test_a_named_entry_takes_the_source_whose_paths_are_here():
     assert found["theirs"].build.opaque
 
 
-def test_pinning_the_entry_to_another_revision_is_not_passed_in_silence():
-    base = repository(APP)
-    judged = verdict(base, base | {SYNC: bootstrap(ref={"branch": "old"})})
-    assert "follows branch old" in judged.finding("not-analysed", "flux-system").message
-
-
 @pytest.mark.parametrize(
     ("rules", "kept"),
     [

@@ -84,6 +84,13 @@ def test_a_folder_that_looks_like_a_url_is_not_fetched(server):
     assert server.requests == []
 
 
+def test_a_quoted_merge_key_carries_no_reference_past_the_check(server):
+    hidden = plugin("PatchTransformer", **{"<<": {"path": "REF"}})
+    url = f"http://127.0.0.1:{server.server_port}/x.yaml"
+    assert kustomized(files_with({"transformers": [hidden]}, url)).failure
+    assert server.requests == []
+
+
 def test_a_patched_plugin_configuration_is_not_run():
     files = files_with({"transformers": ["../plugins"]}, "") | {
         "plugins/kustomization.yaml": "{resources: [p.yaml], patches: [{path: p.yaml}]}",

@@ -1,0 +1,190 @@
+"""From a Flux Kustomization's spec to its recipe, through every kustomization file on the way."""
+
+import posixpath
+
+from render.kube.objects import Body, list_at
+from render.predict.load import kustomization_file
+from render.predict.load.artifact import Artifact, clean, is_within, join
+from render.predict.load.confinement import Confinement
+from render.predict.load.documents import as_json, readable_part
+from render.predict.load.faults import BuildError, OpaqueError
+from render.predict.load.kustomization_file import NAMES, Fields
+from render.predict.load.recipe import File, Recipe
+from render.predict.load.references import Place, is_remote, shown
+from render.predict.load.sides import YAML_SUFFIXES
+from render.predict.tree import Gap
+
+MAX_VISITS = 10_000
+"""Kustomization files in one build, each counted as often as it is included."""
+MAX_DEPTH = 50
+
+
+def plan(artifact: Artifact, spec: Body, *, lenient: bool = False) -> tuple[Recipe, set[str]]:
+    """The recipe, and the folders on whose content it depends. Raises BuildError or OpaqueError.
+
+    `lenient` passes over a resource that cannot be found or followed.
+    """
+    planner = _Planner(artifact, lenient)
+    return planner.plan(spec), planner.folders
+
+
+def scan(artifact: Artifact, folder: str) -> list[str]:
+    """Mirrors scanManifests: the resources of a folder that has no kustomization file."""
+    names = [path[len(folder) + bool(folder) :] for path in artifact.under(folder)]
+    units = {posixpath.dirname(name) for name in names if name.rpartition("/")[2] in NAMES}
+    found: set[str] = set()
+    for name in names:
+        parts = name.split("/")
+        above = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
+        if units and (unit := next((parent for parent in above if parent in units), None)):
+            found.add(unit)
+        elif name.endswith(YAML_SUFFIXES):
+            found.add(name)
+    return [f"./{name}" for name in sorted(found, key=lambda name: name.split("/"))]
+
+
+class _Planner:
+    def __init__(self, artifact: Artifact, lenient: bool) -> None:
+        self.folders: set[str] = set()
+        self._artifact = artifact
+        self._lenient = lenient
+        self._resources: list[File] = []
+        self._support: dict[str, File] = {}
+        self._rewritten: dict[str, tuple[str, Fields]] = {}
+        self._gaps: list[Gap] = []
+        self._is_plain = True
+        self._trail: list[str] = []
+        self._visits = 0
+
+    def plan(self, spec: Body) -> Recipe:
+        folder = clean(spec.get("path"))
+        place, fields = self._root(folder)
+        if not kustomization_file.SPEC_FIELDS.isdisjoint(spec):
+            fields = kustomization_file.with_flux_spec(fields, spec, self._components(folder, spec))
+        self._follow(place, fields)
+        kustomizations = [
+            File(join(place, NAMES[0]), origin, as_json(fields))
+            for place, (origin, fields) in ({} if self._is_plain else self._rewritten).items()
+        ]
+        support, gaps = tuple(self._support.values()), tuple(dict.fromkeys(self._gaps))
+        return Recipe(folder, tuple(self._resources), tuple(kustomizations), support, gaps)
+
+    def _root(self, folder: str) -> tuple[Place, Fields]:
+        artifact = self._artifact
+        if artifact.unseen and (origin := artifact.origin_of_unseen(folder)):
+            raise OpaqueError(f"its path ./{folder} comes from {origin}")
+        if found := self._read(folder, is_root=True):
+            return found
+        if folder in artifact.files:
+            raise BuildError(f"its path ./{folder} is a file, not a folder")
+        unseen = [item for item in artifact.unseen.items() if is_within(item[0], folder)]
+        if folder and not unseen and not artifact.under(folder):
+            raise BuildError(f"its path ./{folder} {artifact.why_missing(folder)}")
+        for path, origin in unseen:
+            self._gaps.append(Gap(None, f"{path} comes from {origin}", hides_objects=True))
+        return self._place(folder, None), {"resources": scan(artifact, folder)}
+
+    def _components(self, folder: str, spec: Body) -> list[str]:
+        found = []
+        for component in map(str, list_at(spec, "components")):
+            if is_remote(component) or component.startswith("/"):
+                raise BuildError(f"the component '{shown(component)}' is not a relative path")
+            path = clean(join(folder, component))
+            self.folders.add(path)
+            if self._artifact.under(path) or spec.get("ignoreMissingComponents") is not True:
+                found.append(component)
+        return found
+
+    def _place(self, folder: str, file: str | None) -> Place:
+        return Place(self._artifact, folder, file, self._gaps, self.folders)
+
+    def _read(self, folder: str, *, is_root: bool = False) -> tuple[Place, Fields] | None:
+        files = self._artifact.files
+        origins = [files[path] for name in NAMES if (path := join(folder, name)) in files]
+        if not origins:
+            return None
+        place = self._place(folder, origins[0])
+        if len(origins) > 1:
+            raise place.fault("has a second kustomization file beside it")
+        content = self._artifact.side.read(origins[0])
+        return place, kustomization_file.read_fields(content, origins[0], is_root=is_root)
+
+    def _follow(self, place: Place, fields: Fields) -> None:
+        self._visits += 1
+        if place.folder in self._trail:
+            raise place.fault("includes itself")
+        if self._visits > MAX_VISITS or len(self._trail) >= MAX_DEPTH:
+            raise place.fault("is included too often or too deeply to be built")
+        self._trail.append(place.folder)
+        listed = place.texts(fields, "resources")
+        listed += place.texts(fields, "bases") if "bases" in fields else ()
+        resources = self._gather(place, listed)
+        safe: Fields
+        if kustomization_file.is_resource_list(fields):
+            safe = {name: fields[name] for name in ("apiVersion", "kind") if name in fields}
+        else:
+            self._is_plain = False
+            safe = Confinement(place, self._support, lambda item: self._plugins(place, item)).of(
+                fields
+            )
+            safe.pop("bases", None)
+            parts = (
+                self._include(place, item, "Component")
+                for item in place.texts(fields, "components")
+            )
+            safe["components"] = list(filter(None, parts))
+        self._rewritten[place.folder] = (place.origin, safe | {"resources": resources})
+        self._trail.pop()
+
+    def _gather(self, place: Place, listed: list[str]) -> list[str]:
+        """Each resource's new reference."""
+        prefix = f"{place.folder}/" if place.folder else ""
+        files = {} if self._artifact.unseen else self._artifact.files
+        found, depth = [], len(self._trail)
+        for reference in listed:
+            name = reference.removeprefix("./")
+            try:
+                if prefix + name in files:  # by far the commonest, and it needs no checks
+                    self._add(prefix + name)
+                    found.append(f"./{name}")
+                elif safe := self._include(place, reference, "Kustomization"):
+                    found.append(safe)
+            except BuildError:
+                if not self._lenient or self._visits > MAX_VISITS:
+                    raise
+                del self._trail[depth:]
+        return found
+
+    def _include(self, place: Place, reference: str, kind: str) -> str | None:
+        path = place.locate(reference)
+        if path is None:
+            return None
+        if path in self._artifact.files and kind != "Component":
+            self._add(path)
+        elif found := self._read(path):
+            if (found[1].get("kind") or "Kustomization") != kind:
+                raise place.fault(f"lists '{reference}' where only a {kind} can stand", reference)
+            self._follow(*found)
+        else:
+            raise place.fault(f"lists '{reference}', which has no kustomization.yaml", reference)
+        return place.relative(path)
+
+    def _add(self, path: str) -> None:
+        origin = self._artifact.files[path]
+        content = self._artifact.side.read(origin)
+        if b"\n" not in content or b"\0" in content[:4]:
+            content, gaps = readable_part(content, origin)
+            self._gaps += gaps
+        self._resources.append(File(path, origin, content))
+
+    def _plugins(self, place: Place, reference: str) -> list[File]:
+        """The files of plugin configurations that a reference lists. They are no resources."""
+        outer = self._resources, self._is_plain, self._rewritten
+        self._resources, self._is_plain, self._rewritten = [], True, {}
+        try:
+            self._include(place, reference, "Kustomization")
+            if not self._is_plain:  # its patches could point a plugin at any file or URL
+                raise OpaqueError(f"{place.file} takes its plugins from a build of '{reference}'")
+            return self._resources
+        finally:
+            self._resources, self._is_plain, self._rewritten = outer

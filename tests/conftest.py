@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.estates import Estate
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -26,3 +28,8 @@ def _own_git_identity():
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
         yield
+
+
+@pytest.fixture
+def estate(tmp_path):
+    return Estate(tmp_path / "estate")

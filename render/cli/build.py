@@ -19,6 +19,9 @@ def command(
     exit_code: Annotated[
         bool, typer.Option("--exit-code", help="Exit with 1 after changing a file, for hooks.")
     ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="List all that the clusters must provide.")
+    ] = False,
 ) -> None:
     """Write rendered/ from the specs.
 
@@ -33,4 +36,6 @@ def command(
         raise refusal(None, Code.USAGE, "--check and --stdout exclude each other", "give one")
     if stdout:
         raise typer.Exit(building.print_objects(directory))
-    raise typer.Exit(building.check(directory) if check else building.build(directory, exit_code))
+    if check:
+        raise typer.Exit(building.check(directory))
+    raise typer.Exit(building.build(directory, exit_code, verbose))

@@ -11,8 +11,10 @@ from render.cli.staleness import Staleness, compare_with_disk
 from render.kube.text import printable
 from render.manifests.tree import Tree
 
+_SHOWN = 12
 
-def build(directory: str, exit_code: bool = False) -> int:
+
+def build(directory: str, exit_code: bool = False, verbose: bool = False) -> int:
     folder = open_folder(directory)
     with transaction.locked(folder.root):
         finish_interrupted(folder.root)
@@ -23,7 +25,10 @@ def build(directory: str, exit_code: bool = False) -> int:
         if needs:
             say(f"\nCluster {cluster} must provide:")
         for heading in sorted({heading for heading, _ in needs}, key=str.lower):
-            say(f"  {heading}: " + ", ".join(sorted(what for h, what in needs if h == heading)))
+            things = sorted(what for under, what in needs if under == heading)
+            if len(things) > _SHOWN and not verbose:
+                things[_SHOWN:] = [f"and {len(things) - _SHOWN:,} more (--verbose lists them)"]
+            say(f"  {heading}: {', '.join(things)}")
     if exit_code and stale:
         say("\nrendered/ has changed. Review it, and add it to the commit: git add rendered")
         return CHECK_FAILED

@@ -17,19 +17,16 @@ _LONGEST_LABEL, _LONGEST_CRON_JOB, _LONGEST_RELEASE = 63, 52, 53
 
 
 class _Checker:
-    def __init__(self, placement: Placement, problems: Problems, complete: bool) -> None:
+    def __init__(self, placement: Placement, problems: Problems) -> None:
         self.placement = placement
         self.project = placement.project
         self.problems = problems
-        self.complete = complete
 
     def report(self, field: Field, code: Code, cause: str, fix: str, key: bool = False) -> None:
         self.problems.add(self.placement.at(*field, key=key), code, cause, fix)
 
     def refers(self, field: Field, name: str, noun: str, known: Collection[str]) -> bool:
-        # A claim may stand in a file that could not be read.
-        excused = name in self.placement.damaged or (noun == "claim" and not self.complete)
-        if name not in known and not excused:
+        if name not in known and name not in self.placement.damaged:
             cause = f"Project '{self.project.name}' has no {noun} '{name}'"
             fix = f"declare it under {noun}s"
             if noun == "secret":
@@ -63,8 +60,8 @@ class _Checker:
             self.report(field, *fault)
 
 
-def check_placement(placement: Placement, problems: Problems, complete: bool = True) -> None:
-    check, project = _Checker(placement, problems, complete), placement.project
+def check_placement(placement: Placement, problems: Problems) -> None:
+    check, project = _Checker(placement, problems), placement.project
     _check_names(check)
     for claim in project.claims.values():
         _check_claim(check, ("claims", claim.name), claim)

@@ -55,7 +55,7 @@ def _check_overrides(estate: Estate, problems: Problems) -> None:
             elif name in estate.pinned and (
                 placement := place(bundle, environments[name], estate.platform, problems)
             ):
-                check_placement(placement, problems, estate.complete)
+                check_placement(placement, problems)
 
 
 def _resolve_environment(

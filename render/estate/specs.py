@@ -24,7 +24,8 @@ def read_specs(
     data: bytes, path: str, kinds: Collection[str], problems: Problems, pin: str = ""
 ) -> list[Spec]:
     """The file's documents, less those with faults that cannot be cut out."""
-    specs = []
+    specs: list[Spec] = []
+    lost: set[tuple[str, str]] = set()
     with problems:
         text = decode(data, pin + path)
         documents = read_documents(text, pin + path)
@@ -40,7 +41,16 @@ def read_specs(
                 valid, damaged = hold_to_schema(kind, value, _locator(document), problems)
                 if valid is not None:
                     specs.append(Spec(valid, Source(path, text, number, pin), damaged))
-    return specs
+                    continue
+            if document.text_at("kind") == "Claim":
+                lost.add((document.text_at("project") or "", document.text_at("name") or ""))
+    return [_excusing(spec, lost) for spec in specs] if lost else specs
+
+
+def _excusing(spec: Spec, lost_claims: Collection[tuple[str, str]]) -> Spec:
+    """A faulty Claim beside its Project must not also be reported as unknown."""
+    names = {name for project, name in lost_claims if project == spec.data.get("name")}
+    return spec._replace(damaged=spec.damaged | names)
 
 
 def hold_to_schema(

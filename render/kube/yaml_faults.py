@@ -65,6 +65,7 @@ def _fix(problem: str) -> str:
         "undefined alias": "define the anchor above it, or quote a value that starts with *",
         "alias": "quote a value that starts with *",
         "anchor": "quote a value that starts with &",
+        "unexpected ':'": "put a space after the colon, or quote a value that holds one",
         "escape": "put text with backslashes in single quotes",
         "quoted": "close the quote",
         "flow": "close the bracket, and quote values that hold , : [ ] { or }",

@@ -1,6 +1,7 @@
 """Text to YAML nodes through libyaml, within the limits."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from _ruamel_yaml import CParser
@@ -28,6 +29,32 @@ class _Parser(CParser):  # type: ignore[misc]
 
 def compose(text: str, file: str) -> list[Any]:
     """Each document's root node. Raises YAMLError, or InputError past a limit."""
+    roots = _compose(text, file)
+    if "&" in text and "*" in text:
+        _expansion(SequenceNode(None, roots, roots and roots[0].start_mark), {}, file, -1)
+    return roots
+
+
+def _expansion(
+    node: Any, known: dict[int, tuple[int, int]], file: str, depth: int
+) -> tuple[int, int]:
+    """Values and characters with aliases expanded, worked out without expanding them."""
+    if type(node) is ScalarNode:
+        return 1, len(node.value)
+    if id(node) not in known:
+        if depth >= limits.NESTING:
+            raise too_deep(position(file, node))
+        values, characters = 1, 0
+        for child in chain.from_iterable(node.value) if type(node) is MappingNode else node.value:
+            more = _expansion(child, known, file, depth + 1)
+            values, characters = values + more[0], characters + more[1]
+        if values > limits.VALUES or characters > limits.EXPANDED_TEXT:
+            raise too_many(position(file, node))
+        known[id(node)] = values, characters
+    return known[id(node)]
+
+
+def _compose(text: str, file: str) -> list[Any]:
     if not _may_pass_a_limit(text):
         parser, roots = _Parser(text), []
         try:

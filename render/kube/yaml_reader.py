@@ -10,7 +10,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from render.kube import limits
 from render.kube.diagnostics import Code, Diagnostic, InputError, Position, refusal
 from render.kube.text import decode
-from render.kube.yaml_nodes import compose, position, too_deep, too_many
+from render.kube.yaml_nodes import compose, position, too_deep
 
 Path = Sequence[str | int]
 
@@ -33,14 +33,13 @@ TEXT = Shape(text=True)
 class Document:
     """One non-empty document of a file."""
 
-    def __init__(self, file: str, node: Any, budget: "_Budget") -> None:
+    def __init__(self, file: str, node: Any) -> None:
         self.file = file
         self._node = node
-        self._budget = budget
 
     def value(self, shape: Shape = ANY) -> Any:
         """Fresh dicts, lists and scalars. Keys are always text. Raises InputError."""
-        builder = _Builder(self.file, self._budget)
+        builder = _Builder(self.file)
         value = builder.build(self._node, shape, 0)
         if builder.duplicates:
             raise InputError(*builder.duplicates)
@@ -104,9 +103,8 @@ def read_documents(data: bytes | str, file: str) -> list[Document]:
         from render.kube.yaml_faults import explain_fault
 
         raise InputError(explain_fault(error, text, file)) from None
-    budget = _Budget()
     return [
-        Document(file, node, budget)
+        Document(file, node)
         for node in nodes
         if type(node) is not ScalarNode or node.style or node.value not in _NULLS
     ]
@@ -137,25 +135,15 @@ def _find(mapping: Any, name: str | int, seen: set[int]) -> tuple[Any, Any] | No
     return None
 
 
-class _Budget:
-    """What a file's documents may still expand to."""
-
-    def __init__(self) -> None:
-        self.values = limits.VALUES
-        self.text = limits.EXPANDED_TEXT
-
-
 class _Builder:
-    def __init__(self, file: str, budget: _Budget) -> None:
+    def __init__(self, file: str) -> None:
         self.file = file
-        self.budget = budget
         self.duplicates: list[Diagnostic] = []
 
     def build(self, node: Any, shape: Shape, depth: int) -> Any:
-        kind, budget = type(node), self.budget
+        kind = type(node)
         if kind is ScalarNode:
             text = node.value
-            budget.text -= len(text)
             if node.style or (text and text[0] not in _TYPED_STARTS):
                 return text
             if str(node.tag) == "tag:yaml.org,2002:str":
@@ -165,9 +153,6 @@ class _Builder:
             value = _typed(text)
             respelled = shape.spelling and text not in _WORDS and str(value) != text
             return text if respelled else value
-        budget.values -= len(node.value)
-        if budget.values < 0 or budget.text < 0:
-            raise too_many(position(self.file, node))
         if depth >= limits.NESTING:
             raise too_deep(position(self.file, node))
         rest = shape.rest or (shape if shape.spelling else ANY)
@@ -194,7 +179,6 @@ class _Builder:
                 continue
             if name in own:
                 self._note_duplicate(node, key)
-            self.budget.text -= len(name)
             own[name] = self.build(value, shapes.get(name, rest), depth)
         return inherited | own if inherited else own
 
@@ -202,7 +186,6 @@ class _Builder:
         if type(source) is not MappingNode:
             at, fix = position(self.file, source), "give it an alias of one: <<: *name"
             raise refusal(at, Code.YAML_SYNTAX, "'<<' merges only mappings", fix)
-        self.budget.values -= 1
         inherited: dict[str, Any] = self.build(source, shape, depth)
         return inherited
 

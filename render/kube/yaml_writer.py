@@ -8,7 +8,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-_BARE = re.compile(r"[A-Za-z/_](?:[-\w./=@+()$]|[:,](?=[\w/])| (?=[\w/(]))*", re.ASCII)
+KUSTOMIZE_MANGLES = "[\x7f-\x9f\ufffe\uffff]"
+"""However they are written: kustomize passes them through JSON unescaped, and back to YAML."""
+
+_BARE = re.compile(r"(?:[A-Za-z/]|\./)(?:[-\w./=@+()$]|[:,](?=[\w/])| (?=[\w/(]))*", re.ASCII)
 _QUANTITY = re.compile(r"[1-9][0-9]*(?:[KMGTPE]i|[kmshMGT])")
 _RETYPED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 # What libyaml refuses, or reads as a line break or a byte order mark.
@@ -40,11 +43,13 @@ def dump_all(values: Iterable[Any]) -> str:
 def inline(text: str) -> str:
     """A string on one line, bare where that is safe."""
     if _BARE.fullmatch(text):
-        if text.lower() not in _RETYPED and text[0] != "_":
+        if text.lower() not in _RETYPED:
             return text
     elif _QUANTITY.fullmatch(text):
         return text
     if text.isascii() and text.isprintable():
+        if "'" not in text and ('"' in text or "\\" in text):
+            return f"'{text}'"
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
     return '"' + re.sub(_NEEDS_ESCAPE, _escape, text) + '"'
 

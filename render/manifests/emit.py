@@ -1,12 +1,13 @@
 """Objects to files."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from render.estate.placement import Placement
 from render.kube import limits
 from render.kube.diagnostics import Code, refusal
 from render.kube.text import printable
-from render.kube.yaml_writer import dump
+from render.kube.yaml_writer import KUSTOMIZE_MANGLES, dump
 from render.manifests.item import Item
 from render.manifests.kustomization import project_folder
 
@@ -47,4 +48,17 @@ def _file(items: Sequence[Item], pin: str) -> bytes:
         if len(text) > limits.OBJECT_BYTES:
             cause = f"{item.id} is larger than the 3 MiB that the API server takes"
             raise refusal(item.origin(), Code.TOO_LARGE, cause, "split it")
+        # The writer escapes or quotes all that kustomize mishandles, so most text needs no search.
+        if ("\\u" in text or '"<<"' in text) and (mangled := _mangled_by_kustomize(item.body)):
+            cause = f"{item.id} holds {mangled}, which kustomize drops or fails on"
+            raise refusal(item.origin(), Code.STRAY_CHARACTER, cause, "remove it")
     return (header([item.source for item in items], pin) + "---\n".join(documents)).encode()
+
+
+def _mangled_by_kustomize(value: object) -> str | None:
+    if isinstance(value, str):
+        return (found := re.search(KUSTOMIZE_MANGLES, value)) and f"U+{ord(found[0]):04X}"
+    if isinstance(value, dict):
+        return "the key '<<'" if "<<" in value else _mangled_by_kustomize([*value, *value.values()])
+    items = value if isinstance(value, list) else ()
+    return next(filter(None, map(_mangled_by_kustomize, items)), None)

@@ -11,6 +11,7 @@ from render.manifests.item import Data, Item, generated, new_object, present
 # Not claims: one that waits for its first consumer is never Bound, and would block dependants.
 _CHECKED = {kinds.DEPLOYMENT, kinds.STATEFUL_SET, ("apps", "DaemonSet"), kinds.HELM_RELEASE}
 _PATCHABLE = {
+    "deletionPolicy",
     "healthCheckExprs",
     "healthChecks",
     "interval",

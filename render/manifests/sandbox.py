@@ -66,7 +66,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return super().getattr(obj, attribute)
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
-        operands = [getattr(__obj, "__self__", None), *args]
+        method = getattr(__obj, "__wrapped__", __obj)  # the sandbox wraps str.format
+        operands = [getattr(method, "__self__", None), *args]
         operands += (value for name, value in kwargs.items() if not name.endswith("_vars"))
         __self._foresee(getattr(__obj, "__name__", ""), operands)
         return __self._weighed(super().call(__context, __obj, *args, **kwargs))

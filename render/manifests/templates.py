@@ -115,6 +115,8 @@ def _explain(error: Exception, file: str, context: Context) -> InputError:
         name = "".join(re.findall("'([^']*)'", str(error))[-1:])
         known = {*context, *(k for v in context.values() if isinstance(v, dict) for k in v)}
         fix = "define it (vars come from the tier and the environment), or add | default(...)"
+        if name == "owner":
+            fix = "give the Project an owner"
         cause = f"'{name}' is undefined {whose}"
         return refusal(at, Code.TEMPLATE, cause, suggest(name, known - {name}, fix))
     if isinstance(error, jinja2.TemplateSyntaxError):

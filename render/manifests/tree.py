@@ -48,7 +48,7 @@ def render_tree(
 
     def rendering(resolved: Resolved) -> _Part:
         placement, found = resolved.placement, Problems()
-        check_placement(placement, found, estate.complete)
+        check_placement(placement, found)
         with found:
             if not found.found and _is_whole(resolved):
                 items = items_of(resolved)
@@ -76,10 +76,4 @@ def render_tree(
 def _is_whole(resolved: Resolved) -> bool:
     """Whether all that it refers to is there. If not, the reason has been reported."""
     placement = resolved.placement
-    claims = placement.project.claims
-    return (
-        not placement.damaged
-        and placement.bundle.is_whole
-        and resolved.ties.is_whole
-        and all(name in claims for w in placement.project.workloads.values() for name in w.claims)
-    )
+    return not placement.damaged and placement.bundle.is_whole and resolved.ties.is_whole

@@ -12,6 +12,7 @@ from render.kube import limits
 from render.kube.diagnostics import Code, InputError, Problems, refusal
 from render.kube.digest import hashed_name
 from render.kube.marks import CONFIG
+from render.kube.yaml_writer import KUSTOMIZE_MANGLES
 from render.manifests.item import Item, Names, generated, new_object, present
 from render.manifests.user_files import UserFile
 
@@ -33,7 +34,7 @@ def _config_map(resolved: Resolved, key: str, names: Names) -> Item:
         file = UserFile(placement, placement.path_of(written), names)
         if file.is_template and not name.endswith(".j2"):
             texts[name] = file.expand()
-        elif (text := as_text(file.data)) is not None:
+        elif (text := as_text(file.data)) is not None and not re.search(KUSTOMIZE_MANGLES, text):
             _refuse_conflict(text, file.shown)
             texts[name] = text
         else:

@@ -11,12 +11,15 @@ CLAIM_PATH = "/mnt/claim"
 STORE_PATH = "/mnt/snapshots"
 _CACHE_PATH = "/mnt/cache"
 
+# A RESTIC_HOST among the credentials would hide our snapshots from forget and restore.
 _PREAMBLE = """\
 set -eu
+unset RESTIC_HOST
 run() { restic $RESTIC_FLAGS "$@"; }
 cd "$FOLDER"
+files=$(ls -A)
 """
-HAS_FILES = 'ls -A | grep -qvxF "lost+found"'
+HAS_FILES = '[ -n "${files#lost+found}" ]'
 
 
 def user_of(placement: Placement, claim: Claim) -> int:

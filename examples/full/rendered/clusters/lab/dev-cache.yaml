@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/dev/cache"
+  path: ./rendered/projects/dev/cache
   prune: true
   healthChecks:
     - apiVersion: helm.toolkit.fluxcd.io/v2

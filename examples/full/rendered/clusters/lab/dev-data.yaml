@@ -16,7 +16,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/dev/data"
+  path: ./rendered/projects/dev/data
   prune: true
   dependsOn:
     - name: dev-shared-secrets

@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/dev/notes"
+  path: ./rendered/projects/dev/notes
   prune: true
   dependsOn:
     - name: dev-data

@@ -14,5 +14,5 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/dev/reports"
+  path: ./rendered/projects/dev/reports
   prune: true

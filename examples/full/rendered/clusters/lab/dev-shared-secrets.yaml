@@ -14,5 +14,5 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/dev/shared-secrets"
+  path: ./rendered/projects/dev/shared-secrets
   prune: true

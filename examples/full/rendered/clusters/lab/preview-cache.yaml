@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/preview/cache"
+  path: ./rendered/projects/preview/cache
   prune: true
   healthChecks:
     - apiVersion: helm.toolkit.fluxcd.io/v2

@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/preview/notes"
+  path: ./rendered/projects/preview/notes
   prune: true
   dependsOn:
     - name: preview-shared-secrets

@@ -14,5 +14,5 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/preview/shared-secrets"
+  path: ./rendered/projects/preview/shared-secrets
   prune: true

@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/default/data"
+  path: ./rendered/projects/default/data
   prune: true
   healthChecks:
     - apiVersion: apps/v1

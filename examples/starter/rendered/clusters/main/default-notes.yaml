@@ -14,7 +14,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  path: "./rendered/projects/default/notes"
+  path: ./rendered/projects/default/notes
   prune: true
   dependsOn:
     - name: default-data

@@ -38,9 +38,11 @@ spec:
                 - "-c"
                 - |
                   set -eu
+                  unset RESTIC_HOST
                   run() { restic $RESTIC_FLAGS "$@"; }
                   cd "$FOLDER"
-                  ls -A | grep -qvxF "lost+found" || { echo "The claim is empty: nothing to save."; exit 0; }
+                  files=$(ls -A)
+                  [ -n "${files#lost+found}" ] || { echo "The claim is empty: nothing to save."; exit 0; }
                   run cat config >/dev/null 2>&1 || run init
                   run unlock
                   run backup --host backup --exclude "$FOLDER/lost+found" .
@@ -127,7 +129,7 @@ spec:
               command:
                 - sh
                 - "-c"
-                - "\"$@\" >\"$0\" && { test -s \"$0\" || { echo \"The dump is empty.\" >&2; exit 1; }; }"
+                - '"$@" >"$0" && { test -s "$0" || { echo "The dump is empty." >&2; exit 1; }; }'
                 - /mnt/claim/dump
                 - sh
                 - "-c"
@@ -164,9 +166,11 @@ spec:
                 - "-c"
                 - |
                   set -eu
+                  unset RESTIC_HOST
                   run() { restic $RESTIC_FLAGS "$@"; }
                   cd "$FOLDER"
-                  ls -A | grep -qvxF "lost+found" || { echo "The claim is empty: nothing to save."; exit 0; }
+                  files=$(ls -A)
+                  [ -n "${files#lost+found}" ] || { echo "The claim is empty: nothing to save."; exit 0; }
                   run cat config >/dev/null 2>&1 || run init
                   run unlock
                   run backup --host backup --exclude "$FOLDER/lost+found" .
@@ -206,9 +210,11 @@ spec:
                 - "-c"
                 - |
                   set -eu
+                  unset RESTIC_HOST
                   run() { restic $RESTIC_FLAGS "$@"; }
                   cd "$FOLDER"
-                  ls -A | grep -qvxF "lost+found" || { echo "The claim is empty: nothing to save."; exit 0; }
+                  files=$(ls -A)
+                  [ -n "${files#lost+found}" ] || { echo "The claim is empty: nothing to save."; exit 0; }
                   run cat config >/dev/null 2>&1 || run init
                   run unlock
                   run backup --host backup --exclude "$FOLDER/lost+found" .

@@ -45,9 +45,11 @@ spec:
                 - "-c"
                 - |
                   set -eu
+                  unset RESTIC_HOST
                   run() { restic $RESTIC_FLAGS "$@"; }
                   cd "$FOLDER"
-                  ls -A | grep -qvxF "lost+found" || { echo "The claim is empty: nothing to save."; exit 0; }
+                  files=$(ls -A)
+                  [ -n "${files#lost+found}" ] || { echo "The claim is empty: nothing to save."; exit 0; }
                   run cat config >/dev/null 2>&1 || run init
                   run unlock
                   run backup --host backup --exclude "$FOLDER/lost+found" .

@@ -1,0 +1,192 @@
+"""Each mistake is reported at its place, with a stable code, its cause and a fix."""
+
+import re
+
+import pytest
+
+from tests.support.estates import project
+
+WEB = "workloads: {web: {image: i, %s}}"
+CLAIM = "claims: {c: {size: 1Gi, durability: recoverable, %s}}"
+
+PROJECT_MISTAKES = [
+    ("workload: {}", "unknown-field", "did you mean 'workloads'?"),
+    ("workloads: {web: {imgae: i}}", "unknown-field", "did you mean 'image'?"),
+    ("workloads: {web: {}}", "missing-field", "has no 'image'"),
+    ("workloads: {Web: {image: i}}", "bad-name", "'Web' is not a valid name"),
+    ("claims: {c: {size: 1Gi}}", "missing-field", "reconstructible or recoverable"),
+    ("claims: {c: {size: 1Gi, durability: Recoverable}}", "bad-value", "mean 'recoverable'?"),
+    ("claims: {c: {size: 200m, durability: recoverable}}", "bad-quantity", "mean '200Mi'?"),
+    ("claims: {c: {size: 10GB, durability: recoverable}}", "bad-quantity", "mean '10Gi'?"),
+    ("claims: {c: {size: 10 gi, durability: recoverable}}", "bad-quantity", "mean '10Gi'?"),
+    ("claims: {c: {size: 10, durability: recoverable}}", "bad-quantity", "give it a unit"),
+    ("claims: {c: {size:1Gi, durability: recoverable}}", "", "colon"),
+    ("claims: {007: {size: 1Gi, durability: x}}", "bad-value", "claims.007.durability"),
+    ("claims: {c: {size: 1Gi, durability: irreplaceable}}", "backup", "no repository"),
+    (f"claims: {{{'c' * 46}: {{size: 1Gi, durability: recoverable}}}}", "bad-name", "it by 1"),
+    (CLAIM % "accessModes: [ReadWriteOncePod]", "backup", "ReadWriteOncePod"),
+    (CLAIM % "dump: {workload: db, command: [x]}", "unknown-reference", "no workload 'db'"),
+    (CLAIM % "createOnly: yes", "bad-value", "write true or false"),
+    (CLAIM % "retire: ''", "bad-value", "not blank"),
+    (WEB % "mounts: {/d: {claim: c}}", "unknown-reference", "no claim 'c'"),
+    (WEB % "mounts: {d: {scratch: 1Gi}}", "bad-value", "start it with '/'"),
+    (WEB % "mounts: {/d: {}}", "missing-field", "claim, config, secret, scratch"),
+    (WEB % "mounts: {/d: {scratch: 1Gi, subPath: ../x}}", "bad-value", "leaves its volume"),
+    (WEB % "env: {A: {secret: s, key: k}}", "unknown-reference", "existing: true"),
+    (WEB % "env: {A: }", "bad-value", 'write ""'),
+    (WEB % "env: {A: [b]}", "bad-value", "put it in quotes"),
+    (WEB % "args: serve", "bad-value", "must be a list"),
+    (WEB % "replicas: '2'", "bad-value", "without quotes"),
+    (WEB % "ports: {http: 70000}", "bad-value", "from 1 to 65535"),
+    (WEB % "ports: {a: 80, b: 80}", "duplicate", "two names"),
+    (WEB % "ports: {a-very-long-port-name: 80}", "bad-name", "shorten it to 15"),
+    (WEB % "ports: {http: 80}, health: {port: htp}", "unknown-reference", "mean 'http'?"),
+    (WEB % "resources: {memory: 512m}", "bad-quantity", "mean '512Mi'?"),
+    (WEB % "resources: {memroy: 1Gi}", "unknown-field", "mean 'memory'?"),
+    (WEB % "resources: {cpu: 2}, limits: {cpu: 1}", "conflict", "below the request"),
+    (WEB % "schedule: daily", "bad-schedule", "five fields"),
+    (WEB % "schedule: '0 24 * * *'", "bad-schedule", "not a valid hour"),
+    (WEB % "schedule: '0 0 * * 7'", "bad-schedule", "Sunday is 0"),
+    (WEB % "schedule: '*/0 * * * *'", "bad-schedule", "not a valid minute"),
+    (WEB % "schedule: '0 0 30 feb *'", "bad-schedule", "never comes"),
+    (WEB % "schedule: '@daily', ports: {a: 80}", "conflict", "is a CronJob"),
+    (WEB % "schedule: \u201c0 7 * * 1\u201d", "stray-character", "smart quote"),
+    (WEB % "env: {A: \u2018on\u2019}", "stray-character", "smart quote"),
+    ("owner:\xa0team", "stray-character", "non-breaking space"),
+    ("owner: team\xa0", "stray-character", "non-breaking space"),
+    ("workloads: {2048: {image: i, ports: {a: 80}}}", "bad-name", "start with a letter"),
+    ("routes: {r: {host: 'https://a.b', to: web}}", "bad-value", "without a scheme"),
+    ("routes: {r: {host: a.b, to: 'web:http'}}", "unknown-reference", "no workload 'web'"),
+    ("secrets: {s: {}}", "missing-field", "copy, filled"),
+    ("secrets: {s: {filled: true, existing: true}}", "conflict", "exclude each other"),
+    ("secrets: {s: {copy: {}}}", "unknown-reference", "defaultSource"),
+    ("secrets: {s: {copy: {from: app/s}}}", "cycle", "copy of itself"),
+    ("releases: {r: {chart: c, version: 1}}", "conflict", "oci://"),
+    ("configs: {c: {files: [nowhere.txt]}}", "missing-file", "projects/app/nowhere.txt"),
+    ("manifests: [../../../etc/hosts]", "outside-estate", "outside"),
+    ("manifests: [/etc/hosts]", "outside-estate", "outside"),
+    ("manifests: ['C:\\hosts']", "outside-estate", "outside"),
+    ("configs: {c: {files: [../../.git/config]}}", "outside-estate", "outside"),
+    ("configs: {c: {files: [project.yaml]}}", "conflict", "is a spec"),
+    ("dependsOn: [app]", "cycle", "app -> app"),
+    ("dependsOn: [ap]", "unknown-reference", "mean 'app'?"),
+    ("tier: gold", "unknown-reference", "no tier 'gold'"),
+    ("environments: {defualt: {}}", "unknown-reference", "mean 'default'?"),
+    ("environments: {default: {name: other}}", "unknown-field", "'name'"),
+    ("environments: {default: {claims: {c: {size: 1Gi}}}}", "missing-field", "durability"),
+    ("namespace: {create: false, createOnly: true}", "conflict", "no Namespace"),
+    ("patches: [{target: Namespace/ap, merge: {}}]", "unknown-reference", "'Namespace/app'?"),
+]
+
+
+@pytest.mark.parametrize(("line", "code", "words"), PROJECT_MISTAKES)
+def test_a_mistake_in_a_project(estate, line, code, words):
+    errors = estate.project("app", line).errors()
+    assert re.match(rf"projects/app/project.yaml:4:\d+: .* \[{code}", errors), errors
+    assert words in errors
+    assert errors.count("fix: ") == 1 or not code
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("environments: {a: {promoteFrom: b}}", "unknown-reference"),
+        ("environments: {a: {promoteFrom: b}, b: {promoteFrom: a}}", "cycle"),
+        ("environments: {a: {approval: manual}}", "conflict"),
+        ("environments: {../a: {}}", "bad-name"),
+        ("durability: {recoverable: {keep: 0}}", "bad-value"),
+        ("durability: {recoverable: {schedule: nightly}}", "bad-schedule"),
+        ("durability: {recoverable: {repository: 'rest:https://u:p@h/'}}", "plaintext-secret"),
+        ("ingress: {className: a, gateway: b/c}", "conflict"),
+        ("flux: {path: ../up}", "outside-estate"),
+        ("flux: {interval: 10}", "bad-value"),
+        ("tiers: {unused: {templates: [gone.j2]}}", "missing-file"),
+    ],
+)
+def test_a_mistake_in_the_platform(estate, line, code):
+    errors = estate.project("app").platform(line).errors()
+    assert re.match(rf"platform.yaml:3:\d+: .* \[{code}\]\n  fix: ", errors), errors
+
+
+def test_one_run_lists_every_error_and_no_echo_of_one(estate):
+    estate.project(
+        "a",
+        """\
+        claims:
+          data: {size: 1Gi, durability: forever}
+          logs: {size: 200m, durability: recoverable}
+        workloads:
+          web:
+            image: i
+            mounts:
+              /data: {claim: data}
+              /logs: {claim: log}""",
+    )
+    estate.project("b", "owner: x\nowner: y").project("c", "dependsOn: [a, b]")
+    places = re.findall(r"(?m)^projects/(\w)/project.yaml:(\d+:\d+): .*\[(.*)\]$", estate.errors())
+    assert places == [
+        ("a", "5:33", "bad-value"),
+        ("a", "6:16", "bad-quantity"),
+        ("a", "12:22", "unknown-reference"),
+        ("b", "5:1", "duplicate-key"),
+    ]
+
+
+def test_an_override_for_a_later_stage_is_checked_before_its_promotion(estate):
+    estate.copy("full").edit("projects/notes/project.yaml", "500Gi", "500GB")
+    assert "project.yaml:39:30: '500GB' is not a quantity" in estate.errors()
+
+
+def test_an_error_in_a_claim_document_points_there(estate):
+    estate.copy("starter").edit("projects/notes/project.yaml", "size: 50Gi", "size: 50m")
+    assert "projects/notes/project.yaml:38:7: '50m'" in estate.errors()
+
+
+def test_a_name_too_long_once_suffixed(estate):
+    estate.platform("environments: {dev: {namespaceSuffix: -development}}")
+    errors = estate.project("a", f"namespace: {{name: {'n' * 60}}}").errors()
+    assert "would have 72 characters; 63 is the most" in errors
+
+
+def test_a_cycle_names_its_members(estate):
+    for name, other in ("ab", "bc", "ca"):
+        estate.project(name, f"dependsOn: [{other}]")
+    assert "a -> b -> c -> a" in estate.errors()
+
+
+def test_duplicates_name_both_places(estate):
+    estate.copy("starter").write({"projects/copy.yml": project("data")})
+    estate.edit("projects/notes/project.yaml", "name: uploads", "name: thumbnails")
+    errors = estate.errors()
+    assert "Project 'data' is also defined at projects/copy.yml:3:7" in errors
+    assert "'thumbnails' of 'notes' is also defined at projects/notes/project.yaml:7:3" in errors
+
+
+@pytest.mark.parametrize(
+    "text", ["", "# all\n# commented out\n", "- a\n", "kind: Projcet\n", "kind: Deployment\n"]
+)
+def test_a_yaml_file_that_is_no_spec_is_never_ignored(estate, text):
+    errors = estate.project("app").write({"projects/other.yaml": text}).errors()
+    assert re.match(r"projects/other.yaml:1:\d+: .*\[not-a-spec\]", errors)
+
+
+def test_an_estate_without_projects_is_refused(estate):
+    assert "[no-projects]" in estate.errors()
+    assert "[no-projects]" in estate.project("app", "enabled: false").errors()
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "hunter2",
+        "{value: hunter2}",
+        "{stringData: {a: hunter2}}",
+        "{filled: hunter2}",
+        "{existing: hunter2}",
+        "{copy: hunter2}",
+        "{copy: {from: 'hunter2!'}}",
+        "{filled: true, token: hunter2}",
+    ],
+)
+def test_a_secret_value_in_a_spec_is_refused_and_never_printed(estate, secret):
+    assert "hunter2" not in estate.project("app", f"secrets: {{s: {secret}}}").errors()

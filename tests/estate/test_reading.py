@@ -1,0 +1,111 @@
+"""Files read the same however they are saved, and never from outside the estate."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.estates import Estate, pod
+
+FORMS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "empty-documents": lambda text: f"---\n# nothing\n---\n{text}---\n...\n".encode(),
+    "no-final-newline": lambda text: text.rstrip().encode(),
+    "trailing-space": lambda text: text.replace("\n", " \t\n").encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_saved_forms_give_the_same_tree(estate, form):
+    estate.copy("full")
+    for path in estate.root.rglob("*.yaml*"):
+        if "rendered" not in path.parts:
+            path.write_bytes(FORMS[form](path.read_text()))
+    estate.ok("build", "--check")
+
+
+def test_a_windows_checkout_of_everything_is_not_stale(estate):
+    estate.copy("full").ok("promote", "--all", "--to", "staging")
+    estate.write({name: data.replace(b"\n", b"\r\n") for name, data in estate.files().items()})
+    assert "0 files written" in estate.ok("build").err
+
+
+def test_yml_litter_and_blank_sections(estate):
+    estate.project("app", "claims:\n  # none yet\ndependsOn:\nx-note: 1")
+    (estate.root / "projects/app/project.yaml").rename(estate.root / "projects/app/App.YML")
+    estate.write({"projects/app/._App.yml": b"\0\5", "projects/.sops.yaml": "creation_rules: []"})
+    assert "Namespace/app" in estate.objects()
+
+
+@pytest.mark.parametrize("text", ["1.10", "0755", "on", "2024-01-02", "1e3", "true", "0x1F", "1_0"])
+def test_a_scalar_stays_as_typed_where_text_is_wanted(estate, text):
+    estate.project(
+        "app",
+        f"""
+        namespace: {{labels: {{a: {text}}}}}
+        configs: {{c: {{values: {{A: {text}}}}}}}
+        workloads: {{w: {{image: i, args: [{text}], env: {{A: {text}}}}}}}
+        environments: {{default: {{workloads: {{w: {{env: {{B: {text}}}}}}}}}}}
+        patches: [{{target: Deployment/w, merge: {{metadata: {{labels: {{a: {text}}}}}}}}}]
+        """,
+    )
+    objects = estate.objects()
+    [container] = pod(objects["Deployment/app/w"])["containers"]
+    [config] = (body for body in objects.values() if body["kind"] == "ConfigMap")
+    assert [*container["args"], *(variable["value"] for variable in container["env"])] == [text] * 3
+    assert config["data"] == {"A": text}
+    assert objects["Namespace/app"]["metadata"]["labels"]["a"] == text
+    assert objects["Deployment/app/w"]["metadata"]["labels"]["a"] == text
+
+
+def test_the_same_bytes_whatever_the_locale_and_hash_seed(estate):
+    estate.copy("fields").edit("projects/shop/project.yaml", "Sales", "Vertrieb Köln")
+    outputs = {
+        subprocess.run(
+            [sys.executable, "-m", "render", "build", "--stdout", estate.root],
+            env=os.environ | {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": "0"},
+            capture_output=True,
+            check=True,
+        ).stdout
+        for seed, locale in (("1", "C"), ("2", "C.UTF-8"), ("3", "POSIX"))
+    }
+    assert len(outputs) == 1
+    assert "Köln".encode() in outputs.pop()
+
+
+@pytest.mark.parametrize(
+    "link", ["projects/app/file.txt", "projects/more", "platform.yaml", "pins"]
+)
+def test_a_link_out_of_the_estate_is_refused(estate, tmp_path, link):
+    outside = Estate(tmp_path / "outside").write({"file.txt": "private"}).root
+    estate.project("app", "configs: {c: {files: [file.txt]}}")
+    (estate.root / link).symlink_to(outside / "file.txt" if "." in link else outside)
+    result = estate.run("build")
+    assert result.status == 2
+    assert f"{link}: a symbolic link leads out of the estate" in result.err
+
+
+def test_a_link_within_the_estate_is_followed_on_disk_and_in_git(estate):
+    estate.project("app", "configs: {c: {files: [shared/file.txt]}}").write(
+        {"common/file.txt": "a"}
+    )
+    (estate.root / "projects/app/shared").symlink_to("../../common")
+    assert {"file.txt": "a"} in [body.get("data") for body in estate.objects().values()]
+    estate.commit()
+    estate.ok("diff", "HEAD", "HEAD")
+
+
+def test_a_circle_of_links_ends(estate):
+    (estate.project("app").root / "projects/app/again").symlink_to("..")
+    assert "reached twice" in estate.run("build").err
+
+
+def test_size_limits(estate):
+    estate.project("app", "configs: {c: {files: [big]}}").write({"projects/app/big": b"x" * 2**21})
+    assert "a ConfigMap holds 1 MiB" in estate.errors()
+    assert "larger than 4 MiB" in estate.write({"projects/app/big": b"x" * 2**23}).errors()

@@ -33,9 +33,9 @@ def require_fresh(
         if stale:
             lines = stale.lines()
             more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-            cause = "the tree is stale, so it does not show what the specs ask for: "
-            cause += ", ".join(" ".join(line.split()) for line in lines[:_SHOWN] + more)
+            cause = "the tree is stale, so it does not show what the specs ask for"
             fix = f"run 'render build{root and ' '}{root}', and commit the result"
+            fix = "\n    ".join([fix, *lines[:_SHOWN], *more])
             raise InputError(Diagnostic(Position(area[:-1]), Code.STALE, cause, fix))
 
 

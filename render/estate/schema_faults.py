@@ -122,7 +122,8 @@ def _missing(
     path: tuple[str | int, ...], field: str, value: Any, node: Schema, root: Schema
 ) -> Iterator[_Fault]:
     unknown = value.keys() - node["properties"].keys()
-    if any(f"'{field}'" in suggest(key, node["properties"]) for key in unknown):
+    meant = (f"'{k.partition(':')[0]}' {suggest(k, node['properties'])}" for k in unknown)
+    if any(f"'{field}'" in guess for guess in meant):
         return  # the misspelling is reported
     choices = child(node, field, root).get("enum")
     hint = " or ".join(choices) if choices else node["properties"][field]["description"]

@@ -1,6 +1,7 @@
 """Text to YAML nodes through libyaml, within the limits."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -8,6 +9,7 @@ from _ruamel_yaml import CParser
 from ruamel.yaml import events
 from ruamel.yaml.composer import ComposerError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.scanner import ScannerError
 
 from render.kube import limits
 from render.kube.diagnostics import Code, InputError, Position, refusal
@@ -29,7 +31,14 @@ class _Parser(CParser):  # type: ignore[misc]
 
 def compose(text: str, file: str) -> list[Any]:
     """Each document's root node. Raises YAMLError, or InputError past a limit."""
-    roots = _compose(text, file)
+    if "%YAML 1.2" in text:  # this libyaml knows only the directive for 1.1
+        text = re.sub(r"(?m)^%YAML 1\.2", "%YAML 1.1", text)
+    try:
+        roots = _compose(text, file)
+    except ScannerError as error:
+        if error.problem != "found unexpected ':'":
+            raise
+        roots = _compose_with_colons(text, file)
     if "&" in text and "*" in text:
         _expansion(SequenceNode(None, roots, roots and roots[0].start_mark), {}, file, -1)
     return roots
@@ -65,6 +74,34 @@ def _compose(text: str, file: str) -> list[Any]:
         else:
             return roots
     return _compose_counting(text, file)
+
+
+def _compose_with_colons(text: str, file: str) -> list[Any]:
+    """This libyaml refuses `{image: app:1}`, which YAML and kustomize allow.
+
+    A colon within a word travels as a character that the text lacks, so that no column moves.
+    """
+    used = set(text)
+    mask = next((c for c in map(chr, range(0xF0000, 0xFFFFD)) if c not in used), ":")
+    masked = re.sub(r"""(?<=[^\s"'\]}]):(?=[^\s,\[\]{}])""", mask, text)
+    roots = _compose(masked, file)
+    for scalar in scalars(roots):
+        scalar.value = scalar.value.replace(mask, ":")
+    return roots
+
+
+def scalars(roots: list[Any]) -> Iterator[Any]:
+    """The scalar nodes, keys included. What an alias repeats is visited once."""
+    unseen, seen = list(roots), set()
+    while unseen:
+        node = unseen.pop()
+        if type(node) is tuple:
+            unseen += node
+        elif type(node) is ScalarNode:
+            yield node
+        elif id(node) not in seen:
+            seen.add(id(node))
+            unseen += node.value
 
 
 def _may_pass_a_limit(text: str) -> bool:

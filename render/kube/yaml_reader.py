@@ -10,7 +10,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from render.kube import limits
 from render.kube.diagnostics import Code, Diagnostic, InputError, Position, refusal
 from render.kube.text import decode
-from render.kube.yaml_nodes import compose, position, too_deep
+from render.kube.yaml_nodes import compose, position, scalars, too_deep
 
 Path = Sequence[str | int]
 
@@ -52,17 +52,9 @@ class Document:
 
     def bare_scalars(self) -> Iterator[tuple[str, Position]]:
         """Every key and value that is written without quotes."""
-        unseen, seen = [self._node], set()
-        while unseen:
-            node = unseen.pop()
-            if type(node) is tuple:
-                unseen += node
-            elif type(node) is ScalarNode:
-                if not node.style:
-                    yield node.value, position(self.file, node)
-            elif id(node) not in seen:
-                seen.add(id(node))
-                unseen += node.value
+        for node in scalars([self._node]):
+            if not node.style:
+                yield node.value, position(self.file, node)
 
     def has(self, path: Path) -> bool:
         return self._descend(path)[2] == len(path)

@@ -20,7 +20,7 @@ PROJECT_MISTAKES = [
     ("claims: {c: {size: 10GB, durability: recoverable}}", "bad-quantity", "mean '10Gi'?"),
     ("claims: {c: {size: 10 gi, durability: recoverable}}", "bad-quantity", "mean '10Gi'?"),
     ("claims: {c: {size: 10, durability: recoverable}}", "bad-quantity", "give it a unit"),
-    ("claims: {c: {size:1Gi, durability: recoverable}}", "", "colon"),
+    ("claims: {c: {size:1Gi, durability: recoverable}}", "unknown-field", "space after the colon"),
     ("claims: {007: {size: 1Gi, durability: x}}", "bad-value", "claims.007.durability"),
     ("claims: {c: {size: 1Gi, durability: irreplaceable}}", "backup", "no repository"),
     (f"claims: {{{'c' * 46}: {{size: 1Gi, durability: recoverable}}}}", "bad-name", "it by 1"),
@@ -84,7 +84,7 @@ def test_a_mistake_in_a_project(estate, line, code, words):
     errors = estate.project("app", line).errors()
     assert re.match(rf"projects/app/project.yaml:4:\d+: .* \[{code}", errors), errors
     assert words in errors
-    assert errors.count("fix: ") == 1 or not code
+    assert errors.count("fix: ") == 1
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,12 @@ def test_a_shape_keeps_scalars_as_typed_even_through_an_alias():
     assert document.value(shape) == {"n": 1.1, "text": "1.10", "vars": {"a": ["1.10", 2, True]}}
 
 
+def test_colons_within_flow_scalars_and_a_directive():
+    text = '%YAML 1.2\n---\na: {image: app:1, "j":2, args: [--addr=:80, http://h/p]}\nb: c:d\n'
+    flow = {"image": "app:1", "j": 2, "args": ["--addr=:80", "http://h/p"]}
+    assert read_values(text, "f") == [{"a": flow, "b": "c:d"}]
+
+
 def test_merge_keys_and_anchors_defined_twice():
     text = "a: &x {p: 1, q: 1}\nb: {<<: *x, q: 2}\nc: &x 3\nd: *x\n"
     [document] = read_documents(text, "f")

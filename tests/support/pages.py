@@ -1,9 +1,9 @@
 """Follow a page of the docs, block by block, in a scratch repository.
 
-    <!-- start: NAME -->   a fresh repository, with examples/NAME committed unless NAME is "empty"
-    ```yaml                written to the path in its first line, "# PATH", if it has one
-    ```diff                applied to the path in its first line, "--- PATH"
-    ```sh                  run line by line; "# exits with N" says what to expect
+<!-- start: NAME -->   a fresh repository, with examples/NAME committed unless NAME is "empty"
+```yaml                written to the path in its first line, "# PATH", if it has one
+```diff                applied to the path in its first line, "--- PATH"
+```sh                  run line by line; "# exits with N" says what to expect
 """
 
 import re

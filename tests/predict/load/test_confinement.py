@@ -1,8 +1,6 @@
 """A pull request is untrusted: it reaches no server, no plugin and no file outside."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -36,20 +34,6 @@ FIELDS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.server.requests.append(self.path)
-            self.send_error(404)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as listening:
-        listening.requests = []
-        threading.Thread(target=listening.serve_forever, args=[0.01]).start()
-        yield listening
-        listening.shutdown()
-
-
 def files_with(fields, reference):
     text = json.dumps(fields).replace("REF", reference)
     return {
@@ -60,9 +44,8 @@ def files_with(fields, reference):
 
 
 @pytest.mark.parametrize("fields", FIELDS, ids=json.dumps)
-def test_no_field_reaches_a_server(server, fields):
-    build = kustomized(files_with(fields, f"http://127.0.0.1:{server.server_port}/x.yaml"))
-    assert server.requests == []
+def test_no_field_reaches_a_server(remote, fields):
+    build = kustomized(files_with(fields, f"http://{remote}/x.yaml"))
     assert "not fetched" in (build.opaque or build.gaps[0].reason)
 
 
@@ -75,20 +58,18 @@ def test_no_field_reaches_a_file_outside(tmp_path, fields, form):
     assert "outside the repository" in built(files_with(fields, reference)).failure
 
 
-def test_a_folder_that_looks_like_a_url_is_not_fetched(server):
-    place = f"127.0.0.1:{server.server_port}/x.yaml"
+def test_a_folder_that_looks_like_a_url_is_not_fetched(remote):
+    place = f"{remote}/x.yaml"
     files = files_with({"resources": ["REF"], "namespace": "a"}, f"http://{place}")
     assert ids(kustomized(files | {f"inner/http:/{place}": config("b")})) == [
         "ConfigMap/data/settings"
     ]
-    assert server.requests == []
 
 
-def test_a_quoted_merge_key_carries_no_reference_past_the_check(server):
+def test_a_quoted_merge_key_carries_no_reference_past_the_check(remote):
     hidden = plugin("PatchTransformer", **{"<<": {"path": "REF"}})
-    url = f"http://127.0.0.1:{server.server_port}/x.yaml"
+    url = f"http://{remote}/x.yaml"
     assert kustomized(files_with({"transformers": [hidden]}, url)).failure
-    assert server.requests == []
 
 
 def test_a_patched_plugin_configuration_is_not_run():
@@ -111,10 +92,10 @@ def test_helm_and_plugins_fail_as_they_do_in_flux(fields):
     assert "which Flux does not allow" in built(files_with(fields, "")).failure
 
 
-def test_a_remote_bases_credentials_are_not_shown():
-    url = "https://user:hunter2@example.com/base?token=hunter2&ref=v1"
+def test_a_remote_bases_credentials_are_not_shown(remote):
+    url = f"https://user:hunter2@{remote}/base?token=hunter2&ref=v1"
     [gap] = built(files_with({"resources": ["REF"]}, url)).gaps
-    assert "https://example.com/base?ref=v1 " in gap.reason
+    assert f"https://{remote}/base?ref=v1 " in gap.reason
 
 
 def test_includes_that_double_at_every_level_are_refused():

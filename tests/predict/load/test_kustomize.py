@@ -9,8 +9,6 @@ from tests.support.commands import program
 from tests.support.loading import built, ids, kustomized, only, repository, transitions, verdict
 from tests.support.trees import MARK, claim, config, flux, namespace, release, secret, workload
 
-REMOTE = "https://git.example.com/base//deploy?ref=v1"
-
 
 @pytest.fixture
 def runs(monkeypatch):
@@ -157,12 +155,13 @@ def test_leaving_the_schema_out_changes_no_build(monkeypatch, target):
     assert quick == kustomized(files, **spec)
 
 
-def test_a_remote_base_is_a_gap_and_the_rest_is_analysed():
+def test_a_remote_base_is_a_gap_and_the_rest_is_analysed(remote):
+    url = f"http://{remote}/base//deploy?ref=v1"
     program("kustomize")
     base = repository(
         {
             "app/kustomization.yaml": {
-                "resources": [REMOTE, "x.yaml"],
+                "resources": [url, "x.yaml"],
                 "patches": [{"path": "patch.yaml"}],
             },
             "app/patch.yaml": workload("theirs"),
@@ -171,14 +170,15 @@ def test_a_remote_base_is_a_gap_and_the_rest_is_analysed():
     )
     judged = verdict(base, base | {"app/x.yaml": config()})
     assert judged.errors == {"data-loss pg"}
-    assert REMOTE in judged.finding("not-analysed", "app").message
+    assert url in judged.finding("not-analysed", "app").message
 
 
-def test_a_tree_that_needs_its_remote_base_blocks_only_when_it_changes():
+def test_a_tree_that_needs_its_remote_base_blocks_only_when_it_changes(remote):
+    url = f"http://{remote}/base"
     program("kustomize")
     replacement = {"source": {"name": "theirs"}, "targets": [{"select": {"name": "pg"}}]}
     files = {
-        "app/kustomization.yaml": {"resources": [REMOTE, "x.yaml"], "replacements": [replacement]},
+        "app/kustomization.yaml": {"resources": [url, "x.yaml"], "replacements": [replacement]},
         "app/x.yaml": claim(),
     }
     base = repository(files)

@@ -40,11 +40,17 @@ class Artifact:
     def _sorted(self) -> list[str]:
         return sorted(self.files)
 
+    @cached_property
+    def _sorted_in_side(self) -> list[str]:
+        return sorted(self.side.paths)
+
+    @cached_property
+    def _sorted_in_lower_case(self) -> list[str]:
+        """With a final slash, so that a file is found as a folder is."""
+        return sorted(f"{path.lower()}/" for path in self.files)
+
     def under(self, folder: str) -> list[str]:
-        if not folder:
-            return self._sorted
-        start = bisect_left(self._sorted, f"{folder}/")
-        return self._sorted[start : bisect_left(self._sorted, f"{folder}0", start)]  # "/" + 1
+        return _under(self._sorted, folder)
 
     def origin_of_unseen(self, path: str) -> str | None:
         return next((why for place, why in self.unseen.items() if is_within(path, place)), None)
@@ -56,11 +62,18 @@ class Artifact:
             return "is a symbolic link, which Flux drops from its source"
         if any(is_within(real, submodule) for submodule in self.side.submodules):
             return "is in a Git submodule, and the source does not set recurseSubmodules"
-        if any(is_within(file, real) for file in self.side.paths):
+        if real in self.side.paths or _under(self._sorted_in_side, real):
             return "is left out of Flux's source (by .sourceignore, spec.ignore or Flux's defaults)"
-        if any(is_within(file.lower(), path.lower()) for file in self.files):
+        if _under(self._sorted_in_lower_case, path.lower()):
             return "does not exist: a name that differs only in case does"
         return "does not exist"
+
+
+def _under(paths: list[str], folder: str) -> list[str]:
+    if not folder:
+        return paths
+    start = bisect_left(paths, f"{folder}/")
+    return paths[start : bisect_left(paths, f"{folder}0", start)]  # "0" follows "/"
 
 
 def checkout(

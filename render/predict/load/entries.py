@@ -15,9 +15,10 @@ from render.predict.load.sides import Side
 from render.predict.load.sources import FLUX_SYSTEM, SOURCE_GROUP
 from render.predict.tree import Manifest
 
-_RENDERED = re.compile(r"(?:(.*)/)?rendered/clusters/[^/]+(?=/[^/]+$)")
+_RENDERED = re.compile(r"(?:(.*)/)?rendered/clusters/[^/]+")
 _PROJECT_PATH = re.compile(rb"""\bpath["']?: *["']?([^"'\n]*?)rendered/projects/""")
 _INSTANCE_VALUES = re.compile(rb"""instance["']?: *(?:[{#&\r\n]|\\n)""")
+_KUSTOMIZATION_API = f"{KUSTOMIZATION[0]}/v".encode()
 _BOOTSTRAP_FILE = "gotk-sync.yaml"
 
 
@@ -41,7 +42,7 @@ class Entry:
 
     @property
     def is_rendered(self) -> bool:
-        return not self.named and _RENDERED.match(f"{self.folder}/-") is not None
+        return not self.named and _RENDERED.fullmatch(self.folder) is not None
 
 
 def unnamed_entry(root: str, path: str) -> Entry:
@@ -77,7 +78,7 @@ def self_managed_entries(side: Side) -> dict[str, Entry]:
 def kustomization_paths(side: Side) -> Iterator[tuple[str, str]]:
     """The file and the `spec.path` of every Flux Kustomization, reached or not."""
     for path, data in sorted(side.yaml_files.items()):
-        if b"kustomize.toolkit.fluxcd.io/v" in data:
+        if _KUSTOMIZATION_API in data:
             for body, _ in read_loosely(data, path):
                 if isinstance(body, dict) and group_kind(body) == KUSTOMIZATION:
                     yield path, clean(dig(body, "spec", "path"))
@@ -89,19 +90,26 @@ def has_folder(side: Side, folder: str) -> bool:
 
 
 def _rendered(side: Side) -> Iterator[Entry]:
-    seen = set()
-    for path in sorted(path for path in side.yaml_files if "rendered/clusters/" in path):
-        place = path.rpartition("/")[0] not in seen and _RENDERED.match(path)
-        if place and (given := _PROJECT_PATH.search(side.read(path))):
-            seen.add(place[0])
-            estate, prefix = place[1] or "", clean(given[1].decode(errors="replace"))
-            root = (
-                estate.removesuffix(prefix).rstrip("/")
-                if f"/{estate}".endswith(f"/{prefix}")
-                else ""
-            )
-            root = root if prefix else estate
-            yield unnamed_entry(root, place[0][len(root) + bool(root) :])
+    folders: dict[str, list[bytes]] = {}
+    for path, data in side.yaml_files.items():
+        if "rendered/clusters/" in path:
+            folders.setdefault(path.rpartition("/")[0], []).append(data)
+    for folder, files in sorted(folders.items()):
+        place = _RENDERED.fullmatch(folder)
+        if place and any(_KUSTOMIZATION_API in data for data in files):
+            root = _estate_root(place[1] or "", files)
+            yield unnamed_entry(root, folder[len(root) + bool(root) :])
+
+
+def _estate_root(estate: str, files: list[bytes]) -> str:
+    """The estate's folder less its `flux.path`, with which its Kustomizations' paths start."""
+    given = next(filter(None, map(_PROJECT_PATH.search, sorted(files))), None)
+    if given is None:
+        return ""
+    prefix = clean(given[1].decode(errors="replace"))
+    if not prefix:
+        return estate
+    return estate.removesuffix(prefix).rstrip("/") if f"/{estate}".endswith(f"/{prefix}") else ""
 
 
 def _bootstrapped(side: Side, file: str) -> Iterator[Entry]:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from render.kube import limits
 from render.kube.diagnostics import Code, InputError, refusal
+from render.predict.load.programs import find_program
 
 # A hook sets these for its own repository, some of them relative to its own folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_GIT = ("git", "-c", "core.fsmonitor=false")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Repository:
             request.write("".join(f"{blob}\n" for blob in ids).encode())
             request.seek(0)
             with subprocess.Popen(
-                [*_GIT, "cat-file", "--batch", "--buffer"],
+                [*_git(), "cat-file", "--batch", "--buffer"],
                 cwd=self.top,
                 env=_environment(),
                 stdin=request,
@@ -90,18 +90,21 @@ def _environment() -> dict[str, str]:
     return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
 
-def _run(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            [*_GIT, *arguments],
-            cwd=folder,
-            env=_environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-    except FileNotFoundError:
+def _git() -> list[str]:
+    if not (program := find_program("git")):
         cause = "git is not on PATH, and is needed to read a repository"
-        raise refusal(None, Code.MISSING_PROGRAM, cause, "install Git") from None
+        raise refusal(None, Code.MISSING_PROGRAM, cause, "install Git")
+    return [program, "-c", "core.fsmonitor=false"]
+
+
+def _run(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        [*_git(), *arguments],
+        cwd=folder,
+        env=_environment(),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
 
 
 def _failed(stderr: bytes) -> InputError:

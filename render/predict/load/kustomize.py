@@ -4,7 +4,6 @@ import json
 import os
 import posixpath
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -20,6 +19,7 @@ from render.predict.load.documents import as_json, read_loosely
 from render.predict.load.faults import BuildError, OpaqueError
 from render.predict.load.kustomization_file import append
 from render.predict.load.merge_keys import EMPTY_SCHEMA
+from render.predict.load.programs import find_program
 from render.predict.load.recipe import Recipe
 from render.predict.load.redaction import redact
 
@@ -33,10 +33,10 @@ _INSTALL = (
 
 
 def find_command(needed_for: str) -> list[str]:
-    if program := shutil.which("kustomize"):
-        return [os.path.abspath(program), "build"]
-    if program := shutil.which("kubectl"):
-        return [os.path.abspath(program), "kustomize"]
+    if program := find_program("kustomize"):
+        return [program, "build"]
+    if program := find_program("kubectl"):
+        return [program, "kustomize"]
     raise refusal(
         None,
         Code.MISSING_PROGRAM,

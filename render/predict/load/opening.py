@@ -8,6 +8,7 @@ from pathlib import Path
 
 from render.kube.diagnostics import Code, Position, refusal
 from render.predict.load import revisions
+from render.predict.load.artifact import clean
 from render.predict.load.git import Repository, find_repository
 from render.predict.load.sides import CommitSide, FolderSide, Side
 
@@ -80,7 +81,7 @@ class _Folder:
                         _PATH_FIELD + rb"([^\"'\n]*?)rendered/projects/", stream.read(65536)
                     )
                 if found:
-                    return os.fsdecode(found[1]).strip("/")
+                    return clean(os.fsdecode(found[1]))
         return ""
 
 

@@ -26,7 +26,9 @@ def finish_of(spec: Body, variables: Variables | None) -> Finish:
 
     def common(field: str) -> tuple[tuple[str, str], ...]:
         found = mapping_at(spec, "commonMetadata", field)
-        return tuple((key, str(value)) for key, value in found.items())
+        return tuple(
+            (key, value if isinstance(value, str) else str(value)) for key, value in found.items()
+        )
 
     return Finish(variables, common("labels"), common("annotations"))
 

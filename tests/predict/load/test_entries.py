@@ -127,6 +127,21 @@ def test_entries_with_the_same_last_folder_stay_apart():
     assert list(clusters(files, ["eu/flux", "us/flux"])) == ["eu/flux", "us/flux"]
 
 
+def test_moving_an_estate_loses_nothing():
+    moved = {f"ops/{path}": content for path, content in RENDERED.items()}
+    entry = "ops/rendered/clusters/main/dev-db.yaml"
+    moved[entry] = moved[entry].replace("./rendered", "./ops/rendered")
+    assert verdict(RENDERED, moved).alarms == set()
+
+
+def test_dropping_flux_path_from_an_estate_in_a_subfolder_breaks_its_builds():
+    bare = {f"ops/{path}": content for path, content in RENDERED.items()}
+    entry = "ops/rendered/clusters/main/dev-db.yaml"
+    right = bare | {entry: bare[entry].replace("./rendered", "./ops/rendered")}
+    assert verdict(right, bare).errors == {"build-fails dev-db"}
+    assert verdict(bare, right).alarms == set()
+
+
 def test_one_side_may_have_no_entry():
     [added], [removed] = transitions({}, RENDERED), transitions(RENDERED, {})
     assert (added.base, removed.head) == (None, None)

@@ -200,6 +200,15 @@ def test_without_kustomize_the_message_says_how_to_install_it(monkeypatch):
         built({"app/x.yaml": claim()}, targetNamespace="a")
 
 
+def test_a_program_in_the_repository_is_never_run(monkeypatch, tmp_path):
+    for name in ("kustomize", "kustomize.exe"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", ".")
+    with pytest.raises(InputError, match="missing-program"):
+        built({"app/x.yaml": claim()}, targetNamespace="a")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 def test_kubectl_stands_in_for_kustomize(monkeypatch, tmp_path):
     Path(tmp_path, "kubectl").symlink_to(program("kubectl"))

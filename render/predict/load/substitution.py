@@ -13,12 +13,14 @@ from render.kube.diagnostics import InputError
 from render.kube.marks import FLUX
 from render.kube.objects import annotations, labels
 from render.kube.yaml_reader import read_values
+from render.predict.load.documents import as_json
 from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
 from render.predict.load.faults import BuildError
 from render.predict.load.variables import Variables
 from render.predict.tree import Concealed, ConcealedFloat, ConcealedInt, Manifest
 
 _NEEDS_QUOTES = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|: | #|[ :]$""")
+_NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\ufeff\u2028\u2029]| \n|\n.* \Z")
 _PLAINLY_TEXT = re.compile(r"[a-zA-Z/$][\w./${}=-]{5,}")
 _CONCEALED_TYPES = {str: Concealed, int: ConcealedInt, float: ConcealedFloat}
 _YAML_1_1_BOOLEANS = {
@@ -76,7 +78,9 @@ class Substitution:
         return Concealed(result) if self._used_secret else result
 
     def _scalar(self, text: str, lead: str) -> Any:
-        if not text.isprintable():  # a block, or double quotes
+        if _NEEDS_ESCAPES.search(text):
+            return _parse(lead, self._text(as_json(text).decode()))
+        if "\n" in text:  # a literal block
             return self._text(text)
         if _NEEDS_QUOTES.search(text):
             return _parse(lead, self._text("'" + text.replace("'", "''") + "'"))

@@ -39,6 +39,7 @@ def value(text, files=None, post_build=None, **variables):
         ("${X}", "a\nb\n", "ab"),
         ("${X}Gi", "3", "3Gi"),
         ("${X}\n", "3", "3\n"),
+        ("${X} \N{PARTY POPPER}", "a: b", "a: b \N{PARTY POPPER}"),
         ("*.${X}", "a: b", "*.a: b"),
         ("it's: ${X}", "3", "it's: 3"),
     ],

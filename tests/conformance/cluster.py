@@ -69,6 +69,12 @@ class Cluster:
     def patch(self, body, patch, manager="someone-else"):
         return self._request("PATCH", f"{_path(body)}?fieldManager={manager}", patch)
 
+    def await_served(self, definition):
+        spec = definition["spec"]
+        path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}"
+        eventually(lambda: self._request("GET", path), f"{path} to be served")
+        eventually(lambda: self._request("GET", f"{path}/{spec['names']['plural']}"), path)
+
     def _request(self, method, path, body=None, tries=5):
         """The answer, or None for 404."""
         if not getattr(self._own, "connection", None):

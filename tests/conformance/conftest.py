@@ -1,6 +1,8 @@
 import contextlib
+import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -49,12 +51,13 @@ def start_cluster(driver_program, tmp_path_factory):
     @contextlib.contextmanager
     def start():
         with (
+            mock.patch.dict(os.environ, GOGC="400"),  # a quarter less work for the API server
             control_plane(tmp_path_factory.mktemp("plane"), CONTROLLER_FLAGS) as plane,
             contextlib.closing(Driver(driver_program, plane.kubeconfig)) as driver,
         ):
             owner = {"name": "bootstrap", "namespace": "flux-system"}
             objects = [namespace("flux-system"), *(_stand_in(*kind) for kind in STAND_INS)]
-            assert driver.ask("seed", owner, objects)["error"] == ""
+            assert driver.ask("apply", owner, objects)["error"] == ""
             yield Cluster(plane, driver)
 
     return start

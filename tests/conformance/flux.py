@@ -11,6 +11,8 @@ from tests.conformance.repository import build, everything, is_kustomization, is
 from tests.support.trees import FLUX, flux, namespace
 
 _CONTAINERS = ("Namespace", "CustomResourceDefinition")
+_BOOTSTRAP = "Kustomization/flux-system/bootstrap"
+_OWNER_LABELS = (FLUX + "name", FLUX + "namespace")
 
 
 @dataclass
@@ -41,7 +43,10 @@ class Flux:
         self.known.setdefault(self.root, root)
 
     def wire(self, body):
-        return isolated(body, self.tag, self._groups)
+        body = isolated(body, self.tag, self._groups)
+        if body["kind"] == "Kustomization":
+            body["metadata"]["finalizers"] = ["finalizers.fluxcd.io"]
+        return body
 
     def create(self, body):
         """As someone other than Flux."""
@@ -56,7 +61,7 @@ class Flux:
 
     def bootstrap(self, files):
         """Install Flux on an empty cluster."""
-        self._ask("seed", "Kustomization/flux-system/bootstrap", [self.known[self.root]])
+        self._ask("seed", _BOOTSTRAP, [self.known[self.root]])
         self.look()
         self.merge(files)
 
@@ -64,12 +69,13 @@ class Flux:
         """Make the cluster equal a tree, markers and all. `last` writes after the others."""
         builds = tree_of(files, self.known[self.root])
         order = sorted(builds, key=lambda name: name == last)
-        bodies = {name: list((builds[name] or {}).values()) for name in order}
-        first = [(n, [b for b in bodies[n] if b["kind"] in _CONTAINERS]) for n in order]
-        root = ("Kustomization/flux-system/bootstrap", [self.known[self.root]])
-        for owner, objects in (root, *first, *bodies.items()):
-            answer = self._ask("seed", owner, objects)
+        copies = [(owner, body) for owner in order for body in (builds[owner] or {}).values()]
+        copies.sort(key=lambda entry: entry[1]["kind"] not in _CONTAINERS)
+        for owner, body in [(_BOOTSTRAP, self.known[self.root]), *copies]:
+            answer = self._ask("seed", owner, [body])
             assert not answer["error"], answer["error"]
+            if body["kind"] == _CONTAINERS[1]:
+                self.cluster.await_served(self.wire(body))
         self.look()
         for name, objects in builds.items():
             self.status[name] = Status(set(objects or ()), self._generation(name), self.revision)
@@ -93,6 +99,7 @@ class Flux:
         for name in sorted(self.status):
             if name in self.status and self._can_run(name):
                 self.step(name)
+        self.look()
 
     def runnable(self):
         return sorted(name for name in self.due if self._can_run(name))
@@ -124,8 +131,7 @@ class Flux:
         self.due.discard(name)
         before = self.uids()
         act = self._finalize if self._is_deleting(name) else self._reconcile
-        if act(name, self.live[name]["spec"], self.status[name]):
-            self.look()
+        self.look(act(name, self.live[name]["spec"], self.status[name]))
         after = self.uids()
         for other, status in self.status.items():
             # The next interval would repair or retry; only a step that can matter is offered.
@@ -135,24 +141,24 @@ class Flux:
                 self.due.add(other)
 
     def _reconcile(self, name, spec, status):
-        """Whether the cluster may have changed."""
+        """Returns what may have changed."""
         status.generation = self._generation(name)
         objects = build(self.files, spec["path"])
         if objects is None:
             status.error = "the path does not exist"
-            return False
+            return set()
         options = {"force": spec.get("force", False), "ignore": spec.get("ignore")}
         answer = self._ask("apply", name, objects.values(), **options)
         status.error = answer["error"]
         if status.error:
-            return True
+            return set(objects)
         actions = {key: answer["actions"][self._inventory_id(b)] for key, b in objects.items()}
         self.written |= {key for key, action in actions.items() if action != "skipped"}
         stale, status.inventory = status.inventory - objects.keys(), set(objects)
         status.revision = self.revision
         if spec["prune"]:
             self._delete(name, stale)
-        return bool(stale or set(actions.values()) - {"unchanged", "skipped"})
+        return stale | {key for key in actions if actions[key] not in ("unchanged", "skipped")}
 
     def _finalize(self, name, spec, status):
         policy = spec.get("deletionPolicy", "MirrorPrune")
@@ -160,7 +166,7 @@ class Flux:
         if deletes and not spec.get("suspend"):
             self._delete(name, status.inventory)
         self.cluster.patch(self.live[name], {"metadata": {"finalizers": None}})
-        return True
+        return status.inventory | {name}
 
     def _delete(self, owner, names):
         answer = self._ask("delete", owner, [self.known[name] for name in names])
@@ -178,26 +184,29 @@ class Flux:
         group, metadata = body["apiVersion"].rpartition("/")[0], body["metadata"]
         return f"{metadata.get('namespace', '')}_{metadata['name']}_{group}_{body['kind']}"
 
-    def look(self):
-        """Read every object back, once the API server has finished deleting."""
-        while going := self._read_all():
-            eventually(lambda: not self.cluster.get(going[0]), f"{name_of(going[0])} to go")
+    def look(self, names=None):
+        """Read objects back, by default all, once the API server has finished deleting."""
+        wanted = self.known if names is None else names
+        for name in sorted(wanted, key=lambda name: not name.startswith(_CONTAINERS)):
+            self._read(name)
+        if any(name.startswith(_CONTAINERS) and name not in self.live for name in names or ()):
+            self.look()
         for name in self.status.keys() - self.live.keys():
             del self.status[name]
             self.due.discard(name)
         for name in filter(is_kustomization, self.live):
-            if name not in self.status:
-                finalizer = {"metadata": {"finalizers": ["finalizers.fluxcd.io"]}}
-                self.cluster.patch(self.live[name], finalizer, "gotk-finalizer")
-                self.status[name] = Status()
+            self.status.setdefault(name, Status())
             if self._generation(name) != self.status[name].generation:
                 self.due.add(name)
 
-    def _read_all(self):
-        found = {name: self.cluster.get(self.wire(body)) for name, body in self.known.items()}
-        self.live = {name: body for name, body in found.items() if body}
-        going = (name for name in self.live if self._is_deleting(name))
-        return [self.live[name] for name in going if not is_kustomization(name)]
+    def _read(self, name):
+        body = self.cluster.get(self.wire(self.known[name]))
+        if body and "deletionTimestamp" in body["metadata"] and not is_kustomization(name):
+            eventually(lambda: not self.cluster.get(body), f"{name} to go")
+        elif body:
+            self.live[name] = body
+            return
+        self.live.pop(name, None)
 
     def content(self, name):
         """An object without what the API server and Flux's bookkeeping add to it."""
@@ -229,9 +238,6 @@ class Flux:
         for body in self.live.values():
             if body["kind"] == _CONTAINERS[1]:
                 self.cluster.delete(body)
-
-
-_OWNER_LABELS = (FLUX + "name", FLUX + "namespace")
 
 
 def tree_of(files, root):

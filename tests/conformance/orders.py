@@ -1,16 +1,22 @@
 """Play one change on the real cluster in every order, and compare that with the prediction."""
 
+import contextlib
 import json
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from tests.conformance.flux import Flux, tree_of
 from tests.conformance.repository import everything, is_kustomization, name_of
 from tests.support.commands import render, write_files
 from tests.support.trees import ENTRY
+from tests.support.trees import flux as kustomization
 
-MOST_PLAYS = 80
+ENOUGH_PLAYS = 16
+"""Of one change, unless a predicted loss has yet to be seen."""
+MOST_PLAYS = 400
+_WAVE = 8
 
 
 @dataclass
@@ -36,24 +42,30 @@ class Record:
     is_complete: bool = True
 
 
-def record(cluster, base, head):
+def record(cluster, base, head, awaited=(), enough=ENOUGH_PLAYS):
     """A cluster cannot be rewound, so each branch replays its prefix under fresh names.
 
     Orders that reach the same observed state are followed only once from there.
     """
     result, seen = Record(base, head), set()
-    branches = [(None, [])]
-    while branches and result.plays < MOST_PLAYS:
-        last, prefix = branches.pop(0)
-        flux = Flux(cluster, ENTRY, base, head)
-        trees = [tree_of(files, flux.known[flux.root]) for files in (base, head)]
-        if result.plays == 0:
-            branches += [(owner, []) for owner in _co_owners(trees[0])[:-1]]
-        result.plays += 1
-        flux.seed(base, last)
-        forks = _play(flux, result, prefix, seen, _bystanders(base, head, *trees))
-        branches += [(last, fork) for fork in forks]
-        flux.close()
+    trees = [tree_of(files, kustomization("flux-system", ENTRY)) for files in (base, head)]
+    bystanders = _bystanders(base, head, *trees)
+
+    def play(branch):
+        last, prefix = branch
+        with contextlib.closing(Flux(cluster, ENTRY, base, head)) as flux:
+            flux.seed(base, last)
+            return [(last, fork) for fork in _play(flux, result, prefix, seen, bystanders)]
+
+    branches = [(owner, []) for owner in _co_owners(trees[0]) or [None]]
+    with ThreadPoolExecutor(_WAVE) as pool:
+        while branches:
+            is_awaiting = set(awaited).difference(*(ending.lost for ending in result.endings))
+            if result.plays >= (MOST_PLAYS if is_awaiting else enough):
+                break
+            wave, branches = branches[:_WAVE], branches[_WAVE:]
+            result.plays += len(wave)
+            branches += [fork for forks in pool.map(play, wave) for fork in forks]
     result.is_complete = not branches
     return result
 
@@ -114,21 +126,20 @@ def _bystanders(base, head, before, after):
     bodies = [body for files in (base, head) for body in everything(files)]
     copies = Counter(map(name_of, bodies))
     awaited = {on["name"] for b in bodies for on in b.get("spec", {}).get("dependsOn") or ()}
-    steady = {name for name in before if before[name] == after.get(name, "gone")}
-    steady = {n for n in steady if all(copies[x] == 2 for x in before[n] or ())}
-    found = list(steady & {next(iter(before))})
-    for name in found:
-        found += [n for n in before[name] or () if n in steady and n not in found]
-    if not found:  # the entry changes; a child that it leaves alone is a bystander all the same
-        root = next(iter(before))
-        found = [
-            n
-            for n in steady
-            if n != root
-            and copies[n] == 2
-            and (before[root].get(n) or 1) == (after[root] or {}).get(n)
-        ]
-    return {name for name in found if is_kustomization(name) and name.split("/")[-1] not in awaited}
+    root = next(iter(before))
+
+    def is_steady(name):
+        objects = before[name] or {}
+        return before[name] == after.get(name, ()) and all(copies[x] == 2 for x in objects)
+
+    # Down from the entry, through Kustomizations that their parents leave as they are.
+    settled = [root]
+    for parent in settled:
+        for name, body in (before[parent] or {}).items():
+            is_same = copies[name] == 2 and (after.get(parent) or {}).get(name) == body
+            if is_kustomization(name) and is_same and name not in settled:
+                settled.append(name)
+    return {name for name in settled if is_steady(name) and name.split("/")[-1] not in awaited}
 
 
 def predicted(base, head, folder):
@@ -154,7 +165,7 @@ def wrong_losses(changes, played):
                 yield f"missed loss: {name} is lost in the order {losing[0]}"
         elif change["certain"] and sparing:
             yield f"false certainty: {name} survives the order {sparing[0]}"
-        elif not losing and played.is_complete:
+        elif not losing:
             yield f"false alarm: {name} is lost in no order"
 
 

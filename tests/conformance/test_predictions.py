@@ -1,5 +1,6 @@
 """`render diff` against the cluster: the plain scenarios, random changes, and two sabotages."""
 
+import contextlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,40 +9,50 @@ import pytest
 from render.predict.model import controller
 from render.predict.model.plan import Plan
 from render.predict.model.state import Loss
-from tests.conformance.orders import predicted, record, wrong_fates, wrong_losses
+from tests.conformance.orders import MOST_PLAYS, predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change
-from tests.support.scenarios import scenarios
+from tests.support.scenarios import LOST, scenarios
 from tests.support.trees import files_of
 
 SCENARIOS = {scenario.name: scenario for scenario in scenarios("plain")}
-AT_ONCE = 50
+AT_ONCE = 25
 """Most of a play is waiting for a Namespace to go."""
-PER_CONTROL_PLANE = 200
+PER_CONTROL_PLANE = 250
 
 
-def record_all(cluster, changes):
+def record_all(cluster, changes, folder, **options):
+    awaited = {
+        name: [
+            subject
+            for subject, change in predicted(*trees, folder / str(name)).items()
+            if change["action"] in LOST
+        ]
+        for name, trees in changes.items()
+    }
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        plays = {name: pool.submit(record, cluster, *trees) for name, trees in changes.items()}
+        plays = {
+            name: pool.submit(record, cluster, *trees, awaited[name], **options)
+            for name, trees in changes.items()
+        }
     return {name: play.result() for name, play in plays.items()}
 
 
 @pytest.fixture(scope="module")
-def played_scenarios(cluster):
-    return record_all(cluster, {name: (s.before, s.after) for name, s in SCENARIOS.items()})
+def played_scenarios(cluster, tmp_path_factory):
+    changes = {name: (scenario.before, scenario.after) for name, scenario in SCENARIOS.items()}
+    return record_all(cluster, changes, tmp_path_factory.mktemp("scenarios"), enough=MOST_PLAYS)
 
 
 @pytest.fixture(scope="module")
-def played_at_random(request, cluster, start_cluster):
+def played_at_random(request, cluster, start_cluster, tmp_path_factory):
     seeds = range(*map(int, request.config.getoption("--seeds").split(":")))
     played = {}
     for first in range(0, len(seeds), PER_CONTROL_PLANE):
         batch = seeds[first : first + PER_CONTROL_PLANE]
         changes = {seed: [*map(files_of, random_change(seed))] for seed in batch}
-        if first == 0:
-            played |= record_all(cluster, changes)
-        else:
-            with start_cluster() as fresh:  # each play leaves its objects behind
-                played |= record_all(fresh, changes)
+        # Each play leaves its objects behind, so a long run moves on to fresh control planes.
+        with start_cluster() if first else contextlib.nullcontext(cluster) as running:
+            played |= record_all(running, changes, tmp_path_factory.mktemp("random"))
     return played
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.conformance.cluster import eventually
 from tests.conformance.repository import isolated
-from tests.support.trees import namespace, thing
+from tests.support.trees import namespace, thing, workload
 from tests.support.updates import ACCEPTED, CLASSES, INVALID, REFUSED, UPDATES
 
 OWNER = {"name": "updates", "namespace": "flux-system"}
@@ -49,3 +49,19 @@ def test_the_api_server_answers_as_the_table_says(cluster, name):
     answer = cluster.driver.ask("apply", OWNER, [desired])
     found = ACCEPTED if not answer["error"] else INVALID if answer["immutable"] else REFUSED
     assert found == expected, answer["error"]
+
+
+@pytest.mark.parametrize(("amount", "is_refused"), [("25%", True), (1, False)])
+def test_only_a_rolling_update_that_drifts_prepares_the_switch_to_recreate(
+    cluster, amount, is_refused
+):
+    tag = cluster.new_tag()
+    rolling = {"rollingUpdate": {"maxSurge": amount, "maxUnavailable": amount}}
+    merges = [
+        namespace(),
+        workload(),
+        workload(strategy=rolling),
+        workload(strategy={"type": "Recreate"}),
+    ]
+    answers = [cluster.driver.ask("apply", OWNER, [isolated(body, tag, ())]) for body in merges]
+    assert [bool(answer["error"]) for answer in answers] == [False, False, False, is_refused]

@@ -55,6 +55,22 @@ def stakes_raised(outcome: Outcome) -> Iterator[Finding]:
             yield finding(outcome, fate.key, code, Severity.WARNING, message, fix)
 
 
+def guard_removed(outcome: Outcome) -> Iterator[Finding]:
+    for fate in outcome.fates.values():
+        is_policy = (
+            fate.key.id.kind == "ValidatingAdmissionPolicy" and fate.action is Action.DELETED
+        )
+        if is_policy and fate.before and PRUNE_DISABLED.key in str(fate.before.body.get("spec")):
+            yield finding(
+                outcome,
+                fate.key,
+                FindingCode.PROTECTION_DROPPED,
+                Severity.WARNING,
+                "is deleted, so the API server no longer guards what carries the prune mark.",
+                "Keep the policy; in a Platform, `guard: true`.",
+            )
+
+
 def _raised_stakes(outcome: Outcome, fate: Fate) -> str | None:
     before, after, kind = fate.before, fate.after, fate.key.id.group_kind
     if not (before and after) or why_disposable(before.body) or is_retired(after.body):
@@ -91,7 +107,9 @@ def _keep_the_mark(after: Copy) -> str:
 
 def mark_never_lands(outcome: Outcome) -> Iterator[Finding]:
     for fate in outcome.fates.values():
-        if fate.after and is_mark_lost_on_the_way(outcome, fate):
+        if fate.before and fate.after and is_mark_lost_on_the_way(outcome, fate):
+            # Retiring it was skipped too, so the live object still has its first mark.
+            is_revived = fate.before.if_not_present and is_retired(fate.before.body)
             yield finding(
                 outcome,
                 fate.key,
@@ -100,6 +118,7 @@ def mark_never_lands(outcome: Outcome) -> Iterator[Finding]:
                 f"gains a mark in Git that never reaches the cluster: {why_skipped(fate)}. "
                 "It would look protected, and a later removal would delete it.",
                 _land_the_mark(fate.after),
+                intended="retired" if is_revived else None,
             )
 
 

@@ -72,7 +72,12 @@ def move_race(outcome: Outcome) -> Iterator[Finding]:
         else:
             fix = f"Merge the change to {loss.chain[0]} first, and its files after that."
         if heir and project_of(fate.after.body) and old not in outcome.plan.head.versions:
-            fix = f"Set `flux.name: {old.id.name}`, so that the same Kustomization carries on."
+            same = (
+                f"name: {old.id.name}"
+                if heir.id.name != old.id.name
+                else f"namespace: {old.id.namespace}"
+            )
+            fix = f"Set `flux.{same}`, so that the same Kustomization carries on."
         along = ", and what it applied" if fate.key.id.group_kind == KUSTOMIZATION else ""
         yield finding(
             outcome,

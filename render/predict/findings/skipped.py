@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from render.kube.kinds import HELM_RELEASE
+from render.kube.kinds import DEPLOYMENT, HELM_RELEASE
 from render.kube.marks import IF_NOT_PRESENT, OURS, PRUNE_DISABLED
-from render.kube.objects import Body, annotations, labels, mapping_at
+from render.kube.objects import Body, annotations, dig, labels, mapping_at
 from render.predict.findings.marks import is_mark_lost_on_the_way, why_skipped
 from render.predict.findings.wording import (
     finding,
@@ -46,6 +46,28 @@ def change_skipped(outcome: Outcome) -> Iterator[Finding]:
             f"{why_skipped(fate)}.",
             fix,
         )
+
+
+def defaults_spelled_out(outcome: Outcome) -> Iterator[Finding]:
+    """Flux applies only what drifts, so declaring a default does not make the field its own."""
+    for fate in outcome.fates.values():
+        if fate.key.id.group_kind != DEPLOYMENT or not (fate.before and fate.after):
+            continue
+        old, new = fate.before.body, fate.after.body
+        was, wanted = (mapping_at(body, "spec", "strategy", "rollingUpdate") for body in (old, new))
+        rest = [{**b, "spec": {**mapping_at(b, "spec"), "strategy": None}} for b in (old, new)]
+        is_default = wanted and all(value == "25%" for value in wanted.values())
+        is_rolling = dig(old, "spec", "strategy", "type") != "Recreate"
+        if is_default and is_rolling and not was and rest[0] == rest[1]:
+            yield finding(
+                outcome,
+                fate.key,
+                FindingCode.CHANGE_SKIPPED,
+                Severity.WARNING,
+                "only spells out the default rollingUpdate, so Flux sees no drift and does not "
+                "apply it. A later switch to Recreate would still be refused.",
+                "Use other values, such as `rollingUpdate: {maxSurge: 0, maxUnavailable: 1}`.",
+            )
 
 
 def _substance(body: Body) -> object:

@@ -42,7 +42,13 @@ def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
             )
             if gap.hides_objects or gap not in old_gaps or is_at_issue:
                 message = f"is analysed only in part: {gap.reason}."
-                yield _unseen(outcome, subject, message, "Check that part by hand.")
+                is_new = before is not None and gap not in old_gaps
+                if is_new and gap.hides_objects and old_gaps:
+                    message += " That part changes, so it may prune what it gave before."
+                may_rename = (
+                    is_new and "${" in str(subject) and outcome.owns_data(plan.base.body(subject))
+                )
+                yield _unseen(outcome, subject, message, "Check that part by hand.", may_rename)
         was_suspended = before and before.fields.get("suspend") is True
         if was_suspended and after.fields.get("suspend") is not True:
             message = "is resumed, and also carries out whatever was merged while it was suspended."

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from render.kube.diagnostics import Position
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, SECRET, STORAGE_CLASS
+from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, NAMESPACED, SECRET, STORAGE_CLASS
 from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import Body, ObjectId, annotations, dig, is_sops_encrypted, mapping_at
 from render.predict.model.graph import edges_of, walk
@@ -95,7 +95,8 @@ class Plan:
         base = transition.base.units if transition.base else {}
         head = transition.head.units if transition.head else {}
         for key, unit in _placed(base):
-            self.base.add(key, self._version(key, unit, unit.build, is_base=True))
+            build = _without_mended(unit.build, head.get(key.id))
+            self.base.add(key, self._version(key, unit, build, is_base=True))
         for key, unit in _placed({**head, **base, **transition.unfinished}):
             if key.id in transition.unfinished:
                 self.interim.add(key, self._version(key, unit, unit.build))
@@ -225,10 +226,20 @@ class Plan:
         accepted = self.base.holders.get(key, {}).values()
         if desired in accepted and (live is None or live in accepted):
             return None
+        if "${" in key.id.name + key.id.namespace and not self._is_substituted(key):
+            return Refusal("its name holds a variable that nothing substitutes", "set postBuild")
         if (live, desired) not in self._refusals:
             classes = self._classes[key.remote]
             self._refusals[live, desired] = refusal_of(live and live.body, desired.body, classes)
         return self._refusals[live, desired]
+
+    def _is_substituted(self, key: Key) -> bool:
+        """Whether a variable in its name is only unknown to us, rather than left as it is."""
+        return any(
+            side.versions[holder].fields.get("postBuild")
+            for side in (self.base, self.interim, self.head)
+            for holder in side.holders.get(key, ())
+        )
 
     def updated(self, spec: Spec, key: Key, live: Copy, desired: Copy) -> Copy:
         """What an update leaves on the cluster, given `spec.ignore`."""
@@ -258,6 +269,15 @@ def _placed(units: Mapping[ObjectId, Unit]) -> Iterator[tuple[Key, Unit]]:
         for ancestor in reversed(line[1:]):
             remote = target_of(Key(ancestor, remote), units[ancestor].kustomization.body)
         yield Key(name, remote), units[name]
+
+
+def _without_mended(build: Build, later: Unit | None) -> Build:
+    """An object that only now gets a namespace was refused until now, so it is not live."""
+    homeless = {x for x in build.objects if not x.namespace and x.group_kind in NAMESPACED}
+    if not (homeless and later):
+        return build
+    mended = {x._replace(namespace="") for x in later.build.objects if x.namespace} & homeless
+    return replace(build, objects={x: m for x, m in build.objects.items() if x not in mended})
 
 
 def _likeness(one: Body, other: Body) -> tuple[bool, int]:

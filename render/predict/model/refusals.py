@@ -113,8 +113,8 @@ def _deployment(live: Body, desired: Body, _: Classes) -> Iterator[Refusal]:
     if new.get("type") == "Recreate" and old.get("type") != "Recreate" and not declared:
         yield Refusal(
             "strategy Recreate clashes with the rollingUpdate that the API server filled in",
-            "first merge strategy.rollingUpdate with both maxSurge and maxUnavailable, "
-            "then switch to Recreate",
+            "first merge `rollingUpdate: {maxSurge: 0, maxUnavailable: 1}` in its strategy, so "
+            "that Flux owns those fields, then switch to Recreate",
         )
 
 

@@ -19,11 +19,13 @@ import (
 	ssaerrors "github.com/fluxcd/pkg/ssa/errors"
 	"github.com/fluxcd/pkg/ssa/jsondiff"
 	"github.com/fluxcd/pkg/ssa/normalize"
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 const (
@@ -33,7 +35,7 @@ const (
 
 type request struct {
 	ID int `json:"id"`
-	// "apply", "delete", or "seed": an apply that skips nothing, to set a cluster up.
+	// "apply", "delete", or "seed": a bare server-side apply, to set a cluster up.
 	Verb      string                       `json:"verb"`
 	Name      string                       `json:"name"`
 	Namespace string                       `json:"namespace"`
@@ -68,6 +70,7 @@ func (c patientClient) Delete(ctx context.Context, o client.Object, opts ...clie
 }
 
 func main() {
+	ctrllog.SetLogger(logr.Discard())
 	manager, err := connect(os.Args[1])
 	if err != nil {
 		log.Fatal(err)
@@ -139,15 +142,16 @@ func apply(ctx context.Context, manager *ssa.ResourceManager, asked request) (*s
 	if err := normalize.UnstructuredList(asked.Objects); err != nil {
 		return nil, err
 	}
+	if asked.Verb == "seed" {
+		return nil, seed(ctx, manager.Client(), asked.Objects)
+	}
 	options := ssa.DefaultApplyOptions()
 	options.WaitInterval, options.WaitTimeout = 200*time.Millisecond, 3*time.Minute
-	if asked.Verb == "apply" {
-		options.Force = asked.Force
-		options.ForceSelector = map[string]string{group + "/force": "enabled"}
-		options.IfNotPresentSelector = map[string]string{group + "/ssa": "IfNotPresent"}
-		options.ExclusionSelector = map[string]string{group + "/reconcile": "disabled", group + "/ssa": "Ignore"}
-		options.DriftIgnoreRules = asked.Ignore
-	}
+	options.Force = asked.Force
+	options.ForceSelector = map[string]string{group + "/force": "enabled"}
+	options.IfNotPresentSelector = map[string]string{group + "/ssa": "IfNotPresent"}
+	options.ExclusionSelector = map[string]string{group + "/reconcile": "disabled", group + "/ssa": "Ignore"}
+	options.DriftIgnoreRules = asked.Ignore
 	options.Cleanup = ssa.ApplyCleanupOptions{
 		Annotations: []string{"kubectl.kubernetes.io/last-applied-configuration"},
 		Exclusions:  map[string]string{group + "/ssa": "Merge"},
@@ -159,6 +163,16 @@ func apply(ctx context.Context, manager *ssa.ResourceManager, asked request) (*s
 		},
 	}
 	return manager.ApplyAllStaged(ctx, asked.Objects, options)
+}
+
+func seed(ctx context.Context, kube client.Client, objects []*unstructured.Unstructured) error {
+	for _, object := range objects {
+		body := client.ApplyConfigurationFromUnstructured(object)
+		if err := kube.Apply(ctx, body, client.ForceOwnership, client.FieldOwner(fieldManager)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // prune passes the options of the controller's deleteObjects.

@@ -87,3 +87,18 @@ def test_a_stale_spec_that_is_refused_prunes_nothing():
 def test_two_owners_that_clashed_in_the_base_block_nothing():
     base = {ENTRY: [flux("a", force=True), flux("b")], "a": [claim(size="1Gi")], "b": [claim()]}
     assert judge(base, base | {"b": [claim(), workload()]}).alarms == set()
+
+
+def test_spelling_out_the_default_strategy_lands_only_with_another_change():
+    strategy = {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
+    assert judge(app(workload()), app(workload(strategy=strategy))).alarms == {"change-skipped db"}
+    assert judge(app(workload()), app(workload(strategy=strategy, replicas=2))).alarms == set()
+
+
+def test_a_variable_in_a_name_is_invalid_only_without_post_build():
+    assert judge(app(), app(claim("${N}"))).errors == {"apply-rejected ${N}"}
+    assert judge(app(postBuild={"a": 1}), app(claim("${N}"), postBuild={"a": 1})).errors == set()
+
+
+def test_giving_an_object_the_namespace_that_it_lacked_loses_nothing():
+    assert judge(app(claim(namespace=None)), app(claim())).actions == {"pg": "created"}

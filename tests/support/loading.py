@@ -18,7 +18,7 @@ def content_of(value):
     if isinstance(value, str):
         return textwrap.dedent(value).encode()
     documents = value if isinstance(value, list) else [value]
-    return "\n---\n".join(map(json.dumps, documents)).encode() + b"\n"
+    return "\n---\n".join(json.dumps(one, ensure_ascii=False) for one in documents).encode() + b"\n"
 
 
 def contents(files):

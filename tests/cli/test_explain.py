@@ -19,7 +19,7 @@ def test_an_object_has_its_line_marks_rule_and_adr(explain):
 
 
 def test_templates_patches_hashed_names_and_rendered_files(explain):
-    assert "tiers/quota.yaml.j2:8:1" in explain("lab:LimitRange/notes-dev/defaults")
+    assert "tiers/quota.yaml.j2:9:1" in explain("lab:LimitRange/notes-dev/defaults")
     assert "also:   projects/notes/project.yaml:29:13" in explain("Deployment/notes-dev/web")
     assert "ConfigMap/notes-dev/settings-" in explain("ConfigMap/notes-dev/settings")
     assert "Namespace/notes-dev on" in explain("rendered/projects/dev/notes/namespace.yaml")

@@ -43,7 +43,8 @@ class _Folder:
         self.repository = find_repository(self.path)
         self.within = ""
         if self.repository and self.path != self.repository.top:
-            self.within = self.path.relative_to(self.repository.top).as_posix()
+            # Git spells it as it is on disk, in whatever case the user typed it.
+            self.within = clean(Repository(self.path).ask("rev-parse", "--show-prefix"))
             if self.repository.ignores(self.within):
                 self.repository, self.within = None, ""
 
@@ -60,8 +61,7 @@ class _Folder:
         return FolderSide(self.name, self.path, self.repository, self._mount())
 
     def is_tracked(self) -> bool:
-        tracked = self.within and Repository(self.path).records("ls-files", "-z")
-        return bool(tracked) or self.belongs_to_repository()
+        return bool(self.repository and Repository(self.path).records("ls-files", "-z"))
 
     def belongs_to_repository(self) -> bool:
         """Whether Flux's paths in it start at the root of the Git repository around it."""
@@ -70,7 +70,9 @@ class _Folder:
         files = FolderSide(self.name, self.path, self.repository).yaml_files.values()
         flux = [data for data in files if b"kustomize.toolkit.fluxcd.io/v" in data]
         top_folder = re.escape(os.fsencode(self.within.partition("/")[0]))
-        return not flux or any(map(re.compile(_PATH_FIELD + top_folder + rb"\b").search, flux))
+        if not flux:
+            return self.is_tracked()
+        return any(map(re.compile(_PATH_FIELD + top_folder + rb"(?![\w.-])").search, flux))
 
     def _mount(self) -> str:
         """An estate's folder in its repository, as its Kustomizations give it."""
@@ -92,7 +94,10 @@ def _open_pair(base: str | None, head: str | None) -> tuple[Side, Side]:
     if base is not None and head is None and _is_folder(base):
         named = _Folder(base)
         if here.repository:
-            is_meant_as_base = named.repository != here.repository or not named.is_tracked()
+            is_ours = named.repository == here.repository
+            is_meant_as_base = not (
+                is_ours and (named.is_tracked() or named.belongs_to_repository())
+            )
         else:
             is_meant_as_base = named.repository is None or _looks_like_a_tree(here.path)
         if is_meant_as_base:
@@ -117,7 +122,12 @@ def _open_pair(base: str | None, head: str | None) -> tuple[Side, Side]:
 
 def _two_folders(base: _Folder, head: _Folder) -> tuple[Side, Side]:
     comparable = base.within == head.within or head.name == "."
-    if comparable and base.belongs_to_repository() and head.belongs_to_repository():
+    if (
+        comparable
+        and base.repository != head.repository
+        and base.belongs_to_repository()
+        and head.belongs_to_repository()
+    ):
         return base.whole(), head.whole()
     before = base.alone()
     if not before.focus and not base.within and head.within and head.belongs_to_repository():

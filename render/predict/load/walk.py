@@ -19,7 +19,7 @@ from render.predict.load.salvage import without_faults
 from render.predict.load.shelf import Shelf
 from render.predict.load.sources import Home, Sources, source_of
 from render.predict.load.variables import load_variables
-from render.predict.tree import Build, Manifest, Unit
+from render.predict.tree import Build, Gap, Manifest, Unit
 
 MAX_ROUNDS = 8
 MAX_DEPTH = 30
@@ -131,6 +131,22 @@ class Walk:
                 self._sources.adopt(source_of(entry.kustomization))
         roots = [Pending(entry.kustomization, None, entry.implied) for entry in self.entries]
         self.units = self.below(roots, (), own=True)
+        for name, unit in self.units.items():
+            if _is_remote(unit.kustomization):
+                self.units[name] = self._noting_namesakes(unit)
+
+    def _noting_namesakes(self, unit: Unit) -> Unit:
+        """Units go by name, so of two on different API servers only one is followed."""
+        gaps = [
+            Gap(
+                None,
+                f"its {child.id} has a namesake, which is followed in its place",
+                hides_objects=True,
+            )
+            for child, parent, _ in children_of(unit)
+            if self.units[child.id].parent != parent
+        ]
+        return replace(unit, build=replace(unit.build, gaps=(*unit.build.gaps, *gaps)))
 
     def _build(self, wave: Sequence[Pending], *, own: bool) -> dict[ObjectId, Unit]:
         if self._lacks_source and own:

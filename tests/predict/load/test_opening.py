@@ -223,6 +223,13 @@ def test_two_copies_inside_some_repository_are_each_a_root(tmp_path, ignored):
     assert errors(diff("before", "after", cwd=tmp_path)) == LOST
 
 
+def test_an_empty_folder_in_the_repository_is_an_empty_side(tmp_path):
+    (new_repository(tmp_path) / "empty").mkdir()
+    for arguments in (["empty", "."], ["empty"], ["empty", "main"]):
+        changes = diff(*arguments, cwd=tmp_path).json["changes"]
+        assert {change["action"] for change in changes} == {"created"}
+
+
 def test_a_part_of_a_repository_is_read_from_its_root(tmp_path):
     with open_side(str(new_repository(tmp_path) / "clusters/main")) as side:
         [tree] = load_clusters(side).values()

@@ -38,6 +38,13 @@ def test_kustomizations_that_breed_without_end_fail():
     assert "without end" in failures[-1]
 
 
+def test_a_namesake_on_another_cluster_is_not_passed_in_silence():
+    files = repository(
+        {"app/x.yaml": flux("app", "spoke")}, kubeConfig={"secretRef": {"name": "a"}}
+    )
+    assert "namesake" in verdict(files, files).finding("not-analysed", "app").message
+
+
 def test_a_resource_set_is_always_reported():
     files = repository({"app/x.yaml": thing("fluxcd.controlplane.io/v1", "ResourceSet", "apps")})
     assert verdict(files, files | {"only-it-reaches/x.yaml": claim()}).notes == {

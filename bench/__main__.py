@@ -1,6 +1,7 @@
 """Time render beside helm, as whole processes: python -m bench [--runs N] [SIZE ...]"""
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -88,6 +89,8 @@ def main():
     options = parser.parse_args()
     if not shutil.which("helm"):
         sys.exit("helm is not on PATH; `make tools` installs it")
+    # As pip does on install; an editable checkout may have no byte code.
+    compileall.compile_dir(Path(__file__).parents[1] / "render", quiet=1)
     print("| Projects | helm | first `build` | `build --check` | `diff` | MB: helm, build, diff |")
     print("|---:|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as root:

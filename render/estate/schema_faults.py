@@ -126,9 +126,10 @@ def _missing(
     if any(f"'{field}'" in guess for guess in meant):
         return  # the misspelling is reported
     choices = child(node, field, root).get("enum")
-    hint = " or ".join(choices) if choices else node["properties"][field]["description"]
+    hint = " or ".join(choices) if choices else "..."
+    meaning = "" if choices else " # " + node["properties"][field]["description"]
     cause = f"{_dotted(path)} has no '{field}'"
-    yield _Fault(path, Code.MISSING_FIELD, cause, f"add {field}: {hint}", at_key=True)
+    yield _Fault(path, Code.MISSING_FIELD, cause, f"add {field}: {hint}{meaning}", at_key=True)
 
 
 def _misspelt(path: tuple[str | int, ...], text: str, node: Schema) -> _Fault:

@@ -16,6 +16,9 @@ LOOK_ALIKES = re.compile(
 def explain_fault(error: Exception, text: str, file: str) -> Diagnostic:
     if conflict := find_conflict(text, file):
         return conflict
+    if fence := re.search("(?m)^```", text):
+        at, cause = position_in(text, fence.start(), file), "a Markdown fence was pasted in"
+        return Diagnostic(at, Code.YAML_SYNTAX, cause, "remove the lines that start with ```")
     if control := _CONTROL.search(text):
         return stray_character(control[0], position_in(text, control.start(), file))
     mark = getattr(error, "problem_mark", None)

@@ -1,19 +1,25 @@
 """A file that a spec names, raw or a template, read as text or as YAML."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from render.estate.placement import Placement
 from render.estate.specs import refuse_slips
 from render.kube.diagnostics import Code, InputError, Position, Problems, refusal
-from render.kube.kinds import BUILT_IN_GROUPS
+from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, DATA_KINDS, HELM_RELEASE, SECRET
 from render.kube.manifest_shape import CUSTOM_RESOURCE, MANIFEST
-from render.kube.objects import dig
+from render.kube.objects import dig, group_kind
 from render.kube.text import decode
 from render.kube.yaml_reader import Document, Shape, read_documents
 from render.manifests.item import Data, Names, Origin
 
 Locate = Callable[..., Position]
+
+_RULED_KINDS = {
+    (group, kind.lower()): kind
+    for group, kind in (*CLUSTER_SCOPED, *DATA_KINDS, HELM_RELEASE, SECRET)
+}
 
 
 class UserFile:
@@ -53,6 +59,9 @@ class UserFile:
 
     def objects(self) -> list[tuple[Data, Origin]]:
         """Its Kubernetes objects, lists unpacked."""
+        if not self.data.strip():
+            fix = "restore its objects, or stop listing it"
+            raise refusal(Position(self.shown, 1, 1), Code.BAD_MANIFEST, "the file is empty", fix)
         problems = Problems()
         found: list[tuple[Data, Origin]] = []
         for value, locate in self.values(shape_of_object):
@@ -104,8 +113,25 @@ def _unpack(
             cause = f"{'.'.join(field)} is encrypted, so Flux cannot build the object"
             fix = "encrypt only the values: sops --encrypted-regex '^(data|stringData)$'"
             raise refusal(locate(*path, *field), Code.BAD_MANIFEST, cause, fix)
+    _refuse_misspelling(value, lambda *field: locate(*path, *field))
     for name, wanted in (("namespace", str), ("labels", dict), ("annotations", dict)):
         if not isinstance(value["metadata"].get(name), wanted | None):
             cause = f"metadata.{name} must be {'text' if wanted is str else 'a mapping'}"
             raise refusal(locate(*path, "metadata", name), Code.BAD_MANIFEST, cause, "correct it")
     yield value, lambda: locate(*path)
+
+
+def _refuse_misspelling(body: Data, locate: Locate) -> None:
+    """A kind in the wrong case would slip past the rules, and then stop its Kustomization."""
+    group, kind = group_kind(body)
+    meant = _RULED_KINDS.get((group, kind.lower()), kind)
+    if meant != kind or not re.fullmatch("[A-Za-z][-A-Za-z0-9]*", kind):
+        fix = f"did you mean '{meant}'?" if meant != kind else "use only ASCII letters and digits"
+        raise refusal(locate("kind"), Code.BAD_MANIFEST, f"'{kind}' is not a kind", fix)
+    name = body["metadata"]["name"]
+    pattern = "[^/%]+" if group.startswith("rbac.") else "[a-z0-9]([-.:a-z0-9]{0,251}[a-z0-9])?"
+    if not re.fullmatch(pattern, name):
+        fix = "use lower-case letters, digits, '-' and '.', with a letter or digit at each end"
+        raise refusal(
+            locate("metadata", "name"), Code.BAD_NAME, f"'{name}' is not a valid name", fix
+        )

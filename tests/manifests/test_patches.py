@@ -59,6 +59,11 @@ def test_a_patch_cannot_rename_or_outdate_a_hash(estate, patch, words):
     "text",
     [
         "just words",
+        "",
+        "```yaml\na: b\n```",
+        "{apiVersion: v1, kind: namespace, metadata: {name: a}}",
+        "{apiVersion: v1, kind: ConfigMap., metadata: {name: a}}",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: My Config}}",
         "{apiVersion: v1, kind: ConfigMap}",
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: [b]}}",
         "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: []}",

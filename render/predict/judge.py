@@ -52,12 +52,12 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
 _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}
 
 
-def predict(transitions: Iterable[Transition], data_kinds: Collection[GroupKind] = ()) -> Verdict:
+def predict(transitions: Collection[Transition], data_kinds: Collection[GroupKind] = ()) -> Verdict:
     """What Flux will do to each cluster. `data_kinds` adds to the kinds known to own data."""
     changes: list[Change] = []
     findings: dict[object, Finding] = {}
     for transition in transitions:
-        outcome = Outcome(transition, data_kinds)
+        outcome = Outcome(transition, data_kinds, transitions)
         changes += outcome.changes()
         for found in sorted((f for check in CHECKS for f in check(outcome)), key=_gravest_first):
             findings.setdefault(_subject(found), found)

@@ -145,10 +145,10 @@ def transition(base, head, cluster="main"):
         if name not in after
         or after[name].kustomization.body["spec"] != unit.kustomization.body["spec"]
     }
-    unfinished = {}
+    unfinished, known = {}, before | after
     for parent, build in stale.items():
-        unknown = [m.body for m in _children(build) if m.id not in before | after]
-        unfinished |= _units(head, unknown, parent, known=before | after)
+        unknown = [m.body for m in _children(build) if m.id not in known]
+        unfinished |= _units(head, unknown, parent, known)
     trees = (ClusterTree(units) if units else None for units in (before, after))
     return Transition(cluster, *trees, stale, unfinished)
 

@@ -138,15 +138,7 @@ def _take_it_along(outcome: Outcome, key: Key, body: Body, owner: Key) -> str:
     retire = f"first merge `retire: <reason>` on Project {project}"
     version = outcome.plan.head.versions.get(owner)
     if version is None:
-        return (
-            f"To remove the Project, put it back and {retire}, then delete it. "
-            f"If it or its environment was renamed, set `flux.name: {owner.id.name}` and keep "
-            f"the namespace {namespace} with `namespace.name`. "
-            f"If {environment} has gained `promoteFrom`, pin what runs there: `render promote "
-            f"{project} --to {environment} --from REV --reason TEXT`. "
-            "To change cluster, run it in both places, restore a backup in the new one, and "
-            "retire the old one."
-        )
+        return _bring_it_back(outcome, owner, project, str(environment), namespace)
     if key.id.group_kind == NAMESPACE or all(k.id.namespace != namespace for k in version.objects):
         return (
             f"Keep the namespace {namespace} with `namespace.name`. To move, add a second "
@@ -163,3 +155,28 @@ def _take_it_along(outcome: Outcome, key: Key, body: Body, owner: Key) -> str:
             "it, first merge `retire: <reason>` on it, then delete it."
         )
     return f"Keep it in Project {project} under this name, or {retire}."
+
+
+def _bring_it_back(
+    outcome: Outcome, owner: Key, project: str, environment: str, namespace: str
+) -> str:
+    """For a Project whose Kustomization goes. What arrives in its place tells why."""
+    if cluster := outcome.arrivals.get(owner.id):
+        return (
+            f"To change cluster, to {cluster}: first merge `paused: true` on the workloads and "
+            "take a last backup. Then make this change, accept this finding, and restore the "
+            "backup there. Or run it in both places, as two environments, and retire the old one."
+        )
+    remove = (
+        f"To remove the Project, put it back and first merge `retire: <reason>` on Project "
+        f"{project}, then delete it."
+    )
+    if {(PROJECT, project), (ENVIRONMENT, environment)} & outcome.arriving_labels:
+        return (
+            f"If it or its environment was renamed, set `flux.name: {owner.id.name}` and keep the "
+            f"namespace {namespace} with `namespace.name`. {remove}"
+        )
+    return (
+        f"{remove} If {environment} has gained `promoteFrom`, pin what runs there: `render promote "
+        f"{project} --to {environment} --from REV --reason TEXT`."
+    )

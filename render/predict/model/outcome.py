@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from render.kube.kinds import owns_data
-from render.kube.objects import Body, GroupKind
+from render.kube.objects import Body, GroupKind, ObjectId, labels
 from render.predict.model.controller import skips
 from render.predict.model.orders import Races, Risk, settle
 from render.predict.model.plan import Plan
@@ -33,9 +33,15 @@ class Fate:
 
 
 class Outcome:
-    def __init__(self, transition: Transition, data_kinds: Collection[GroupKind] = ()) -> None:
+    def __init__(
+        self,
+        transition: Transition,
+        data_kinds: Collection[GroupKind] = (),
+        others: Collection[Transition] = (),
+    ) -> None:
         self.plan = plan = Plan(transition)
         self.data_kinds = data_kinds
+        self._others = [other for other in others if other is not transition]
         self.scene = Scene(plan, plan.specs, plan.copies)
         self.settled = settle(self.scene)
         self.risks = Races(plan, self.settled).risks()
@@ -87,6 +93,26 @@ class Outcome:
                     if key in self.settled.inventory:
                         actors.append(key)
         return found
+
+    @cached_property
+    def arrivals(self) -> dict[ObjectId, str]:
+        """Kustomizations that the same change adds to another cluster, and its name."""
+        return {
+            name: other.cluster
+            for other in self._others
+            for name in (other.head.units if other.head else ())
+            if not (other.base and name in other.base.units)
+        }
+
+    @cached_property
+    def arriving_labels(self) -> set[tuple[str, str]]:
+        """The labels of the Kustomizations that it adds to this one."""
+        return {
+            (name, str(value))
+            for key, version in self.plan.head.versions.items()
+            if key not in self.plan.base.versions
+            for name, value in labels(version.copy.body).items()
+        }
 
     @cached_property
     def touched(self) -> set[Key]:

@@ -81,6 +81,7 @@ class Plan:
         self.base, self.head, self.interim = Side(), Side(), Side()
         self._refusals: dict[tuple[Copy | None, Copy], Refusal | None] = {}
         self._merged: dict[tuple[Spec, Copy, Copy], Copy] = {}
+        self._containers: dict[Key, tuple[Key, ...]] = {}
         self._read(transition)
         self.specs = {
             key: {copy: self._spec(key, copy) for copy in self.copies[key]}
@@ -195,14 +196,15 @@ class Plan:
             for spec in [copies[0].body.get("spec")]
         }
 
-    def containers(self, key: Key) -> list[Key]:
+    def containers(self, key: Key) -> tuple[Key, ...]:
         """The Namespace and the CRD whose deletion takes the object along."""
-        found = []
-        if key.id.namespace:
-            found.append(Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote))
-        if definition := self._definitions.get((key.id.group, key.id.kind, key.remote)):
-            found.append(definition)
-        return found
+        if key not in self._containers:
+            space = key.id.namespace and Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote)
+            definition = self._definitions.get((key.id.group, key.id.kind, key.remote))
+            self._containers[key] = tuple(
+                found for found in (space, definition) if isinstance(found, Key)
+            )
+        return self._containers[key]
 
     @cached_property
     def contents(self) -> dict[Key, list[Key]]:

@@ -161,3 +161,10 @@ def test_a_new_full_name_renames_the_charts_claims(override, errors):
 def test_what_only_may_cost_a_release_its_data_is_a_warning(before, after, warning):
     result = judge(app(before), app(after))
     assert (result.errors, result.warnings) == (set(), {f"{warning} wiki"})
+
+
+def test_a_kept_release_is_guarded_like_a_claim():
+    kept, cache = ({"gitops-render/durability": x} for x in ("kept", "reconstructible"))
+    base = app(release(notes=kept | MARK))
+    assert judge(base, app()).errors == {"data-abandoned wiki"}
+    assert judge(base, app(release(notes=cache))).errors == {"protection-dropped wiki"}

@@ -95,6 +95,21 @@ NAMESPACED = _table(
 )
 """Common kinds that are sure to need a namespace."""
 
+ALL_KINDS_OF: Mapping[str, frozenset[str]] = {
+    group: frozenset(kinds.split())
+    for group, kinds in {
+        "": """ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume
+            PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota Secret
+            Service ServiceAccount""",
+        "apps": "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
+        "batch": "CronJob Job",
+        "helm.toolkit.fluxcd.io": "HelmRelease",
+        "kustomize.toolkit.fluxcd.io": "Kustomization",
+        "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding Role RoleBinding",
+    }.items()
+}
+"""Groups in which any other kind is a typo."""
+
 DATA_KINDS = _table(
     {
         "": "PersistentVolumeClaim",

@@ -102,14 +102,15 @@ def how_it_is_lost(outcome: Outcome, fate: Fate, loss: Loss) -> str:
         text = f"Deleting {by} deletes it"
         text += ", although it is marked" if loss.copy.spared else ""
     elif loss.cause is Cause.FINALIZED:
-        text = f"{by} {'is' if certain else 'can be'} deleted, and deletes what it applied"
+        goes = by in outcome.risks and outcome.risks[by].certain
+        text = f"{by} {'is' if goes else 'can be'} deleted, and deletes what it applied"
     else:
         text = f"{by} no longer builds it, and prunes it"
     heir = new_owner(outcome, fate.key, loss)
     if heir and loss.cause in (Cause.PRUNED, Cause.FINALIZED):
         if fate.after and fate.after.if_not_present:
             return f"{text}: {heir} skips it (IfNotPresent), so never takes it over."
-        return f"{text} {'before' if certain else 'if that comes before'} {heir} takes it over."
+        return f"{text}, {'' if certain else 'possibly '}before {heir} takes it over."
     if loss.stale and not certain:
         return f"{text}, if {loss.chain[0]} sees the new files while it still has its old spec."
     return f"{text}."

@@ -24,6 +24,10 @@ Classes = Mapping[str, Body]
 
 _REPLACE = "give the changed object a new name, so that Flux creates it and prunes the old one"
 _MIGRATE = "add a second claim with the new settings, copy the data, and only then drop this one"
+_READOPT = (
+    "accept this finding and run `kubectl delete statefulset --cascade=orphan` on it after the "
+    "merge, which keeps its Pods and claims"
+)
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 
 
@@ -45,7 +49,7 @@ def _immutable_fields(live: Body, desired: Body) -> Iterator[Refusal]:
     for name, default in kinds.IMMUTABLE_FIELDS.get(kind, {}).items():
         old, new = (normal(dig(body, *name.split("."))) or default for body in (live, desired))
         if old != new and not _is_encrypted(old, new):
-            way = _MIGRATE if kind == kinds.CLAIM else _REPLACE
+            way = {kinds.CLAIM: _MIGRATE, kinds.STATEFUL_SET: _READOPT}.get(kind, _REPLACE)
             # A finished Job with a time to live may be gone by now.
             lasts = dig(live, "spec", "ttlSecondsAfterFinished") is None
             yield Refusal(f"{name} is immutable", f"keep {name} as it was, or {way}", sure=lasts)

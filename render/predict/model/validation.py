@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from render.kube import kinds
+from render.kube.diagnostics import suggest
 from render.kube.objects import (
     Body,
     dig,
@@ -39,6 +40,10 @@ def faults_of(body: Body) -> Iterator[Refusal]:
 
 def _malformed(body: Body) -> Iterator[str]:
     kind = group_kind(body)
+    choices = kinds.ALL_KINDS_OF.get(kind[0])
+    if choices and kind[1] not in choices and _is_known(kind[1]):
+        hint = suggest(kind[1], choices, "is its apiVersion right?")
+        yield f"{shown(body.get('apiVersion'))} has no such kind ({hint})"
     if kind in kinds.NAMESPACED and not object_id(body).namespace:
         yield "it has no namespace, and Flux gives it none"
     if kind in (kinds.CONFIG_MAP, kinds.SECRET) and not is_sops_encrypted(body):

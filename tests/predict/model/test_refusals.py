@@ -102,3 +102,9 @@ def test_a_variable_in_a_name_is_invalid_only_without_post_build():
 
 def test_giving_an_object_the_namespace_that_it_lacked_loses_nothing():
     assert judge(app(claim(namespace=None)), app(claim())).actions == {"pg": "created"}
+
+
+def test_a_misspelt_kind_is_refused_and_prunes_nothing():
+    result = judge(app(claim()), app(claim() | {"kind": "persistentvolumeclaim"}))
+    assert result.errors == {"apply-rejected pg"}
+    assert "did you mean 'PersistentVolumeClaim'" in result.finding("apply-rejected", "pg").message

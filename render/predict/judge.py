@@ -34,6 +34,7 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
     abandoned.orphaned,
     backups.backup_reduced,
     secrets.secret_overwritten,
+    secrets.source_deleted,
     owners.two_owners,
     owners.move_race,
     stuck.apply_rejected,

@@ -12,7 +12,7 @@ from render.predict.model.normal import secret_data
 from render.predict.model.outcome import Outcome
 from render.predict.model.plan import Side
 from render.predict.model.state import Copy, Key
-from render.predict.verdict import Finding, FindingCode, Severity
+from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _WRITERS = {
     REPLICATE_FROM: "the replicator",
@@ -43,6 +43,26 @@ def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
             f"Annotate it `{IF_NOT_PRESENT}`, or declare none of those keys.",
             intended=ALREADY_SO if key in already else None,
         )
+
+
+def source_deleted(outcome: Outcome) -> Iterator[Finding]:
+    """Mirrors the replicator's ResourceDeleted, which clears the copies of a deleted Secret."""
+    gone = {
+        (f"{key.id.namespace}/{key.id.name}", key.remote): key
+        for key, fate in outcome.fates.items()
+        if key.id.group_kind == SECRET and fate.action is Action.DELETED
+    }
+    for key in outcome.plan.head.holders if gone else ():
+        named = annotations(outcome.plan.head.body(key)).get(REPLICATE_FROM)
+        if key.id.group_kind == SECRET and (source := gone.get((str(named), key.remote))):
+            yield finding(
+                outcome,
+                key,
+                FindingCode.SECRET_OVERWRITTEN,
+                Severity.WARNING,
+                f"is a copy of {source}, which is deleted. The replicator then clears the copy.",
+                "Point the copy at another source first.",
+            )
 
 
 def written_keys(secret: Copy, ignore: Iterable[Any] = ()) -> set[str]:

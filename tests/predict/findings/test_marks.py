@@ -133,3 +133,9 @@ def test_an_old_clash_does_not_block():
     clash = secret(notes=COPY, data={"a": ""})
     result = judge(app(clash), app(clash, config()))
     assert (result.alarms, result.notes) == (set(), {"secret-overwritten key"})
+
+
+def test_deleting_the_source_of_a_copy_is_a_warning():
+    source, copy = secret(namespace="shared"), secret("copy", COPY | ONCE)
+    assert judge(app(source, copy), app(copy)).warnings == {"secret-overwritten copy"}
+    assert judge(app(source, copy), app()).alarms == set()

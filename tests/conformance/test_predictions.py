@@ -12,9 +12,25 @@ from render.predict.model.state import Loss
 from tests.conformance.orders import MOST_PLAYS, predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change
 from tests.support.scenarios import LOST, scenarios
-from tests.support.trees import files_of
+from tests.support.trees import MARK, app, claim, config, files_of, namespace
 
 SCENARIOS = {scenario.name: scenario for scenario in scenarios("plain")}
+
+
+def ignoring(path, before, after, **spec):
+    return [
+        files_of(app(namespace(), body, ignore=[{"paths": [path]}], **spec))
+        for body in (before, after)
+    ]
+
+
+CASES = {name: (scenario.before, scenario.after) for name, scenario in SCENARIOS.items()} | {
+    "ignored-edit": ignoring("/data", config(), config(value="2")),
+    "ignored-mark": ignoring("/metadata/annotations", config(notes={"a": "b"}), config(notes=MARK)),
+    "ignored-but-forced": ignoring(
+        "/spec/storageClassName", claim(), claim(storageClassName="fast"), force=True
+    ),
+}
 AT_ONCE = 25
 """Most of a play is waiting for a Namespace to go."""
 PER_CONTROL_PLANE = 250
@@ -39,8 +55,7 @@ def record_all(cluster, changes, folder, **options):
 
 @pytest.fixture(scope="module")
 def played_scenarios(cluster, tmp_path_factory):
-    changes = {name: (scenario.before, scenario.after) for name, scenario in SCENARIOS.items()}
-    return record_all(cluster, changes, tmp_path_factory.mktemp("scenarios"), enough=MOST_PLAYS)
+    return record_all(cluster, CASES, tmp_path_factory.mktemp("scenarios"), enough=MOST_PLAYS)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +79,7 @@ def disagreements(records, folder):
     ]
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", CASES)
 def test_a_scenario_ends_as_predicted_in_every_order(name, played_scenarios, tmp_path):
     played = played_scenarios[name]
     changes = predicted(played.base, played.head, tmp_path)

@@ -135,6 +135,10 @@ def _storage_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[F
     added = new.keys() - old.keys()
     is_renamed = any(path[:-1] == other[:-1] for path in gone for other in added)
     is_doubtful = not old or (len(added) >= len(gone) and not is_renamed)
+    effect, way = "The upgrade may delete the claim that the chart made for it.", _KEEP_CLAIMS
+    if all("volumeclaimtemplate" in ".".join(path).lower() for path in gone):
+        effect = "Its Pods' claims are left behind, and the app starts without their data."
+        way = "have the release use those claims as existing claims"
     # The values may have moved to a Secret, which cannot be read.
     old_refs, new_refs = (list_at(body, "spec", "valuesFrom") for body in (before, after))
     is_hidden = any(dig(ref, "kind") == "Secret" and ref not in old_refs for ref in new_refs)
@@ -144,9 +148,8 @@ def _storage_switched_off(outcome: Outcome, key: Key, after: Body) -> Iterator[F
         key,
         FindingCode.RELEASE_UNINSTALLED,
         Severity.WARNING if is_hidden or (is_doubtful and not is_kept(before)) else Severity.ERROR,
-        f"no longer asks for the storage at {_places(gone)}. The upgrade deletes a claim that "
-        "the chart stops making.",
-        f"Keep those values, or {_KEEP_CLAIMS}.",
+        f"no longer asks for the storage at {_places(gone)}. {effect}",
+        f"Keep those values, or {way}.",
         intended=why_disposable(before),
     )
 

@@ -168,3 +168,10 @@ def test_a_kept_release_is_guarded_like_a_claim():
     base = app(release(notes=kept | MARK))
     assert judge(base, app()).errors == {"data-abandoned wiki"}
     assert judge(base, app(release(notes=cache))).errors == {"protection-dropped wiki"}
+
+
+def test_claims_from_a_dropped_template_are_said_to_be_left_behind():
+    base = app(release(values={"volumeClaimTemplates": [{"name": "data", "size": "1Gi"}]}))
+    assert (
+        "left behind" in judge(base, app(release())).finding("release-uninstalled", "wiki").message
+    )

@@ -4,8 +4,10 @@ import json
 import re
 from functools import lru_cache
 
+from render.kube.objects import ObjectId
 from render.predict.load.builder import Job
 from render.predict.load.envsubst import SubstitutionError, Unknown, substitute
+from render.predict.load.recipe import Recipe
 from render.predict.load.variables import Variables
 
 # These bear on other Kustomizations without sharing a name with anything in them.
@@ -35,8 +37,18 @@ _HASH_SUFFIX = re.compile(r"-[a-z0-9]{10}$")
 class Text:
     """All that a build reads."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, namespace: str | None) -> None:
         self._content = content
+        self._namespace = namespace
+        """The one that kustomize gives every object, if it does."""
+
+    def may_apply_to(self, namespace: str) -> bool:
+        return namespace == self._namespace if self._namespace else self.may_mention(namespace)
+
+    def may_refer_to(self, target: ObjectId) -> bool:
+        if target.namespace and not self._namespace:
+            return False  # `may_apply_to` has the wider answer
+        return self.may_mention(target.name) and self.may_mention(target.namespace or target.name)
 
     def may_mention(self, name: str) -> bool:
         spellings = _spellings(name)
@@ -74,9 +86,16 @@ def text_of(job: Job) -> Text | None:
         return None
     if any(map(content.__contains__, _FAR_REACHING)):
         return None
-    text = Text(content)
+    text = Text(content, _forced_namespace(recipe))
     is_escaped = b"\\" in content and _ESCAPE.search(content)
     return None if is_escaped or text.may_mention("PersistentVolume") else text
+
+
+def _forced_namespace(recipe: Recipe) -> str | None:
+    root = json.loads(recipe.kustomizations[-1].content) if recipe.kustomizations else {}
+    namespace = str(root.get("namespace") or "")
+    is_final = "$" not in namespace and not root.get("patchesJson6902")  # those come after it
+    return namespace if is_final and _spellings(namespace) else None
 
 
 def _substituted(content: bytes, variables: Variables) -> bytes:

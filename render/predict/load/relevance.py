@@ -1,7 +1,7 @@
 """Choose which of the Kustomizations that a walk left unbuilt the prediction has to see.
 
 One stays unbuilt only if it is the same on both sides, nothing can delete it, nothing that
-changes waits for it, and its text names no namespace or cluster-scoped object that changes.
+changes waits for it, and its text shows that it shares no namespace or name with what changes.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,10 +41,15 @@ def build_what_matters(base: Walk, head: Walk, interim: Iterable[Build]) -> None
             break
         unsettled |= more
     wake(_awaited(edited | unsettled, base.units, head.units))
-    names = {name for found in changed for name in _names(found)}
-    if len(names) * len(head.unbuilt) > _MAX_SEARCHES:
+    namespaces = {namespace for found in changed for namespace in _namespaces(found)}
+    targets = {target for found in changed for target in _targets(found)}
+    if (len(namespaces) + len(targets)) * len(head.unbuilt) > _MAX_SEARCHES:
         wake(everything)
-    wake(unit for unit, text in head.unbuilt.items() if any(map(text.may_mention, names)))
+    wake(
+        name
+        for name, text in head.unbuilt.items()
+        if any(map(text.may_apply_to, namespaces)) or any(map(text.may_refer_to, targets))
+    )
     wake(base.unbuilt.keys() ^ head.unbuilt.keys())
 
 
@@ -138,15 +143,22 @@ def _awaited(waiting: set[ObjectId], *sides: Mapping[ObjectId, Unit]) -> set[Obj
     return found
 
 
-def _names(found: Manifest) -> Iterator[str]:
-    """One of these stands in the text of anything that the object can affect or refer to."""
-    yield found.id.namespace or found.id.name
-    if found.id.group_kind == CRD:
-        yield str(dig(found.body, "spec", "group"))
-    else:
+def _namespaces(found: Manifest) -> Iterator[str]:
+    """Where the objects are that it can affect, or can refer to."""
+    if found.id.group_kind == NAMESPACE:
+        yield found.id.name
+    elif found.id.group_kind != CRD:
+        yield from filter(None, [found.id.namespace])
         yield from _namespaces_in(found.body)
-        if "." in found.id.group:  # its CRD may show that it has no namespace
-            yield found.id.name
+
+
+def _targets(found: Manifest) -> Iterator[ObjectId]:
+    """What another owner, or a user in another namespace, has to name."""
+    yield found.id
+    if found.id.group_kind == CRD:
+        yield found.id._replace(name=str(dig(found.body, "spec", "group")))
+    elif "." in found.id.group:  # its CRD may show that it has no namespace
+        yield found.id._replace(namespace="")
 
 
 def _namespaces_in(value: Any) -> Iterator[str]:

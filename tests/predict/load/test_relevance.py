@@ -137,6 +137,25 @@ def test_nor_with_kustomize(seed):
     assert outcome(base, head, 0) == outcome(base, head, WHOLE)
 
 
+def test_a_release_in_another_namespace_is_seen_when_its_chart_changes():
+    program("kustomize")
+
+    def fleet(chart):
+        source = thing("source.toolkit.fluxcd.io/v1", "OCIRepository", "c", spec={"url": chart})
+        user = release(
+            chart=None, chartRef={"kind": "OCIRepository", "name": "c", "namespace": "data"}
+        )
+        return {
+            SYNC: bootstrap(),
+            "clusters/main/all.yaml": [flux("charts"), flux("app", targetNamespace="app")],
+            "charts/x.yaml": source,
+            "app/x.yaml": user,
+        }
+
+    _, findings = outcome(fleet("oci://charts/old"), fleet("oci://charts/new"), 0)
+    assert "release-uninstalled" in [found.code for found in findings]
+
+
 def test_only_what_shares_a_name_with_the_change_is_built():
     base = {SYNC: bootstrap()}
     for number in range(50):

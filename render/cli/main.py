@@ -9,7 +9,7 @@ from render.cli.boundary import guarded
 
 
 def main() -> None:
-    # A run is short and makes few cycles; collecting them took a third of a large build.
+    # A run is short and makes few cycles; looking for them among all its objects is wasted time.
     gc.set_threshold(5_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the same bytes in every locale, on Windows too

@@ -105,7 +105,7 @@ def copy_of(bundle: Bundle) -> dict[str, bytes]:
     tiers = {name: bundle.tiers[name] for name in sorted(bundle.tiers)}
     return {
         **bundle.files,
-        **{path: _own_documents(sources).encode() for path, sources in by_file.items()},
+        **{path: canonical(_own_documents(docs).encode()) for path, docs in by_file.items()},
         "platform.yaml": dump(
             {"apiVersion": API_VERSION, "kind": "Platform", "tiers": tiers}
         ).encode(),

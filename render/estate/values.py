@@ -32,13 +32,17 @@ def check_quantity(text: str, resource: str) -> Fault | None:
     if counts_bytes and text.endswith(("m", "u", "n")):
         cause = f"'{text}' of {resource} counts fractions of a byte: 'm' means thousandths"
         return Code.BAD_QUANTITY, cause, f"did you mean '{text[:-1]}Mi'?"
-    if counts_bytes and amount < 1_000_000 * ONE and (amount or resource == "storage"):
+    if counts_bytes and _lacks_unit(text, amount) and (amount or resource == "storage"):
         cause = f"'{text}' of {resource} is less than a megabyte"
-        return Code.BAD_QUANTITY, cause, "give it a unit, such as 512Mi or 20Gi"
+        return Code.BAD_QUANTITY, cause, "give it a unit and a size, such as 512Mi or 20Gi"
     if resource == "cpu" and text[-1] in "ikMGTPE":
         fix = "write cores or thousandths of one, such as 2 or 250m"
         return Code.BAD_QUANTITY, f"'{text}' is no amount of cpu", fix
     return None
+
+
+def _lacks_unit(text: str, amount: int) -> bool:
+    return not amount or (text[-1].isdigit() and amount < 1_000_000 * ONE)
 
 
 def _respell(text: str) -> str | None:

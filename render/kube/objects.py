@@ -30,7 +30,7 @@ def group_kind(body: Body) -> GroupKind:
 
 def object_id(body: Body) -> ObjectId:
     """The identity as written; whether the kind has a namespace is for the caller to settle."""
-    metadata = mapping_at(body, "metadata")
+    metadata = _metadata(body)
     namespace, name = metadata.get("namespace") or "", metadata.get("name") or ""
     return ObjectId(*group_kind(body), str(namespace), str(name))
 
@@ -55,11 +55,19 @@ def list_at(value: Any, *path: str) -> list[Any]:
 
 
 def annotations(body: Body) -> Body:
-    return mapping_at(body, "metadata", "annotations")
+    found = _metadata(body).get("annotations")
+    return found if isinstance(found, dict) else {}
 
 
 def labels(body: Body) -> Body:
-    return mapping_at(body, "metadata", "labels")
+    found = _metadata(body).get("labels")
+    return found if isinstance(found, dict) else {}
+
+
+def _metadata(body: Body) -> Body:
+    """Spelled out, like its two callers, since they run for every object many times."""
+    found = body.get("metadata") if isinstance(body, dict) else None
+    return found if isinstance(found, dict) else {}
 
 
 def pod_spec(body: Body) -> Body:

@@ -10,9 +10,12 @@ from ruamel.yaml import events
 from ruamel.yaml.composer import ComposerError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.scanner import ScannerError
+from ruamel.yaml.tag import Tag
 
 from render.kube import limits
 from render.kube.diagnostics import Code, InputError, Position, refusal
+
+_UNRESOLVED = Tag(suffix="?")
 
 
 class _Parser(CParser):  # type: ignore[misc]
@@ -25,8 +28,8 @@ class _Parser(CParser):  # type: ignore[misc]
     ascend_resolver = staticmethod(tuple)
 
     @staticmethod
-    def resolve(_kind: object, _value: object, _implicit: object) -> None:
-        return None
+    def resolve(_kind: object, _value: object, _implicit: object) -> Tag:
+        return _UNRESOLVED
 
 
 def compose(text: str, file: str) -> list[Any]:

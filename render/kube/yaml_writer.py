@@ -60,23 +60,37 @@ def _escape(match: re.Match[str]) -> str:
 
 def _mapping(mapping: dict[str, Any], lead: str, indent: str, lines: list[str]) -> None:
     """`lead` opens the first line: the indent, or the dash of the list that holds the mapping."""
-    deeper = indent + "  "
     for key, value in mapping.items():
-        name = inline(key)
-        if len(name) > _LONGEST_SIMPLE_KEY:
-            name = f"? {name}\n{indent}"
         kind = type(value)
-        if kind is str and "\n" not in value:
-            lines.append(f"{lead}{name}: {inline(value)}")
-        elif kind is dict and value:
-            lines.append(f"{lead}{name}:")
-            _mapping(value, deeper, deeper, lines)
-        elif (kind is list or kind is tuple) and value:
-            lines.append(f"{lead}{name}:")
-            _sequence(value, deeper, deeper, lines)
+        if kind is str or kind is int or kind is bool:
+            lines.append(_pair(lead, key, value))
         else:
-            lines.append(f"{lead}{name}: {_leaf(value, deeper)}")
+            line, deeper = _opening(lead, key)
+            if value and kind is dict:
+                lines.append(line)
+                _mapping(value, deeper, deeper, lines)
+            elif value and (kind is list or kind is tuple):
+                lines.append(line)
+                _sequence(value, deeper, deeper, lines)
+            else:
+                lines.append(f"{line} {_leaf(value, deeper)}")
         lead = indent
+
+
+# Most lines recur in every Project, so whole lines are remembered.
+@lru_cache(maxsize=4096, typed=True)
+def _pair(lead: str, key: str, value: str | int) -> str:
+    line, deeper = _opening(lead, key)
+    return f"{line} {_leaf(value, deeper)}"
+
+
+@lru_cache(maxsize=4096)
+def _opening(lead: str, key: str) -> tuple[str, str]:
+    """A key up to its colon, and the indent of what is under it."""
+    name, indent = inline(key), " " * len(lead)
+    if len(name) > _LONGEST_SIMPLE_KEY:
+        name = f"? {name}\n{indent}"
+    return f"{lead}{name}:", indent + "  "
 
 
 def _sequence(items: Iterable[Any], lead: str, indent: str, lines: list[str]) -> None:

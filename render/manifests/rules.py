@@ -142,12 +142,17 @@ RULES = (
 
 def decide(subject: Subject) -> Rule:
     """The first row that fits."""
-    return next(rule for rule in RULES if rule.applies(subject))
+    for rule in RULES:
+        if rule.applies(subject):
+            return rule
+    raise LookupError(f"no rule fits {subject.item.id}")
 
 
 def stamp(subject: Subject, rule: Rule) -> Data:
     """The body with the rule's marks, and with the record of why that `render diff` reads."""
     item = subject.item
+    if not (rule.marks or item.standing or item.secret_source):
+        return item.body
     notes = {marker.key: marker.value for marker in sorted(rule.marks)}
     if item.standing:
         notes[marks.DURABILITY] = (Standing.EPHEMERAL if subject.ephemeral else item.standing).value
@@ -155,7 +160,5 @@ def stamp(subject: Subject, rule: Rule) -> Data:
         notes[marks.SECRET_SOURCE] = item.secret_source
     if item.retire and (item.standing or is_filled(subject)):
         notes[marks.RETIRED] = item.retire.strip()
-    if not notes:
-        return item.body
     metadata = item.body["metadata"] | {"annotations": {**notes, **annotations(item.body), **notes}}
     return item.body | {"metadata": metadata}

@@ -19,6 +19,8 @@ from render.kube import limits
 LINE_MARK = "\ue002{}\ue003"
 
 _WORK_BYTES = 16 * limits.TEMPLATE_BYTES
+_WIDE_FIELD = r"%(\([^)]{0,99}\))?[-+ #0-9.]{0,99}([0-9]{6}|\*)|\{[^{}]*:[^{}]{0,99}([0-9]{6}|\{)"
+"""A format's field whose width is huge, or comes from an argument."""
 _MULTIPLYING = frozenset(
     "batch center expandtabs indent join ljust pprint replace rjust round slice sum to_bytes "  # noqa: SIM905
     "tojson translate urlize wordwrap zfill".split()
@@ -107,8 +109,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         """Refuse before the work is done, where one step could fill the memory."""
         self._spend(sum(map(_weight, operands)))
         if name in ("format", "format_map"):
-            texts = [text for text in operands if isinstance(text, str)]
-            if any(re.search(r"[%:][^%{}\s]{0,40}?([0-9]{6}|\*|\{)", text) for text in texts):
+            if isinstance(operands[0], str) and re.search(_WIDE_FIELD, operands[0]):
                 raise OverLimit
         elif name not in _MULTIPLYING:
             return
@@ -164,10 +165,9 @@ class _Meter(NodeTransformer):
         node = self.generic_visit(node)
         if isinstance(node, nodes.For):
             node.iter = _filtered(node.iter, "_counted", _literal_bytes(node))
-        if isinstance(node, nodes.For | nodes.Macro | nodes.Block | nodes.CallBlock):
-            # A recursive loop, or a macro, runs its body without passing the iterator above.
-            charge = _filtered(nodes.Const((), lineno=node.lineno), "_weighed")
-            node.body.insert(0, nodes.ExprStmt(charge, lineno=node.lineno))
+        if isinstance(node, nodes.For) and node.recursive:  # its later rounds skip that filter
+            charge = _filtered(nodes.Const("x" * _literal_bytes(node)), "_weighed")
+            node.body.insert(0, nodes.ExprStmt(charge).set_lineno(node.lineno))
         builds_value = isinstance(node, nodes.Concat | nodes.List | nodes.Dict) or (
             isinstance(node, nodes.Tuple) and node.ctx == "load"
         )

@@ -15,14 +15,22 @@ from render.manifests.rules import Rule
 Fault = tuple[Code, str, str]
 
 _RULED = {marks.FLUX + name for name in ("prune", "ssa", "reconcile", "force")}
-_NO_EFFECT_ON_RULES = {("reconcile", "enabled"), ("force", "disabled")}
 _LOCAL_CONFIG = "config.kubernetes.io/local-config"
+_WATCHED = {*_RULED, marks.DURABILITY, marks.RETIRED, _LOCAL_CONFIG}
+_HARMLESS = {
+    ("force", "disabled"),
+    ("prune", "enabled"),
+    ("reconcile", "enabled"),
+    ("ssa", "merge"),
+    ("ssa", "override"),
+}
+_NEVER_FORCED = (kinds.VOLUME, kinds.KUSTOMIZATION)
 
 
 def marker_faults(item: Item, rule: Rule) -> Iterator[Fault]:
     for where in (annotations(item.body), labels(item.body)):
         for key, value in where.items():
-            if _is_against(key, str(value), item, rule):
+            if key in _WATCHED and _is_against(key, str(value), item, rule):
                 cause = f"{item.id} has '{key}: {value}', against the rule {rule.name}: {rule.why}"
                 yield Code.MARKER_AGAINST_RULE, cause, f"remove it, and use {rule.field}"
     if item.authors and item.kind == kinds.KUSTOMIZATION and dig(item.body, "spec", "force"):
@@ -35,17 +43,13 @@ def _is_against(key: str, value: str, item: Item, rule: Rule) -> bool:
         if key == marks.DURABILITY:
             return value != item.standing
         # kustomize drops a local-config object from its output, so Flux would prune it.
-        return key == marks.RETIRED or (key == _LOCAL_CONFIG and value != "false")
+        return key == marks.RETIRED or value != "false"
     name, value = key.removeprefix(marks.FLUX), value.lower()
     if wanted := next((marker for marker in rule.marks if marker.key == key), None):
         return value != wanted.value.lower()
     if (name, value) == ("force", "enabled"):
         return bool(item.standing or item.secret_source or item.kind in _NEVER_FORCED)
-    harmless = {*_NO_EFFECT_ON_RULES, ("prune", "enabled"), ("ssa", "override"), ("ssa", "merge")}
-    return (name, value) not in harmless
-
-
-_NEVER_FORCED = (kinds.VOLUME, kinds.KUSTOMIZATION)
+    return (name, value) not in _HARMLESS
 
 
 def content_faults(

@@ -105,6 +105,25 @@ def test_a_circle_of_links_ends(estate):
     assert "reached twice" in estate.run("build").err
 
 
+def test_a_path_written_on_windows(estate):
+    estate.project("app", r"configs: {c: {files: [.\etc\a.txt]}}")
+    estate.write({"projects/app/etc/a.txt": "a"})
+    assert {"a.txt": "a"} in [body.get("data") for body in estate.objects().values()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_bombs_are_refused_under_a_cap_on_memory_and_time(estate):
+    aliases = "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
+    estate.project("aliases", "x-0: &a0 x\n" + aliases).project("deep", "x-a: " + "[" * 10**6)
+    estate.project("wide", "manifests: [m.j2]").project("large", "#" * 2**23)
+    estate.write({"projects/wide/m.j2": "{% set a = 'xx' %}" + "{% set a = a ~ a %}" * 60})
+    capped = 'ulimit -v 500000 && ulimit -t 20 && exec "$0" -m render build'
+    done = subprocess.run(
+        ["sh", "-c", capped, sys.executable], cwd=estate.root, capture_output=True
+    )
+    assert (done.returncode, done.stderr.count(b"[too-large]")) == (2, 4), done.stderr
+
+
 def test_size_limits(estate):
     estate.project("app", "configs: {c: {files: [big]}}").write({"projects/app/big": b"x" * 2**21})
     assert "a ConfigMap holds 1 MiB" in estate.errors()

@@ -16,7 +16,7 @@ def template(estate):
 def test_variables_keep_their_meaning(template):
     estate = template(
         "spec:\n  who: {{ vars.who }}\n  version: {{ vars.version }}\n  items: {{ vars.items }}\n"
-        "  twice: {{ vars.count * 2 }}\n  lit: {{ vars.lit }}\n  up: {{ 'on' | upper | quote }}\n"
+        "  twice: {{ vars.count * 2 }}\n  lit: {{ vars.lit }}\n  up: {{ '{}:{}'.format('on', 1) | upper | quote }}\n"
         "{% macro pair(k) %}{{ k }}:\n    a: 1{% endmacro %}\n  {{ pair('made') }}\n"
         "{% set sum = namespace %}  in: {{ sum }}-{{ environment }}-{{ cluster }}"
     )
@@ -26,7 +26,7 @@ def test_variables_keep_their_meaning(template):
         "items": ["a", "b: c"],
         "twice": 4,
         "lit": False,
-        "up": "ON",
+        "up": "ON:1",
         "made": {"a": 1},
         "in": "app-dev-main",
     }
@@ -76,6 +76,8 @@ def test_errors_point_at_the_templates_line_past_a_loop(template, text, words):
         "{% set a = [1] %}" + "{% set a = [a, a] %}" * 50 + "{{ a }}",
         "{% set r = range(1000) %}" + "{% for n in r %}" * 4 + "{% endfor %}" * 4,
         "{% for n in range(9999) %}" + "x" * 9999 + "{% endfor %}",
+        "{% set r = range(999) %}{% for n in r recursive %}"
+        "{{ loop(r) if loop.depth < 5 }}{% endfor %}",
         "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
         "{% macro m(n) %}{% if n %}{{ m(n - 1) ~ m(n - 1) }}{% endif %}{% endmacro %}{{ m(40) }}",
         "{{ " + "(" * 5000 + ")" * 5000 + " }}",

@@ -1,7 +1,6 @@
 """A Placement: one Project in one environment, with that environment's overrides applied."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.estate.bundle import DEFAULT_TIER, Bundle, locate
 from render.estate.platform import BackupTerms, Environment, Platform
@@ -9,6 +8,7 @@ from render.estate.project import Claim, Fields, Project, build_project
 from render.estate.source import Layers
 from render.estate.specs import hold_to_schema
 from render.kube.diagnostics import Position, Problems
+from render.kube.merging import merge
 
 _CLAIM_HEADER = ("apiVersion", "kind", "name", "project")
 
@@ -74,7 +74,8 @@ def place(
         documents = {name: _claim_fields(claim.data) for name, claim in bundle.claims.items()}
         data["claims"] = data.get("claims", {}) | documents
     if override := spec.data.get("environments", {}).get(environment.name):
-        merged, cut = hold_to_schema("Project", _overridden(data, override), layers.at, problems)
+        overridden = merge(data, override, by_name=False)
+        merged, cut = hold_to_schema("Project", overridden, layers.at, problems)
         if merged is None:
             return None
         data, damaged = merged, damaged | cut
@@ -102,14 +103,3 @@ def _claim_fields(document: Fields) -> Fields:
         for key, value in document.items()
         if key not in _CLAIM_HEADER and not key.startswith("x-")
     }
-
-
-def _overridden(base: Any, override: Mapping[str, Any]) -> dict[str, Any]:
-    """RFC 7386: mappings merge by key, null removes, anything else replaces."""
-    merged = dict(base) if isinstance(base, dict) else {}
-    for key, value in override.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = _overridden(merged.get(key), value) if isinstance(value, dict) else value
-    return merged

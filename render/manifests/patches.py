@@ -7,6 +7,7 @@ from render.estate.placement import Placement
 from render.kube import kinds
 from render.kube.diagnostics import Code, Problems, refusal, suggest
 from render.kube.manifest_shape import MANIFEST
+from render.kube.merging import merge
 from render.kube.objects import dig, mapping_at, object_id
 from render.kube.yaml_reader import Document, Shape
 from render.manifests.item import Data, Item, Names, Origin
@@ -48,39 +49,6 @@ def apply_patch(patch: Patch, items: list[Item]) -> list[Item]:
     return [_patched(item, patch) if item is matches[0] else item for item in items]
 
 
-def merge(base: Any, patch: Any) -> Any:
-    if isinstance(patch, dict):
-        merged = dict(base) if isinstance(base, dict) else {}
-        for key, value in patch.items():
-            if value is None:
-                merged.pop(key, None)
-            else:
-                merged[key] = merge(merged.get(key), value)
-        return merged
-    if not (_is_named(base) and _is_named(patch)):
-        return patch
-    items = list(base)
-    for change in patch:
-        places = [n for n, item in enumerate(items) if _is_same(item, change)]
-        for place in places:
-            items[place] = merge(items[place], change)
-        if not places:
-            items.append(merge({}, change))
-    return items
-
-
-def _is_named(value: Any) -> bool:
-    named = isinstance(value, list) and all(isinstance(dig(v, "name"), str) for v in value)
-    return named and bool(value)
-
-
-def _is_same(item: Data, change: Data) -> bool:
-    """One volume can be mounted twice, and a Group can share its name with a User."""
-    return item["name"] == change["name"] and all(
-        item[key] == change[key] for key in ("mountPath", "kind") if key in item and key in change
-    )
-
-
 def _targets(item: Item) -> list[str]:
     identity = item.id
     names = [item.key or identity.name, identity.name]
@@ -88,7 +56,7 @@ def _targets(item: Item) -> list[str]:
 
 
 def _patched(item: Item, patch: Patch) -> Item:
-    body = merge(item.body, patch.merge)
+    body = merge(item.body, patch.merge, by_name=True)
     if object_id(body) != item.id:
         cause = f"the patch would turn {item.id} into another object"
         raise refusal(patch.origin(), Code.CONFLICT, cause, "rename it where it is declared")

@@ -1,6 +1,6 @@
 import pytest
 
-from render.manifests.patches import merge
+from render.kube.merging import merge
 from tests.support.estates import pod
 
 
@@ -24,7 +24,7 @@ from tests.support.estates import pod
     ],
 )
 def test_merge(base, patch, result):
-    assert merge(base, patch) == result
+    assert merge(base, patch, by_name=True) == result
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ def template(estate):
 def test_variables_keep_their_meaning(template):
     estate = template(
         "spec:\n  who: {{ vars.who }}\n  version: {{ vars.version }}\n  items: {{ vars.items }}\n"
-        "  twice: {{ vars.count * 2 }}\n  lit: {{ vars.lit }}\n  up: {{ '{}:{}'.format('on', 1) | upper | quote }}\n"
+        "  twice: {{ vars.count * 2 }}\n  lit: {{ vars.lit }}\n"
+        "  up: {{ '{}:{}'.format('on', 1) | upper | quote }}\n"
         "{% macro pair(k) %}{{ k }}:\n    a: 1{% endmacro %}\n  {{ pair('made') }}\n"
         "{% set sum = namespace %}  in: {{ sum }}-{{ environment }}-{{ cluster }}"
     )

@@ -5,14 +5,8 @@ from typing import Annotated
 import typer
 
 from render.cli.boundary import CHECK_FAILED
-from render.cli.reporting import (
-    EntryOption,
-    Format,
-    FormatOption,
-    SaveOption,
-    copies_to_save,
-    deliver,
-)
+from render.cli.options import EntryOption, FormatOption, SaveOption
+from render.cli.reporting import Format, copies_to_save, deliver
 
 
 def command(

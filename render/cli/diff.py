@@ -4,15 +4,8 @@ from typing import Annotated
 
 import typer
 
-from render.cli.boundary import CHECK_FAILED
-from render.cli.reporting import (
-    EntryOption,
-    Format,
-    FormatOption,
-    SaveOption,
-    copies_to_save,
-    deliver,
-)
+from render.cli.options import EntryOption, FormatOption, SaveOption
+from render.cli.reporting import Format
 
 
 def command(
@@ -54,22 +47,7 @@ def command(
       render diff main my-branch --format markdown
       render diff --accept data-loss:PersistentVolumeClaim/data/scratch
     """
-    from render.cli.freshness import require_fresh
-    from render.predict import acceptance, settings
-    from render.predict.judge import predict
-    from render.predict.load import load_transitions, open_sides
-    from render.predict.report.content import Report
+    from render.cli.diffing import diff
 
-    copies = copies_to_save(save)
-    acceptances = acceptance.from_flags(accept or ())
-    with open_sides(base, head) as (before, after):
-        acceptances += acceptance.from_files(before, after)
-        data_kinds, on_settings = settings.data_kinds_across(before, after)
-        links = {link: after.link_target(link) for link in after.links}
-        require_fresh(after.paths, after.read, after.focus, links)
-        transitions = load_transitions(before, after, entry or ())
-    verdict, on_acceptances = acceptance.accept(predict(transitions, data_kinds), acceptances)
-    report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))
-    deliver(report, format, copies)
-    if verdict.blocked or (exit_code and verdict.changes):
-        raise typer.Exit(CHECK_FAILED)
+    lists = {"save": save or (), "entries": entry or (), "accept": accept or ()}
+    raise typer.Exit(diff(base, head, format=format, exit_code=exit_code, **lists))

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 
 from render.cli.boundary import guarded
@@ -25,15 +24,32 @@ def run(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    """A hook's plain `build` goes around typer, whose import takes longer than a small build."""
-    flags = [word for word in arguments if word.startswith("-")]
-    words = [word for word in arguments if not word.startswith("-")]
-    is_plain = flags in ([], ["--check"], ["--exit-code"]) and len(words) <= 2
-    if arguments[:1] == ["build"] and is_plain and "_RENDER_COMPLETE" not in os.environ:
-        from render.cli.building import build, check
+    """The commonest calls go around typer, whose import takes longer than a small build."""
+    match arguments:
+        case ["build", *rest] if _is_plain(rest, 1, "--check"):
+            from render.cli.building import build, check
 
-        directory = (words[1:] or ["."])[0]
-        return check(directory) if "--check" in flags else build(directory, bool(flags))
+            folder = next((word for word in rest if word != "--check"), ".")
+            return check(folder) if "--check" in rest else build(folder)
+        case ["build", "--exit-code", *folders] if _is_plain(folders, 1):
+            from render.cli.building import build
+
+            return build(folders[0] if folders else ".", exit_code=True)
+        case ["diff", *sides, "--format", "json"] if _is_plain(sides, 2):
+            from render.cli.diffing import diff
+            from render.cli.reporting import Format
+
+            return diff(*sides, format=Format.JSON)
+        case ["diff", *sides] if _is_plain(sides, 2):
+            from render.cli.diffing import diff
+
+            return diff(*sides)
     from render.cli.app import dispatch
 
     return dispatch(arguments)
+
+
+def _is_plain(arguments: list[str], most: int, switch: str | None = None) -> bool:
+    """Whether they are only so many positional arguments, and perhaps that switch."""
+    words = [word for word in arguments if word != switch]
+    return len(words) <= most and not any(word.startswith("-") for word in words)

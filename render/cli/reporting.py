@@ -1,13 +1,11 @@
-"""What `render diff` and `render audit` share: their options, and delivering a report."""
+"""What `render diff` and `render audit` share: delivering a report."""
 
 import os
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from render.cli.boundary import say
 from render.kube.diagnostics import Code, Position, refusal
@@ -26,25 +24,6 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
     JSON = "json"
     GITHUB = "github"
-
-
-FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How to print the report.")
-]
-SaveOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--save", metavar="FORMAT:FILE", help="Also write the report to a file. Repeatable."
-    ),
-]
-EntryOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--entry",
-        metavar="PATH",
-        help="A folder that Flux applies to a cluster, if it is not found by itself. Repeatable.",
-    ),
-]
 
 
 def copies_to_save(flags: Sequence[str] | None) -> list[tuple[Format, str]]:

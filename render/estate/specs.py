@@ -88,7 +88,7 @@ def _kind(document: Document, kinds: Collection[str]) -> str:
     elif kind and version == API_VERSION:
         fix = suggest(kind, kinds)
     else:
-        fix = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {expected}'"
+        fix = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {next(iter(kinds))}'"
         if "Project" in kinds:
             fix += "; or list the file under a Project's manifests or configs; or move it away"
     found = f"a {kind}" if kind else "a document with no kind"

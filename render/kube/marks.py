@@ -27,7 +27,6 @@ PRUNE_DISABLED = Marker(FLUX + "prune", "disabled")
 RECONCILE_DISABLED = Marker(FLUX + "reconcile", "disabled")
 IF_NOT_PRESENT = Marker(FLUX + "ssa", "IfNotPresent")
 SSA_IGNORE = Marker(FLUX + "ssa", "Ignore")
-SSA_MERGE = Marker(FLUX + "ssa", "Merge")
 FORCE_ENABLED = Marker(FLUX + "force", "enabled")
 
 REPLICATOR = "replicator.v1.mittwald.de/"

@@ -37,7 +37,7 @@ def _graft(desired: Any, live: Any, path: tuple[str, ...]) -> Any:
         ]
     if desired is not _ABSENT and not isinstance(desired, dict):
         return desired
-    merged = {} if desired is _ABSENT else dict(desired)
+    merged = dict(desired) if isinstance(desired, dict) else {}
     old = live.get(step, _ABSENT) if isinstance(live, dict) else _ABSENT
     value = _graft(merged.pop(step, _ABSENT), old, rest)
     if value is not _ABSENT:

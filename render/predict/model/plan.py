@@ -231,8 +231,8 @@ class Plan:
         if "${" in key.id.name + key.id.namespace and not self._is_substituted(key):
             return Refusal("its name holds a variable that nothing substitutes", "set postBuild")
         if (live, desired) not in self._refusals:
-            classes = self._classes[key.remote]
-            self._refusals[live, desired] = refusal_of(live and live.body, desired.body, classes)
+            before, classes = live.body if live else None, self._classes[key.remote]
+            self._refusals[live, desired] = refusal_of(before, desired.body, classes)
         return self._refusals[live, desired]
 
     def _is_substituted(self, key: Key) -> bool:

@@ -30,17 +30,16 @@ class Scene:
 
     def stages(self, spec: Spec, objects: Objects) -> list[dict[Key, Copy]]:
         if spec not in self._stages:
-            self._stages[spec] = stages = [{}, {}, {}]
+            self._stages[spec] = [{}, {}, {}]
             for key in self.within(objects):
-                stages[stage_of(key.id.group_kind)][key] = objects[key]
+                self._stages[spec][stage_of(key.id.group_kind)][key] = objects[key]
         return self._stages[spec]
 
     def starts(self) -> Iterator[State]:
         """The base as a live cluster. Of several owners, any may have written last."""
         holders = self.plan.base.holders
         shared = {h for key in self.within(holders) if len(holders[key]) > 1 for h in holders[key]}
-        for last in sorted(shared) or [None]:
-            yield self._start(last)
+        yield from map(self._start, sorted(shared)) if shared else [self._start(None)]
 
     def _start(self, last: Key | None) -> State:
         plan, state = self.plan, State()

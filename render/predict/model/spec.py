@@ -54,7 +54,7 @@ class Spec:
 
 def declared_dependencies(key: Key, body: Body) -> dict[Key, Body]:
     """Each `dependsOn` entry by the Kustomization that it names."""
-    entries = {}
+    entries: dict[Key, Body] = {}
     for entry in list_at(body, "spec", "dependsOn"):
         if isinstance(entry, dict):
             namespace = str(entry.get("namespace") or key.id.namespace)

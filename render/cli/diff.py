@@ -37,7 +37,7 @@ def command(
         bool, typer.Option("--exit-code", help="Also exit with 1 if any object changes.")
     ] = False,
 ) -> None:
-    """Tell what Flux will do with a change, above all what it will destroy.
+    """Tell what Flux will do with a change, and what it will destroy.
 
     Exits with 1 if a finding blocks the change.
 

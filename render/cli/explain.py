@@ -17,7 +17,7 @@ def command(
     ],
     directory: DirectoryOption = ".",
 ) -> None:
-    """Show an object's spec line and the rule behind its marks, or what a file reaches.
+    """Show where an object's marks come from, or what a file reaches.
 
     \b
     Examples:

@@ -48,6 +48,8 @@ def command(
     from render.manifests.restore import Restore, restore_job
 
     project, _, name = target.partition("/")
+    if not name:
+        raise refusal(None, Code.USAGE, f"'{target}' names no claim", f"write {project}/CLAIM")
     resolved = _choose(rendered(open_folder(directory)).placements, project, env)
     placement = resolved.placement
     claim = _backed_up_claim(placement, name)

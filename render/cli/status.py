@@ -22,7 +22,7 @@ def command(
     directory: DirectoryArgument = ".",
     format: Annotated[Format, typer.Option(help="A table, or JSON.")] = Format.TEXT,
 ) -> None:
-    """Show which stage is behind the specs, for each Project, and in which files."""
+    """Show which stages are behind the specs, and in which files."""
     from render.cli.estates import open_folder
     from render.cli.processes import on_every_core
     from render.estate.read import read_estate

@@ -8,6 +8,7 @@ from tests.support.estates import pod
     ("arguments", "words"),
     [
         (["notes/uploads"], "add --env with one of: preview, dev"),
+        (["notes"], "write notes/CLAIM"),
         (["note/uploads"], "did you mean 'notes'?"),
         (["data/postgre"], "did you mean 'postgres'?"),
         (["notes/uploads", "--env", "production"], "not in the environment"),

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import BinaryIO
 
-from render.kube.spread import Item, Outcome
+from render.kube.spread import Item, Result
 
 _ITEMS_WORTH_A_PROCESS = 24
 _ITEMS_WORTH_A_PROGRESS_LINE = 2000
 
 
-def on_every_core(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def on_every_core(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """A Spread by forking, so that nothing is copied to the workers but their results are back.
 
     A worker that fails has its share done again here, where its error can be reported.
@@ -46,7 +46,7 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _start(work: Callable[[Item], Outcome], share: Sequence[Item]) -> tuple[int, BinaryIO] | None:
+def _start(work: Callable[[Item], Result], share: Sequence[Item]) -> tuple[int, BinaryIO] | None:
     import pickle
 
     reading, writing = os.pipe()
@@ -68,8 +68,8 @@ def _start(work: Callable[[Item], Outcome], share: Sequence[Item]) -> tuple[int,
 
 
 def _with_progress(
-    work: Callable[[Item], Outcome], items: Sequence[Item], total: int
-) -> list[Outcome]:
+    work: Callable[[Item], Result], items: Sequence[Item], total: int
+) -> list[Result]:
     if total < _ITEMS_WORTH_A_PROGRESS_LINE or not sys.stderr.isatty():
         return [work(item) for item in items]
     label = work.__name__.replace("_", " ").strip()

@@ -29,6 +29,9 @@ IF_NOT_PRESENT = Marker(FLUX + "ssa", "IfNotPresent")
 SSA_IGNORE = Marker(FLUX + "ssa", "Ignore")
 FORCE_ENABLED = Marker(FLUX + "force", "enabled")
 
+LOCAL_CONFIG = "config.kubernetes.io/local-config"
+"""Annotation: kustomize leaves the object out, unless the value is `false`."""
+
 REPLICATOR = "replicator.v1.mittwald.de/"
 REPLICATE_FROM = REPLICATOR + "replicate-from"
 REPLICATION_ALLOWED = REPLICATOR + "replication-allowed"

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 
 class Spread(Protocol):
-    def __call__(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    def __call__(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """`work` applied to each item, in order. It may run in another process."""
 
 
-def in_turn(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def in_turn(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [work(item) for item in items]

@@ -15,8 +15,7 @@ from render.manifests.rules import Rule
 Fault = tuple[Code, str, str]
 
 _RULED = {marks.FLUX + name for name in ("prune", "ssa", "reconcile", "force")}
-_LOCAL_CONFIG = "config.kubernetes.io/local-config"
-_WATCHED = {*_RULED, marks.DURABILITY, marks.RETIRED, _LOCAL_CONFIG}
+_WATCHED = {*_RULED, marks.DURABILITY, marks.RETIRED, marks.LOCAL_CONFIG}
 _HARMLESS = {
     ("force", "disabled"),
     ("prune", "enabled"),

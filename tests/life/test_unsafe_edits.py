@@ -126,3 +126,10 @@ def test_adding_create_only_together_with_a_first_mark(live):
     blocks(live, "mark-never-lands", "First merge it without `createOnly`")
     live.edit(SPEC, ", createOnly: true}", " }").merge()
     live.edit(SPEC, "recoverable }", "recoverable, createOnly: true}").merge()
+
+
+def test_a_new_default_source_warns_that_the_copies_stay(estate):
+    estate.copy("full").commit()
+    report = estate.edit("platform.yaml", "Source: shared-secrets", "Source: vault").merge()
+    fixes = {f["fix"] for f in report["findings"] if f["code"] == "change-skipped"}
+    assert ["delete the copy" in fix for fix in fixes] == [True]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from render.kube.kinds import DEPLOYMENT, HELM_RELEASE
-from render.kube.marks import IF_NOT_PRESENT, OURS, PRUNE_DISABLED
+from render.kube.marks import IF_NOT_PRESENT, OURS, PRUNE_DISABLED, SECRET_SOURCE
 from render.kube.objects import Body, annotations, dig, labels, mapping_at
 from render.predict.findings.marks import is_mark_lost_on_the_way, why_skipped
 from render.predict.findings.wording import (
@@ -33,6 +33,9 @@ def change_skipped(outcome: Outcome) -> Iterator[Finding]:
             continue
         if before and before.excluded:
             fix = "Remove that marker from the live object by hand."
+        elif source := annotations(after.body).get(SECRET_SOURCE):
+            fix = "Make the same change on the cluster by hand"
+            fix += ", or delete the copy there, for Flux to make anew." if source == "copy" else "."
         elif project_of(after.body):
             fix = "Make the same change on the cluster by hand, or drop `createOnly`."
         else:

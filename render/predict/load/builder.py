@@ -29,7 +29,7 @@ class Job(NamedTuple):
     finish: Finish
 
 
-class Outcome(NamedTuple):
+class Built(NamedTuple):
     build: Build
     undefined: frozenset[str] = frozenset()
     """Variables that were taken as empty."""
@@ -48,7 +48,7 @@ class Builder:
         self._files: dict[File, list[Manifest]] = {}
         self._runs: dict[Recipe, Future[bytes]] = {}
         self._built: dict[Recipe, list[Manifest]] = {}
-        self._outcomes: dict[Job, Outcome] = {}
+        self._outcomes: dict[Job, Built] = {}
         self._pool: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> "Builder":
@@ -74,7 +74,7 @@ class Builder:
         with_schema = needs_schema(recipe, objects)
         self._runs[recipe] = self._pool.submit(kustomize.run, command, recipe, with_schema)
 
-    def build(self, job: Job, tolerated: Collection[str] | None) -> Outcome:
+    def build(self, job: Job, tolerated: Collection[str] | None) -> Built:
         """`tolerated` names the variables that may be undefined; None stands for all."""
         known = self._outcomes.get(job)
         if known and (tolerated is None or known.undefined.issubset(tolerated)):
@@ -84,8 +84,8 @@ class Builder:
         try:
             build = post_build(self._objects(job.recipe), job.recipe.gaps, job.finish, substitution)
         except (BuildError, OpaqueError) as error:
-            return Outcome(without_objects(error))
-        outcome = Outcome(build, frozenset(substitution.undefined if substitution else ()))
+            return Built(without_objects(error))
+        outcome = Built(build, frozenset(substitution.undefined if substitution else ()))
         self._outcomes[job] = outcome
         return outcome
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from render.kube.diagnostics import InputError, Position
 from render.kube.kinds import CLUSTER_SCOPED
+from render.kube.marks import LOCAL_CONFIG
 from render.kube.objects import Body, annotations, dig, object_id
 from render.kube.text import decode
 from render.kube.yaml_reader import ANY, TEXT, Document, Shape, read_documents
@@ -14,7 +15,6 @@ from render.predict.load.faults import BuildError
 from render.predict.load.simple_yaml import read_mappings
 from render.predict.tree import Gap, Manifest
 
-LOCAL_CONFIG = "config.kubernetes.io/local-config"
 _TYPED_KEY = re.compile(rb"[ {,](?:[0-9]+|true|false):\s")
 _OBJECT = Shape(keys={"metadata": Shape(keys={"annotations": Shape(rest=TEXT)})})
 

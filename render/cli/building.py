@@ -8,7 +8,7 @@ from render.cli.boundary import CHECK_FAILED, OK, say
 from render.cli.estates import open_folder, rendered
 from render.cli.processes import on_every_core
 from render.cli.staleness import Staleness, compare_with_disk
-from render.kube.text import printable
+from render.kube.text import plural, printable
 from render.manifests.tree import Tree
 
 _SHOWN = 12
@@ -46,7 +46,7 @@ def check(directory: str) -> int:
         say("rendered/ is up to date.")
         return OK
     print(printable("\n".join(stale.lines())), flush=True)
-    say(f"rendered/ is stale in {count(len(stale.lines()), 'file')}. Run: render build")
+    say(f"rendered/ is stale in {plural(len(stale.lines()), 'file')}. Run: render build")
     return CHECK_FAILED
 
 
@@ -73,16 +73,13 @@ def write_tree(root: str, tree: Tree, along: Mapping[str, bytes | None] | None =
     return stale
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _summary(tree: Tree, stale: Staleness) -> str:
     keys = [resolved.placement.key for resolved in tree.placements]
     projects, environments = {key[1] for key in keys}, {key[0] for key in keys}
     written = len(stale.missing) + len(stale.changed)
     return (
-        f"Rendered {count(len(projects), 'Project')} in {count(len(environments), 'environment')}: "
-        f"{count(written, 'file')} written, {len(stale.surplus):,} removed, "
+        f"Rendered {plural(len(projects), 'Project')} "
+        f"in {plural(len(environments), 'environment')}: "
+        f"{plural(written, 'file')} written, {len(stale.surplus):,} removed, "
         f"{len(tree.files) - written:,} unchanged."
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from render.cli import transaction
 from render.cli.boundary import say
-from render.cli.building import count, finish_interrupted, write_tree
+from render.cli.building import finish_interrupted, write_tree
 from render.cli.estates import open_folder, open_listing, rendered
 from render.cli.processes import on_every_core
 from render.estate import promotion
@@ -17,6 +17,7 @@ from render.estate.read import read_sources
 from render.estate.resolve import Resolved
 from render.estate.stages import Stages, differing
 from render.kube.diagnostics import Code, InputError, Problems, refusal
+from render.kube.text import plural
 from render.manifests.tree import Tree
 
 
@@ -48,7 +49,7 @@ def promote(directory: str, request: Request) -> None:
         say(f"Nothing to promote to {target.name}.")
     _note_dependencies_behind(stages, target, steps, there)
     if steps or stale:
-        say(f"{count(len(stale.lines()), 'file')} in rendered/ changed. Review, then commit.")
+        say(f"{plural(len(stale.lines()), 'file')} in rendered/ changed. Review, then commit.")
 
 
 def _stages(files: Files) -> Stages:

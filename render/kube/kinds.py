@@ -217,6 +217,19 @@ def is_known(kind: GroupKind) -> bool:
     )
 
 
+_EMPTY_JSON, _LINE_FEED = "e30=", "Cg=="
+
+PLACEHOLDERS: Mapping[str, Mapping[str, str]] = {
+    "kubernetes.io/tls": {"tls.crt": "", "tls.key": ""},
+    "kubernetes.io/dockerconfigjson": {".dockerconfigjson": _EMPTY_JSON},
+    "kubernetes.io/dockercfg": {".dockercfg": _EMPTY_JSON},
+    "kubernetes.io/basic-auth": {"username": "", "password": ""},
+    "kubernetes.io/ssh-auth": {"ssh-privatekey": _LINE_FEED},
+}
+"""The least that the API server accepts in a Secret of each type."""
+BLANK_VALUES = frozenset(value for keys in PLACEHOLDERS.values() for value in keys.values())
+
+
 def owns_data(body: Body, more_kinds: Collection[GroupKind] = ()) -> bool:
     """Whether deleting the object deletes data. Namespaces and releases are judged apart."""
     kind = group_kind(body)

@@ -1,4 +1,4 @@
-"""Bytes to text, however an editor saved them."""
+"""Text in, however an editor saved it, and text out for people."""
 
 import codecs
 
@@ -48,3 +48,7 @@ def position_in(text: str, offset: int, file: str) -> Position:
 def printable(text: str) -> str:
     """Users' text with control characters spelled out, so that it cannot drive a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,6 @@ from render.estate.placement import Placement
 from render.kube import kinds, marks
 from render.kube.diagnostics import Code
 from render.kube.objects import ObjectId, annotations, dig, is_sops_encrypted, labels, mapping_at
-from render.manifests.generate.secrets import PLACEHOLDERS
 from render.manifests.item import Item, Names
 from render.manifests.rules import Rule
 
@@ -72,7 +71,7 @@ def content_faults(
 
 def _plaintext(item: Item) -> Iterator[Fault]:
     body = item.body
-    placeholder = PLACEHOLDERS.get(str(body.get("type")), {})
+    placeholder = kinds.PLACEHOLDERS.get(str(body.get("type")), {})
     readable = [
         f"{section}.{key}"
         for section in ("data", "stringData")

@@ -56,7 +56,7 @@ def line_for(finding: Finding) -> str:
 def _in_braces(text: str) -> str:
     written = printable(inline(text))  # its escapes are YAML's too
     ends_a_bare_value = "," in written or ":" in written
-    return f'"{written}"' if ends_a_bare_value and not written.startswith('"') else written
+    return f'"{written}"' if ends_a_bare_value and written[0] not in "\"'" else written
 
 
 def from_flags(flags: Iterable[str]) -> list[Acceptance]:

@@ -6,8 +6,7 @@ import time
 import pytest
 import yaml
 
-from render.kube.kinds import BUILT_IN_GROUPS
-from render.manifests.generate.secrets import PLACEHOLDERS
+from render.kube.kinds import BUILT_IN_GROUPS, PLACEHOLDERS
 from tests.support.control_plane import control_plane
 from tests.support.estates import EXAMPLES, PRUNE, objects_in
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from render.kube.bundled import schema
 from render.kube.diagnostics import InputError
+from render.kube.objects import ObjectId
 from render.predict.acceptance import FILE, accept, from_files, from_flags, line_for
-from render.predict.verdict import FindingCode, Verdict
+from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 from tests.predict.report.builders import CLAIM, Files, finding
 
 LINE = "- {cluster: main, code: data-loss, id: PersistentVolumeClaim/data/pg, reason: moved}\n"
@@ -129,3 +130,9 @@ def test_a_flag_accepts_on_every_cluster_unless_it_names_one(flag, still_blocked
 def test_a_bad_flag_is_refused(flag):
     with pytest.raises(InputError, match="bad-acceptance"):
         from_flags([flag])
+
+
+def test_the_printed_line_reads_back_when_a_name_needs_single_quotes():
+    name = ObjectId("", "ClusterRole", "", 'a:"b",c')
+    found = Finding("main", name, FindingCode.TWO_OWNERS, Severity.ERROR, "", "")
+    assert yaml.safe_load(line_for(found))[0]["id"] == str(name)

@@ -12,16 +12,6 @@ from render.manifests.item import Item, Names, generated, new_object, our_labels
 from render.manifests.user_files import UserFile
 
 _FILE = "secrets.yaml"
-_EMPTY_JSON, _LINE_FEED = "e30=", "Cg=="
-
-PLACEHOLDERS: Mapping[str, Mapping[str, str]] = {
-    "kubernetes.io/tls": {"tls.crt": "", "tls.key": ""},
-    "kubernetes.io/dockerconfigjson": {".dockerconfigjson": _EMPTY_JSON},
-    "kubernetes.io/dockercfg": {".dockercfg": _EMPTY_JSON},
-    "kubernetes.io/basic-auth": {"username": "", "password": ""},
-    "kubernetes.io/ssh-auth": {"ssh-privatekey": _LINE_FEED},
-}
-"""The least that the API server accepts for each type."""
 
 
 def secret_names(resolved: Resolved) -> dict[str, str]:
@@ -71,7 +61,7 @@ def _placeholder(
         cause = "a service account's token must name its account, so it has no placeholder"
         at = placement.at(*field, "type")
         raise refusal(at, Code.BAD_VALUE, cause, "write the Secret as one of manifests")
-    content = present(type=type_, data=dict(PLACEHOLDERS.get(type_, {})))
+    content = present(type=type_, data=dict(kinds.PLACEHOLDERS.get(type_, {})))
     body = new_object(placement, "v1", "Secret", name, notes, **content)
     return generated(placement, body, _FILE, *field)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from render.kube.kinds import CRD, HELM_RELEASE, SECRET
+from render.kube.kinds import BLANK_VALUES, CRD, HELM_RELEASE, SECRET
 from render.kube.marks import DURABILITY, FORCE_ENABLED, IF_NOT_PRESENT, PRUNE_DISABLED, Standing
 from render.kube.objects import Body, annotations, labels, list_at, mapping_at
 from render.predict.audit.survey import Survey
@@ -131,7 +131,7 @@ def bare_placeholders(survey: Survey) -> Iterator[Finding]:
     for key, holders in survey.tree.holders.items():
         for holder, copy in holders.items() if key.id.group_kind == SECRET else ():
             keys = written_keys(copy, list_at(survey.spec(holder).fields, "ignore"))
-            is_empty = all(value in ("", "e30=") for value in secret_data(copy.body).values())
+            is_empty = all(value in BLANK_VALUES for value in secret_data(copy.body).values())
             if keys and is_empty and not annotated_writer(copy.body):
                 yield finding(
                     survey.outcome,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from render.kube.kinds import SECRET
+from render.kube.kinds import BLANK_VALUES, SECRET
 from render.kube.marks import IF_NOT_PRESENT, REPLICATE_FROM, SECRET_SOURCE
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at, object_id
 from render.predict.findings.wording import ALREADY_SO, finding
@@ -19,7 +19,6 @@ _WRITERS = {
     "reflector.v1.k8s.emberstack.com/reflects": "the reflector",
     SECRET_SOURCE: "whoever fills it",
 }
-_PLACEHOLDERS = ("", "e30=")
 
 
 def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
@@ -31,7 +30,7 @@ def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
         if fate.key.id.group_kind == SECRET and fate.before and fate.before.if_not_present:
             for holder, copy in plan.head.holders.get(fate.key, {}).items():
                 keys = written_keys(copy, list_at(plan.head.versions[holder].fields, "ignore"))
-                if any(secret_data(copy.body)[name] in _PLACEHOLDERS for name in keys):
+                if any(secret_data(copy.body)[name] in BLANK_VALUES for name in keys):
                     clashes.setdefault(fate.key, "whoever fills it")
     for key, writer in clashes.items():
         yield finding(

@@ -6,9 +6,10 @@ explanations. It never leaves out a finding.
 
 from collections.abc import Iterator, Sequence
 
+from render.kube.text import plural
 from render.predict import acceptance
 from render.predict.findings.wording import ALREADY_SO
-from render.predict.report.content import Holding, Report, plural, why_it_passes
+from render.predict.report.content import Holding, Report, why_it_passes
 from render.predict.report.object_diff import ObjectDiff, object_diffs
 from render.predict.report.spelling import cell, code, fenced, html_code, prose
 from render.predict.verdict import Action, Finding, Severity

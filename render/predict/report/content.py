@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from render.kube.objects import ObjectId
+from render.kube.text import plural
 from render.predict.acceptance import line_for
 from render.predict.findings.wording import ALREADY_SO
 from render.predict.report.edits import Edit, edits_of
@@ -121,7 +122,3 @@ def why_it_passes(finding: Finding) -> str:
         return "it was so before this change"
     intended = finding.intended or ""
     return intended if intended.startswith("accepted") else f"it is {intended}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from render.kube.objects import Body
+from render.kube.text import plural
 from render.kube.yaml_writer import dump
-from render.predict.report.content import Report, plural
+from render.predict.report.content import Report
 from render.predict.report.edits import Edit
 from render.predict.report.masking import HIDDEN, TOKEN, Masker
 from render.predict.report.spelling import one_line

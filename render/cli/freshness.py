@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Collection, Mapping
 
 from render.kube.diagnostics import Code, Diagnostic, InputError, Position
+from render.predict.load.artifact import is_within
 
 _SHOWN = 5
 
@@ -53,12 +54,8 @@ def _estate_roots(paths: Collection[str], read: Callable[[str], bytes], focus: s
     return [
         root
         for root in sorted(roots)
-        if (_holds(root, focus) or _holds(focus, root)) and _has_specs(paths, read, root)
+        if (is_within(focus, root) or is_within(root, focus)) and _has_specs(paths, read, root)
     ]
-
-
-def _holds(outer: str, inner: str) -> bool:
-    return not outer or f"{inner}/".startswith(f"{outer}/")
 
 
 def _has_specs(paths: Collection[str], read: Callable[[str], bytes], root: str) -> bool:

@@ -17,6 +17,7 @@ DEPLOYMENT = ("apps", "Deployment")
 STATEFUL_SET = ("apps", "StatefulSet")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
+SOURCE_GROUP = "source.toolkit.fluxcd.io"
 HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 RESOURCE_SET = ("fluxcd.controlplane.io", "ResourceSet")
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from render.kube.kinds import CONFIG_MAP, KUSTOMIZATION, SECRET
+from render.kube.kinds import CONFIG_MAP, KUSTOMIZATION, SECRET, SOURCE_GROUP
 from render.kube.marks import PRUNE_DISABLED, RECONCILE_DISABLED, SSA_IGNORE
 from render.kube.objects import ObjectId, dig, list_at
-from render.predict.load.sources import SOURCE_GROUP
 from render.predict.load.variables import Removed
 from render.predict.tree import Manifest, Unit
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from render.kube.diagnostics import Position
-from render.kube.kinds import KUSTOMIZATION
+from render.kube.kinds import KUSTOMIZATION, SOURCE_GROUP
 from render.kube.objects import Body, dig, group_kind, mapping_at
 from render.predict.load.artifact import clean, is_within, join
 from render.predict.load.documents import manifest, read_loosely
 from render.predict.load.sides import Side
-from render.predict.load.sources import FLUX_SYSTEM, SOURCE_GROUP
+from render.predict.load.sources import FLUX_SYSTEM
 from render.predict.tree import Manifest
 
 _RENDERED = re.compile(r"(?:(.*)/)?rendered/clusters/[^/]+")

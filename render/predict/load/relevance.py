@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE
+from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, SOURCE_GROUP
 from render.kube.objects import ObjectId, dig, list_at
-from render.predict.load.sources import SOURCE_GROUP, source_of
+from render.predict.load.sources import source_of
 from render.predict.load.walk import Walk
 from render.predict.tree import Build, Manifest, Unit
 

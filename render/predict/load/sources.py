@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from render.kube.kinds import SOURCE_GROUP
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
 from render.predict.load.artifact import Artifact, clean
 from render.predict.load.faults import OpaqueError
 from render.predict.load.shelf import Shelf
 from render.predict.tree import Manifest
 
-SOURCE_GROUP = "source.toolkit.fluxcd.io"
 FLUX_SYSTEM = "flux-system"
 
 

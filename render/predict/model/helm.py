@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from render.kube.diagnostics import InputError
-from render.kube.kinds import CLAIM, CONFIG_MAP
+from render.kube.kinds import CLAIM, CONFIG_MAP, SOURCE_GROUP
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
 from render.kube.yaml_reader import read_values
 from render.predict.model.normal import derived, shown
@@ -14,7 +14,6 @@ from render.predict.model.state import Key
 
 Path = tuple[str, ...]
 
-_SOURCES = "source.toolkit.fluxcd.io"
 _STORAGE_KEY = re.compile(r"persist|storage|pvc|volumeclaim|^(data)?volumes?$", re.IGNORECASE)
 _SWITCH_KEY = re.compile(r"(persistence|persistentvolume(claim)?|pvc|datastorage)$", re.IGNORECASE)
 _BORROWED_KEY = re.compile(r"existing.*(claim|pvc|volume)|^claimName$", re.IGNORECASE)
@@ -42,7 +41,7 @@ def _chart_name(side: Side, key: Key, spec: Body) -> str | None:
     place = dig(spec, "chart", "spec", "chart")
     if ref := mapping_at(spec, "chartRef"):
         namespace = str(ref.get("namespace") or key.id.namespace)
-        source = ObjectId(_SOURCES, str(ref.get("kind")), namespace, str(ref.get("name")))
+        source = ObjectId(SOURCE_GROUP, str(ref.get("kind")), namespace, str(ref.get("name")))
         fields = mapping_at(side.body(Key(source, key.remote)), "spec")
         place = fields.get("url") or fields.get("chart")
     name = str(place or "").rstrip("/").rpartition("/")[2]

@@ -26,7 +26,7 @@ bench: $(READY)
 # The real programs that some tests and the benchmark use.
 tools:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge \
-		actionlint etcd=3.4 kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34 \
+		actionlint crane etcd=3.4 kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34 \
 		kustomize=5.8 'restic>=0.17'
 
 $(READY): pyproject.toml

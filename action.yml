@@ -16,6 +16,19 @@ inputs:
   path:
     description: Where the repository is checked out.
     default: .
+  strict:
+    description: Whether to fail if part of the change could not be analysed, `true` or `false`.
+    default: "false"
+  fetch:
+    description: >-
+      Whether to download charts and other repositories' sources, `true` or `false`. They come only
+      from hosts that the base names or allows, and are kept in the workflow's cache.
+    default: "false"
+  live:
+    description: >-
+      `[CLUSTER=]CONTEXT` for each cluster to read as it is, one a line. An earlier step must
+      provide the kubeconfig.
+    default: ""
   comment:
     description: Whether to keep a comment with the report on the pull request, `true` or `false`.
     default: "true"
@@ -31,8 +44,11 @@ inputs:
 
 outputs:
   blocked:
-    description: "`true` if a finding blocks the change or the check could not run, else `false`."
+    description: "`true` if a finding or `strict` blocks the change or the check could not run, else `false`."
     value: ${{ steps.check.outputs.blocked }}
+  complete:
+    description: "`true` if all that the change touches was analysed, else `false`."
+    value: ${{ steps.check.outputs.complete }}
   markdown:
     description: The path of the report in Markdown.
     value: ${{ steps.check.outputs.markdown }}
@@ -50,6 +66,15 @@ runs:
         PYTHON: ${{ inputs.python }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
+    - id: restore
+      name: Restore what earlier runs fetched
+      if: inputs.fetch == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/render-cache
+        key: render-fetched-${{ github.run_id }}
+        restore-keys: render-fetched-
+
     - id: check
       name: Check the tree and predict the merge
       shell: bash
@@ -58,9 +83,23 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         RENDER_BASE: ${{ inputs.base }}
         RENDER_ENTRY: ${{ inputs.entry }}
+        RENDER_LIVE: ${{ inputs.live }}
+        RENDER_CACHE: ${{ runner.temp }}/render-cache
+        RENDER_CACHE_KEY: ${{ steps.restore.outputs.cache-matched-key }}
+        RENDER_FETCH: ${{ inputs.fetch }}
+        RENDER_STRICT: ${{ inputs.strict }}
       run: '"$PYTHON" "$GITHUB_ACTION_PATH/action/check.py"'
 
-    - name: Comment on the pull request
+    # A step of its own, since actions/cache saves nothing when a change is blocked.
+    - name: Keep what was fetched
+      if: steps.check.outputs.save == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/render-cache
+        key: ${{ steps.check.outputs.cache-key }}
+
+    - id: comment
+      name: Comment on the pull request
       if: inputs.comment == 'true'
       shell: bash
       env:
@@ -71,8 +110,11 @@ runs:
         RENDER_TOKEN: ${{ inputs.token }}
       run: '"$PYTHON" "$GITHUB_ACTION_PATH/action/comment.py"'
 
-    - name: Fail if the change is blocked
+    - name: Fail if the change is blocked, or the comment is out of date
       shell: bash
       env:
         STATUS: ${{ steps.check.outputs.status }}
-      run: exit "$STATUS"
+        STALE: ${{ steps.comment.outputs.stale }}
+      run: |
+        if [ "$STATUS" = 0 ] && [ "$STALE" = true ]; then exit 2; fi
+        exit "$STATUS"

@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import runner
 from revisions import NoRevision, to_compare
 
-from render.cli.boundary import BAD_INPUT, CHECK_FAILED
+from render.cli.boundary import BAD_INPUT, CHECK_FAILED, INTERNAL_ERROR
+from render.digest import sha256
 from render.predict.report.spelling import fenced, inert_in_log, one_line
 
 _SUMMARY_BYTES = 1_000_000
@@ -31,15 +33,20 @@ def main() -> None:
         sys.stdout.buffer.write(text.read_bytes() + b"::endgroup::\n")
     else:
         status = status or BAD_INPUT
-        markdown.write_bytes(_failure(errors).encode())
+        markdown.write_bytes(_failure(errors, status).encode())
         runner.annotate("error", errors)
 
     summary = markdown.read_text(encoding="utf-8")
     runner.append("GITHUB_STEP_SUMMARY", runner.cut(summary, _SUMMARY_BYTES, "The log has all."))
+    report = json.loads(as_json.read_bytes()) if has_report else None
+    key = _cache_key()
     outputs = {
+        "cache-key": key,
+        "save": json.dumps(key not in ("", os.environ.get("RENDER_CACHE_KEY"))),
         "status": status,
         "blocked": json.dumps(status != 0),
-        "quiet": json.dumps(has_report and _is_quiet(as_json, summary)),
+        "complete": json.dumps(bool(report and report["complete"])),
+        "quiet": json.dumps(bool(report and _is_quiet(report, summary))),
         "markdown": markdown,
         "json": as_json if has_report else "",
     }
@@ -47,30 +54,47 @@ def main() -> None:
 
 
 def _diff(copies: dict[str, Path]) -> tuple[int, str]:
+    options = []
+    for name in ("strict", "fetch"):
+        value = os.environ.get(f"RENDER_{name.upper()}", "").strip().lower() or "false"
+        if value not in ("true", "false"):
+            return BAD_INPUT, f"The input `{name}` is '{value}'. Write `true` or `false`."
+        options += [f"--{name}"] if value == "true" else []
     try:
         sides = to_compare(runner.event(), os.environ.get("RENDER_BASE", "").strip())
     except NoRevision as error:
         return BAD_INPUT, str(error)
-    entries = filter(None, map(str.strip, os.environ.get("RENDER_ENTRY", "").splitlines()))
-    options = [f"--entry={entry}" for entry in entries]
+    for name in ("entry", "live"):
+        lines = map(str.strip, os.environ.get(f"RENDER_{name.upper()}", "").splitlines())
+        options += [f"--{name}={line}" for line in lines if line]
     options += (f"--save={format}:{file}" for format, file in copies.items())
     # -P keeps the checkout, which a pull request controls, off the module path.
     command = [sys.executable, "-P", "-m", "render", "diff", "--format=github", *options, *sides]
-    done = subprocess.run(command, stderr=subprocess.PIPE)
+    cache = {"XDG_CACHE_HOME": os.environ["RENDER_CACHE"]} if "--fetch" in options else {}
+    done = subprocess.run(command, stderr=subprocess.PIPE, env=os.environ | cache)
     return done.returncode, done.stderr.decode(errors="replace").strip()
 
 
-def _is_quiet(as_json: Path, markdown: str) -> bool:
-    report = json.loads(as_json.read_bytes())
+def _cache_key() -> str:
+    """A saved cache cannot change, so its key follows its content. Empty if it holds nothing."""
+    files = sorted(Path(os.environ["RENDER_CACHE"]).glob("render/references/*"))
+    listing = b"".join(file.name.encode() + file.read_bytes() for file in files)
+    return f"render-fetched-{sha256(listing)}" if files else ""
+
+
+def _is_quiet(report: dict[str, Any], markdown: str) -> bool:
     is_loud = any(finding["severity"] != "note" for finding in report["findings"])
-    return not (report["changes"] or is_loud or "\n**Note:**" in markdown)
+    return report["complete"] and not (report["changes"] or is_loud or "\n**Note:**" in markdown)
 
 
-def _failure(errors: str) -> str:
+def _failure(errors: str, status: int) -> str:
     lines = [inert_in_log(one_line(line))[:_ERROR_COLUMNS] for line in errors.split("\n")]
     if lines[_ERROR_LINES:]:
         lines[_ERROR_LINES:] = ["... the log has the rest"]
-    return f"### 🛑 Blocked: this change could not be checked\n\n{fenced(lines, 'text')}\n"
+    title = "🛑 Blocked: this change could not be checked"
+    if status == INTERNAL_ERROR:
+        title = "💥 No verdict: render has a bug, and did not check this change"
+    return f"### {title}\n\n{fenced(lines, 'text')}\n"
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def to_compare(event: dict[str, Any], named_base: str) -> tuple[str, str]:
     head, base = _commit("HEAD"), ""
     default_branch = event.get("repository", {}).get("default_branch")
     if "pull_request" in event:
-        head = _merge_result(event["pull_request"])
+        head = _merge_result(event["pull_request"], event.get("action"))
     elif "merge_group" in event:
         base = event["merge_group"]["base_sha"]
     elif not named_base and default_branch not in (None, os.environ.get("GITHUB_REF_NAME")):
@@ -31,9 +31,12 @@ def to_compare(event: dict[str, Any], named_base: str) -> tuple[str, str]:
     return _commit(named_base or base or next(iter(_parents(head)), head)), head
 
 
-def _merge_result(pull: dict[str, Any]) -> str:
-    """GitHub's own merge commit if that is what was checked out, as it is by default."""
-    if _parents("HEAD")[1:] == [pull["head"]["sha"]]:
+def _merge_result(pull: dict[str, Any], action: str | None) -> str:
+    """GitHub's own merge commit if that is what was checked out, as it is by default.
+
+    After an edit, that commit may still be the merge into the former target branch.
+    """
+    if action != "edited" and _parents("HEAD")[1:] == [pull["head"]["sha"]]:
         return _commit("HEAD")
     return _merge(pull["base"]["ref"], pull["head"]["sha"])
 

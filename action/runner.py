@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from render.predict.report.as_github import command
+from render.predict.report.as_github import workflow_command
 
 
 def event() -> dict[str, Any]:
@@ -14,7 +14,7 @@ def event() -> dict[str, Any]:
 
 
 def annotate(level: str, message: str) -> None:
-    print(command(level, {"title": "render"}, message), flush=True)
+    print(workflow_command(level, {"title": "render"}, message), flush=True)
 
 
 def append(variable: str, text: str) -> None:

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from render.estate.schema import resolved, types
-from render.kube.bundled import schema
+from render.schema import resolved, schema, types
 
 PAGE = Path(__file__).parents[1] / "docs/fields.md"
 _WORDS = {"object": "mapping", "array": "list", "string": "text", "integer": "number"}
@@ -16,37 +15,44 @@ anchors.
 """
 
 
-def fields(node, root, path=""):
-    """Each field's path, its schema, and whether it is required."""
+def fields(node, root, seen, path=""):
+    """Each field's path, schema, need and meaning. A shared definition is listed once."""
     node = resolved(node, root)
-    for name, field in node.get("properties", {}).items():
-        here = f"{path}.{name}".lstrip(".")
-        yield here, field, name in node.get("required", ())
-        yield from fields(field, root, here)
+    steps = [
+        (f"{path}.{name}".lstrip("."), field, name in node.get("required", ()))
+        for name, field in node.get("properties", {}).items()
+    ]
     if rest := node.get("items") or node.get("additionalProperties"):
-        here = path + ("[]" if "items" in node else ".*")
-        if "description" in resolved(rest, root):
-            yield here, resolved(rest, root), False
-        yield from fields(rest, root, here)
+        steps.append((path + ("[]" if "items" in node else ".*"), rest, False))
+    for here, field, required in steps:
+        target = resolved(field, root)
+        has_fields = "properties" in target or "properties" in (
+            target.get("items") or target.get("additionalProperties") or {}
+        )
+        first = seen.setdefault(id(target), here) if has_fields else here
+        if description := field.get("description") or target.get("description"):
+            yield here, target, required, description + (f" As `{first}`." * (first != here))
+        if first == here and target.get("title") != "HelmRelease spec":  # Flux documents those
+            yield from fields(target, root, seen, here)
 
 
 def _kind_of(node):
     if "enum" in node:
         return ", ".join(f"`{'true' if value is True else value}`" for value in node["enum"])
-    names = [n for n in types(node) if n not in ("number", "boolean") or len(types(node)) == 1]
+    names = [n for n in types(node) if n not in ("number", "boolean") or types(node)[0] != "string"]
     return node.get("title") or " or ".join(_WORDS.get(name, name) for name in names)
 
 
 def page():
     lines = [_HEAD]
-    for kind in ("Platform", "Project", "Claim"):
+    for kind in ("Platform", "Environment", "Project", "Claim"):
         root = schema(kind.lower())
         lines += [f"## {kind}\n", root["description"], "", "| Field | Value | Meaning |"]
         lines.append("|---|---|---|")
-        for path, field, required in fields(root, root):
+        for path, field, required, meaning in fields(root, root, {}):
             if kind != "Project" or not path.startswith("environments.*."):
-                value = _kind_of(resolved(field, root)) + ("; required" if required else "")
-                lines.append(f"| `{path}` | {value} | {field['description']} |")
+                value = _kind_of(field) + ("; required" if required else "")
+                lines.append(f"| `{path}` | {value} | {meaning} |")
         lines.append("")
     return "\n".join(lines)
 

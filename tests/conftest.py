@@ -30,6 +30,16 @@ def _own_git_identity():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _empty_cache(tmp_path_factory):
+    """Go keeps its build cache in the same folder, and that one is worth keeping."""
+    with pytest.MonkeyPatch.context() as patch:
+        usual = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        patch.setenv("GOCACHE", os.environ.get("GOCACHE") or os.path.join(usual, "go-build"))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def estate(tmp_path):
     return Estate(tmp_path / "estate")

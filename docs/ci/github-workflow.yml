@@ -1,6 +1,7 @@
 name: render
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # edited: a new target branch
   merge_group:
 
 permissions:
@@ -17,3 +18,5 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: OWNER/gitops-render@COMMIT
+        with:
+          fetch: true # opens Helm charts, and sources in other repositories

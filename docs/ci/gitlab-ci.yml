@@ -8,10 +8,12 @@ render:
   before_script:
     - pip install "$RENDER_SOURCE"
   script:
-    - git fetch origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    # Not from origin: in a fork's pipeline that is the fork, whose branch may be old.
+    - login='!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
+    - git -c credential.helper="$login" fetch "$CI_MERGE_REQUEST_PROJECT_URL" "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - target=$(git rev-parse FETCH_HEAD)
     - git -c user.name=render -c user.email=render@localhost merge --no-edit "$target"
-    - render diff "$target" HEAD --save markdown:render.md
+    - render diff "$target" HEAD --fetch --save markdown:render.md
   artifacts:
     when: always
     expose_as: render report

@@ -15,10 +15,20 @@ environments:
   test: {cluster: east, namespaceSuffix: -test, vars: {currency: XTS}}
   live: {cluster: east, promoteFrom: test, approval: manual, vars: {currency: EUR}}
 durability:
-  recoverable: {schedule: "@daily", keep: 7, repository: "s3:https://s3.example.com/daily"}
+  recoverable: {schedule: "@daily", keep: 7, repository: "s3:https://s3.example.com/daily", layout: nested}
+  irreplaceable: {repository: "rest:https://rest.example.com/shop", layout: flat}
 backup:
   image: registry.example.com/mirror/restic:0.18.1
   secret: backup-credentials
+  schedule: "30 1 * * *" # for the classes above that do not say
+  keep: 30
+  size: 150%
+  className: bulk
+  timeZone: Europe/Berlin
+  resources: {cpu: 100m, memory: 256Mi, ephemeral-storage: 1Gi}
+  limits: {cpu: 1, memory: 1Gi, ephemeral-storage: 4Gi}
+  readData: false
+monitoring: {labels: {release: prometheus}}
 secrets:
   defaultSource: vault
 ingress:

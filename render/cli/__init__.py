@@ -1,1 +1,1 @@
-"""The commands, and all writing of files."""
+"""The command line: one file a command, the error boundary and output."""

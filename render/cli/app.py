@@ -1,13 +1,42 @@
 """The command line. Each command's module declares its options in a function `command`."""
 
 from importlib import import_module
-from typing import Annotated
+from keyword import iskeyword
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from render import __version__
 
-COMMANDS = ("init", "build", "diff", "audit", "explain", "promote", "status", "restore")
+COMMANDS = ("init", "build", "diff", "audit", "import", "explain", "promote", "status", "restore")
+
+
+class _LazyGroup(TyperGroup):
+    """Imports a command when typer asks for it, so that `build` does not load the prediction."""
+
+    def __init__(self, **options: Any) -> None:
+        options["commands"] = dict.fromkeys(COMMANDS)
+        super().__init__(**options)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        one = typer.Typer(add_completion=False, rich_markup_mode=None)
+        module = cmd_name + "_" * iskeyword(cmd_name)
+        one.command(cmd_name)(import_module(f"render.cli.{module}").command)
+        return typer.main.get_command(one)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # typer would take it for a user's Ctrl-D, and exit with 1
+            raise RuntimeError(error) from error
+
+
+app = typer.Typer(
+    cls=_LazyGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -16,6 +45,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -25,18 +55,9 @@ def _root(
     """Render specs into Flux-ready trees, and tell a pull request what Flux will destroy."""
 
 
-def application(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_root)
-    for name in commands:
-        app.command(name)(import_module(f"render.cli.{name}").command)
-    return app
-
-
-def dispatch(arguments: list[str]) -> int:
-    named = tuple(name for name in COMMANDS if [name] == arguments[:1])
+def invoke(arguments: list[str]) -> int:
     try:
-        application(named or COMMANDS)(arguments, prog_name="render")
+        app(arguments, prog_name="render")
     except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 0
+        return int(stop.code or 0)
     return 0

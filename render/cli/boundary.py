@@ -2,19 +2,23 @@
 
 import os
 import sys
+import tempfile
+import traceback
 from collections.abc import Callable
 
-from render.kube.diagnostics import Code, Diagnostic, InputError, Position
-from render.kube.text import printable
+from render import __version__
+from render.diagnostics import Code, Diagnostic, InputError, Position
+from render.predict.report.spelling import inert_in_log
+from render.text import printable
 
-OK, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+CHECK_FAILED, BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 1, 2, 3, 130
 
 _FAILED_CHECKS = frozenset({Code.STALE, Code.PROMOTION_REFUSED})
 
 
 def say(message: str) -> None:
     """A message for people. Data goes to stdout instead."""
-    print(printable(message), file=sys.stderr)
+    print("\n".join(map(inert_in_log, printable(message).split("\n"))), file=sys.stderr)
 
 
 def guarded(command: Callable[[], int]) -> int:
@@ -35,8 +39,31 @@ def guarded(command: Callable[[], int]) -> int:
     except OSError as error:
         at = Position(str(error.filename)) if error.filename else None
         cause = error.strerror or str(error)
-        say(str(Diagnostic(at, Code.UNREADABLE, cause, "check the path, its rights and the disk")))
+        say(
+            str(
+                Diagnostic(
+                    at, Code.UNREADABLE, cause, "check the path, its permissions and the disk"
+                )
+            )
+        )
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+    except Exception as error:
+        say(
+            f"This is a bug in render {__version__} ({type(error).__name__}), and not a verdict on "
+            f"your files. Please report it. {_save_traceback()}"
+        )
+        return INTERNAL_ERROR
     return status
+
+
+def _save_traceback() -> str:
+    """Not on stderr, which CI publishes: an exception's message may quote a Secret."""
+    try:
+        descriptor, path = tempfile.mkstemp(".log", "render-crash-")
+        with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:
+            traceback.print_exc(file=file)
+    except OSError as error:
+        return f"The traceback could not be saved: {error.strerror}."
+    return f"The traceback is in {path}"

@@ -1,11 +1,25 @@
 """`render diff`: what Flux will do with a change."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from render.cli.options import EntryOption, FormatOption, SaveOption
-from render.cli.reporting import Format
+from render.cli.boundary import CHECK_FAILED
+from render.cli.options import (
+    ChartsOption,
+    EntryOption,
+    FetchOption,
+    Format,
+    FormatOption,
+    LiveOption,
+    SaveOption,
+    SourceOption,
+    StrictOption,
+)
+from render.cli.reporting import copies_to_save, deliver
+from render.workspace.diff import diff_report
+from render.workspace.options import ReadingFlags
 
 
 def command(
@@ -13,7 +27,7 @@ def command(
         str | None,
         typer.Argument(
             metavar="BASE",
-            help="A folder or a Git revision that stands for the live clusters. "
+            help="A folder or a Git revision that describes the live clusters. "
             "By default, the merge base with the default branch.",
         ),
     ] = None,
@@ -26,6 +40,11 @@ def command(
     format: FormatOption = Format.TEXT,
     save: SaveOption = None,
     entry: EntryOption = None,
+    source: SourceOption = None,
+    charts: ChartsOption = None,
+    fetch: FetchOption = False,
+    live: LiveOption = None,
+    strict: StrictOption = False,
     accept: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,9 +64,12 @@ def command(
     Examples:
       render diff
       render diff main my-branch --format markdown
+      render diff --live production=admin@prod
       render diff --accept data-loss:PersistentVolumeClaim/data/scratch
     """
-    from render.cli.diffing import diff
-
-    lists = {"save": save or (), "entries": entry or (), "accept": accept or ()}
-    raise typer.Exit(diff(base, head, format=format, exit_code=exit_code, **lists))
+    copies = copies_to_save(save)
+    flags = ReadingFlags(entry or (), source or (), charts, fetch, live or ())
+    report = replace(diff_report(base, head, flags, accept or ()), strict=strict)
+    deliver(report, format, copies)
+    if report.fails or (exit_code and report.verdict.changes):
+        raise typer.Exit(CHECK_FAILED)

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from render.cli.boundary import say
 from render.cli.options import DirectoryOption
-from render.kube.diagnostics import Code, refusal
+from render.diagnostics import Code, refusal
+from render.workspace.promote import PromotionRequest, promote_projects
 
 
 class Take(StrEnum):
@@ -15,7 +17,7 @@ class Take(StrEnum):
 
 
 def command(
-    to: Annotated[str, typer.Option(metavar="ENV", help="The stage to promote to.")],
+    to: Annotated[list[str], typer.Option(metavar="ENV", help="The stage to promote to.")],
     project: Annotated[str | None, typer.Argument(metavar="[PROJECT]", help="Its name.")] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Every Project that differs from the stage before.")
@@ -25,7 +27,9 @@ def command(
     ] = None,
     revision: Annotated[
         str | None,
-        typer.Option("--from", metavar="REV", help="Pin a Git revision, past the earlier stages."),
+        typer.Option(
+            "--from", metavar="REV", help="Pin a Git revision, and skip the earlier stages."
+        ),
     ] = None,
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why. Required with --from.")
@@ -44,8 +48,9 @@ def command(
       render promote --all --to production --approved-by release-team
       render promote notes --to staging --from HEAD~3 --reason "roll back 1.5"
     """
-    from render.cli.promoting import Request, promote
-
+    if len(set(to)) > 1:
+        cause = "--to is given more than once, and a promotion has one stage"
+        raise refusal(None, Code.USAGE, cause, "run render promote once for each, in order")
     if everything == (project is not None):
         raise refusal(None, Code.USAGE, "promote needs a Project or --all", "give one of the two")
     reason, approved_by = (reason or "").strip(), (approved_by or "").strip()
@@ -54,4 +59,5 @@ def command(
         raise refusal(None, Code.USAGE, cause, "add --reason TEXT")
     if take and revision is None:
         raise refusal(None, Code.USAGE, "--take chooses within a revision", "add --from REV")
-    promote(directory, Request(project, to, approved_by, revision, reason, take))
+    request = PromotionRequest(project, to[0], approved_by, revision, reason, take)
+    say("\n".join(promote_projects(directory, request)))

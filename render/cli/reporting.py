@@ -2,28 +2,25 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from enum import StrEnum
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from shutil import get_terminal_size
 
 from render.cli.boundary import say
-from render.kube.diagnostics import Code, Position, refusal
-from render.predict.report.spelling import inert_in_log, one_line
-
-if TYPE_CHECKING:
-    from render.predict.report.content import Report
+from render.cli.options import Format
+from render.diagnostics import Code, Position, refusal
+from render.predict.report import as_github, as_json, as_markdown, as_text
+from render.predict.report.content import Report
+from render.predict.report.spelling import one_line
 
 _NARROWEST, _WIDEST = 40, 120
 
 
-class Format(StrEnum):
-    """Each has a module render.predict.report.as_NAME, with a function `write`."""
-
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    JSON = "json"
-    GITHUB = "github"
+_WRITERS: dict[Format, Callable[[Report], str]] = {
+    Format.TEXT: as_text.write,
+    Format.MARKDOWN: as_markdown.write,
+    Format.JSON: as_json.write,
+    Format.GITHUB: as_github.write,
+}
 
 
 def copies_to_save(flags: Sequence[str] | None) -> list[tuple[Format, str]]:
@@ -37,27 +34,20 @@ def copies_to_save(flags: Sequence[str] | None) -> list[tuple[Format, str]]:
     return copies
 
 
-def deliver(report: "Report", format: Format, copies: Sequence[tuple[Format, str]]) -> None:
-    for copy_format, file in copies:
-        _save(_written(report, copy_format), file)
+def deliver(report: Report, format: Format, copies: Sequence[tuple[Format, str]]) -> None:
+    """All are written before any is delivered, so that a crash leaves no verdict behind."""
     on_terminal = format is Format.TEXT and sys.stdout.isatty()
-    sys.stdout.write(_for_terminal(report) if on_terminal else _written(report, format))
+    shown = _for_terminal(report) if on_terminal else _WRITERS[format](report)
+    for text, file in [(_WRITERS[copy_format](report), file) for copy_format, file in copies]:
+        _save(text, file)
+    sys.stdout.write(shown)
     sys.stdout.flush()
     if format is not Format.GITHUB:  # which has them as annotations, in the same log
         for remark in report.remarks:
-            say(inert_in_log(one_line(f"note: {remark}")))
+            say(one_line(f"note: {remark}"))
 
 
-def _written(report: "Report", format: Format) -> str:
-    text: str = import_module(f"render.predict.report.as_{format}").write(report)
-    return text
-
-
-def _for_terminal(report: "Report") -> str:
-    from shutil import get_terminal_size
-
-    from render.predict.report import as_text
-
+def _for_terminal(report: Report) -> str:
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     width = min(max(get_terminal_size().columns, _NARROWEST), _WIDEST)
     return as_text.write(report, as_text.Terminal(colour, width))

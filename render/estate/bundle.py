@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from render.diagnostics import Code, Problems, suggest
+from render.estate.documents.source import Source, Spec
 from render.estate.files import canonical, join_inside
-from render.estate.source import Source, Spec
-from render.kube.diagnostics import Code, Problems, suggest
 from render.kube.objects import dig, list_at, mapping_at
-from render.kube.yaml_reader import Path
+from render.layout import WRITTEN
+from render.yaml.reader import YamlPath
 
 DEFAULT_TIER = "default"
 
@@ -19,6 +20,8 @@ class Bundle(NamedTuple):
     """Its Claim documents."""
     tiers: Mapping[str, Mapping[str, Any]]
     """Those that it has in some environment, as the Platform writes them."""
+    platform: Source
+    """Where those tiers are written."""
     files: Mapping[str, bytes]
     """By path in the estate."""
     is_whole: bool
@@ -29,11 +32,11 @@ class Bundle(NamedTuple):
         return str(self.project.data["name"])
 
 
-class Reference(NamedTuple):
+class FileReference(NamedTuple):
     """A file that a spec names."""
 
     source: Source
-    field: Path
+    field: YamlPath
     written: str
 
     @property
@@ -53,17 +56,17 @@ def split_config_file(entry: str) -> tuple[str, str]:
     return posixpath.basename(entry.replace("\\", "/")).removesuffix(".j2"), entry
 
 
-def project_references(project: Spec) -> Iterator[Reference]:
+def project_references(project: Spec) -> Iterator[FileReference]:
     """In every environment, so that one pin can serve them all."""
     for prefix, layer in _layers(project):
-        for field, written in _named_files(layer):
+        for field, written in named_files(layer):
             if isinstance(written, str):
-                yield Reference(project.source, (*prefix, *field), written)
+                yield FileReference(project.source, (*prefix, *field), written)
 
 
-def tier_references(platform: Spec, tier: str) -> Iterator[Reference]:
+def tier_references(platform: Spec, tier: str) -> Iterator[FileReference]:
     for number, written in enumerate(platform.data["tiers"][tier].get("templates", ())):
-        yield Reference(platform.source, ("tiers", tier, "templates", number), written)
+        yield FileReference(platform.source, ("tiers", tier, "templates", number), written)
 
 
 def gather(
@@ -91,14 +94,14 @@ def gather(
     for reference in references:
         with problems:
             files.update(read_reference(reference, read, problems))
-    return Bundle(project, claims, tiers, files, len(problems.found) == reported)
+    return Bundle(project, claims, tiers, platform.source, files, len(problems.found) == reported)
 
 
 def read_reference(
-    reference: Reference, read: Callable[[str], bytes | None], problems: Problems
+    reference: FileReference, read: Callable[[str], bytes | None], problems: Problems
 ) -> dict[str, bytes]:
     path = reference.path
-    if path is None or path.split("/")[0] in ("rendered", "pins"):
+    if path is None or path.split("/")[0] in WRITTEN:
         code, cause = Code.OUTSIDE_ESTATE, f"'{reference.written}' is outside the estate's sources"
         fix = "move the file into the estate, and give its path relative to this file"
     elif (data := read(path)) is None:
@@ -110,13 +113,13 @@ def read_reference(
     return {}
 
 
-def _layers(project: Spec) -> Iterator[tuple[Path, Mapping[str, Any]]]:
+def _layers(project: Spec) -> Iterator[tuple[YamlPath, Mapping[str, Any]]]:
     yield (), project.data
     for name, override in project.data.get("environments", {}).items():
         yield ("environments", name), override
 
 
-def _named_files(layer: Mapping[str, Any]) -> Iterator[tuple[Path, Any]]:
+def named_files(layer: Mapping[str, Any]) -> Iterator[tuple[YamlPath, Any]]:
     """An override is not validated yet, so this trusts no type."""
     for name, config in mapping_at(layer, "configs").items():
         for number, entry in enumerate(list_at(config, "files")):

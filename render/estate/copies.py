@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from render.diagnostics import Code, suggest
+from render.digest import hashed_name
+from render.estate.model.secret import Secret
 from render.estate.neighbours import Neighbours
 from render.estate.placement import Placement
-from render.estate.project import Fields
-from render.kube.diagnostics import Code, suggest
-from render.kube.digest import hashed_name
-from render.kube.yaml_reader import Path
+from render.yaml.reader import YamlPath
+
+_UNDECLARED = Secret(None, {})
 
 
-class Copy(NamedTuple):
+class SecretCopy(NamedTuple):
     name: str
     """The object's name."""
     type: str
@@ -20,18 +22,18 @@ class Copy(NamedTuple):
     project: str | None
     """The Project that declares the source, under the key `secret`."""
     secret: str
-    field: Path
+    field: YamlPath
     is_rendered: bool
     """False if the source itself is in this namespace, under this name."""
 
 
 class _Wish(NamedTuple):
-    fields: Fields
-    field: Path
+    secret: Secret
+    field: YamlPath
     plain_name: str
 
 
-def resolve_copies(neighbours: Neighbours) -> tuple[dict[str, dict[str, Copy]], set[str]]:
+def resolve_copies(neighbours: Neighbours) -> tuple[dict[str, dict[str, SecretCopy]], set[str]]:
     """By Project, then by the Secret's key; and the Projects with a copy that has no source."""
     resolver = _Resolver(neighbours)
     copies = {
@@ -42,11 +44,11 @@ def resolve_copies(neighbours: Neighbours) -> tuple[dict[str, dict[str, Copy]], 
 
 
 def _wishes(placement: Placement) -> dict[str, _Wish]:
-    project, backup_secret = placement.project, placement.platform.backup_secret
+    project, backup_secret = placement.project, placement.platform.backup.secret
     wishes = {
-        key: _Wish(fields, ("secrets", key, "copy", "from"), key)
-        for key, fields in project.secrets.items()
-        if "copy" in fields
+        key: _Wish(secret, ("secrets", key, "copy", "from"), key)
+        for key, secret in project.secrets.items()
+        if "copy" in secret.sources
     }
     if backup_secret and backup_secret not in project.secrets:
         for claim in project.claims.values():
@@ -54,7 +56,7 @@ def _wishes(placement: Placement) -> dict[str, _Wish]:
                 # Projects that share a namespace must not both own the one copy.
                 suffix = "" if placement.owns_namespace else f"-{project.name}"
                 field = ("claims", claim.name, "durability")
-                wishes.setdefault(backup_secret, _Wish({}, field, backup_secret + suffix))
+                wishes.setdefault(backup_secret, _Wish(_UNDECLARED, field, backup_secret + suffix))
     return wishes
 
 
@@ -64,21 +66,21 @@ class _Resolver:
         self.wishes: Mapping[str, Mapping[str, _Wish]] = {
             name: _wishes(placement) for name, placement in neighbours.placements.items()
         }
-        self._done: dict[tuple[str, str], Copy | None] = {}
+        self._done: dict[tuple[str, str], SecretCopy | None] = {}
 
-    def copy(self, project: str, key: str) -> Copy | None:
+    def copy(self, project: str, key: str) -> SecretCopy | None:
         if (project, key) not in self._done:
             self._done[project, key] = None  # ends a circle of copies, reported as a cycle
             placement = self.neighbours.placements[project]
             self._done[project, key] = self._resolve(placement, key, self.wishes[project][key])
         return self._done[project, key]
 
-    def _resolve(self, placement: Placement, key: str, wish: _Wish) -> Copy | None:
+    def _resolve(self, placement: Placement, key: str, wish: _Wish) -> SecretCopy | None:
         def refuse(code: Code, cause: str, fix: str) -> None:
             self.neighbours.problems.add(placement.at(*wish.field), code, cause, fix)
 
         default = placement.platform.default_source
-        written = wish.fields.get("copy", {}).get("from") or default
+        written = wish.secret.sources.get("copy", {}).get("from") or default
         if not written:
             fix = "set secrets.defaultSource in platform.yaml, or declare the secret with a source"
             refuse(Code.UNKNOWN_REFERENCE, f"secret '{key}' has no source to be copied from", fix)
@@ -95,7 +97,7 @@ class _Resolver:
                 return None
             namespace = owner.namespace
         else:
-            residents = self.neighbours.residents(placement.cluster, namespace)
+            residents = self.neighbours.residents(namespace)
             owner = next((other for other in residents if secret in other.project.secrets), None)
         if owner is placement and secret == key:
             refuse(Code.CYCLE, f"secret '{key}' is a copy of itself", "give it another source")
@@ -105,16 +107,16 @@ class _Resolver:
             self.copy(project, secret) if project and secret in self.wishes[project] else None
         )
         source = f"{namespace}/{upstream.name if upstream else secret}"
-        declared = owner.project.secrets.get(secret, {}) if owner else {}
-        type_ = wish.fields.get("type") or declared.get("type", "Opaque")
+        declared = owner.project.secrets.get(secret, _UNDECLARED) if owner else _UNDECLARED
+        type_ = wish.secret.type or declared.type or "Opaque"
         if secret == key and namespace == self._namespace_of(default):
             name = wish.plain_name
         else:
             # A placeholder is never updated, so a new source or type needs a new object.
             name = hashed_name(key, f"{source}\n{type_}")
         is_rendered = source != f"{placement.namespace}/{name}"
-        return Copy(name, type_, source, project, secret, wish.field, is_rendered)
+        return SecretCopy(name, type_, source, project, secret, wish.field, is_rendered)
 
     def _namespace_of(self, source: str | None) -> str | None:
-        project = self.neighbours.placements.get(source or "")
+        project = self.neighbours.anywhere(source or "")
         return project.namespace if project else source

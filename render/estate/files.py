@@ -1,21 +1,12 @@
-"""Where an estate's bytes come from. Paths are posix, relative to the estate, and stay in it."""
+"""An estate's files. Paths are posix, relative to the estate, and stay in it."""
 
-import os
 import posixpath
-import stat
-from collections.abc import Callable, Collection, Mapping
-from typing import Protocol
+from collections.abc import Mapping
 
-from render.kube import limits
-from render.kube.diagnostics import Code, InputError, Position, refusal
-
-
-class Files(Protocol):
-    def under(self, folder: str) -> list[str]:
-        """Every file below `folder`, sorted."""
-
-    def read(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises InputError."""
+from render import limits
+from render.diagnostics import Code, InputError, Position, refusal
+from render.files.paths import join
+from render.files.snapshot import FileType, Snapshot
 
 
 def join_inside(folder: str, written: str) -> str | None:
@@ -50,107 +41,82 @@ def as_text(data: bytes) -> str | None:
         return None
 
 
-class Folder:
-    """An estate on disk. A symbolic link is followed only while it stays inside."""
+class EstateFiles:
+    """The estate in a snapshot's folder `root`. A link is followed while it stays inside."""
 
-    def __init__(self, root: str) -> None:
-        self.root = os.path.realpath(root)
-        self._real_folders = {"": self.root}
+    def __init__(
+        self, snapshot: Snapshot, root: str = "", changes: Mapping[str, bytes | None] | None = None
+    ) -> None:
+        self.snapshot = snapshot
+        self.root = root
+        self._changes = changes or {}
+
+    def with_changes(self, changes: Mapping[str, bytes | None]) -> "EstateFiles":
+        """The estate after some files are written, or with None removed."""
+        return EstateFiles(self.snapshot, self.root, changes)
 
     def under(self, folder: str) -> list[str]:
-        found: list[str] = []
+        """Every file below `folder`, sorted. Raises InputError."""
+        found = {path for path in self._changes if path.startswith(f"{folder}/")}
         unvisited, visited = [folder], set()
         while unvisited:
             current = unvisited.pop()
-            real = self._real_folder(current)
+            try:
+                real = self._follow(current)
+                children = self.snapshot.children(join(self.root, real))
+            except OSError as error:
+                raise _unreadable(current, error) from None
             if real in visited:
                 fix = "remove the symbolic link"
                 raise refusal(Position(current), Code.DUPLICATE, "a folder is reached twice", fix)
             visited.add(real)
-            try:
-                with os.scandir(real) as entries:
-                    for entry in entries:
-                        (unvisited if entry.is_dir() else found).append(f"{current}/{entry.name}")
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError as error:
-                raise _unreadable(current, error) from None
-        return sorted(found)
+            for name, file_type in children.items():
+                path = f"{current}/{name}"
+                if file_type is FileType.FOLDER or (
+                    file_type is FileType.LINK and self._leads_to_folder(join(real, name))
+                ):
+                    unvisited.append(path)
+                else:
+                    found.add(path)
+        return sorted(path for path in found if self._changes.get(path, b"") is not None)
 
     def read(self, path: str) -> bytes | None:
-        folder, _, name = path.rpartition("/")
-        real = self._real_folder(folder) + os.sep + name
+        """None if there is no such file. Raises InputError."""
+        if path in self._changes:
+            return self._changes[path]
         try:
-            status = os.lstat(real)
-            if stat.S_ISLNK(status.st_mode):
-                real = self._resolve(real, path)
-                status = os.stat(real)
-            if not stat.S_ISREG(status.st_mode):
-                return None
-            _limit_size(path, status.st_size)
-            with open(real, "rb", buffering=0) as file:
-                return file.read()
-        except (FileNotFoundError, NotADirectoryError):
+            is_plain = self._type_of(path) is FileType.FILE
+            data = self.snapshot.read(join(self.root, path if is_plain else self._follow(path)))
+        except FileNotFoundError:
             return None
         except OSError as error:
             raise _unreadable(path, error) from None
-
-    def _real_folder(self, folder: str) -> str:
-        if folder not in self._real_folders:
-            parent, _, name = folder.rpartition("/")
-            real = self._real_folder(parent) + os.sep + name
-            # Windows has junctions, which islink does not see.
-            may_lead_away = os.name == "nt" or os.path.islink(real)
-            self._real_folders[folder] = self._resolve(real, folder) if may_lead_away else real
-        return self._real_folders[folder]
-
-    def _resolve(self, link: str, path: str) -> str:
-        real = os.path.realpath(link)
-        inside = os.path.join(self.root, "")
-        if not (real + os.sep).startswith(inside) or ".git" in real[len(inside) :].split(os.sep):
-            cause = "a symbolic link leads out of the estate"
-            raise refusal(Position(path), Code.OUTSIDE_ESTATE, cause, "copy its target in")
-        return real
-
-
-class Listing:
-    """An estate among files that something else lists and reads, such as a Git revision."""
-
-    def __init__(self, paths: Collection[str], read: Callable[[str], bytes]) -> None:
-        self._paths = paths
-        self._read = read
-
-    def under(self, folder: str) -> list[str]:
-        return sorted(path for path in self._paths if path.startswith(folder + "/"))
-
-    def read(self, path: str) -> bytes | None:
-        if path not in self._paths:
-            return None
-        data = self._read(path)
-        _limit_size(path, len(data))
+        if len(data) > limits.SPEC_BYTES:
+            cause = f"the file is larger than {limits.SPEC_BYTES // limits.MIB} MiB"
+            raise refusal(Position(path), Code.TOO_LARGE, cause, "split it")
         return data
 
+    def _type_of(self, path: str) -> FileType | None:
+        return self.snapshot.type_of(join(self.root, path))
 
-class Overlay:
-    """An estate as it would be after some files are written, or with None removed."""
+    def _follow(self, path: str, followed: frozenset[str] = frozenset()) -> str:
+        """The path with no link in it, unless its links run in a circle."""
+        real = ""
+        for name in path.split("/"):
+            real = join(real, name)
+            if self._type_of(real) is FileType.LINK and real not in followed:
+                written = self.snapshot.link_target(join(self.root, real))
+                if (target := join_inside(posixpath.dirname(real), written)) is None:
+                    cause, fix = "a symbolic link leads out of the estate", "copy its target in"
+                    raise refusal(Position(real), Code.OUTSIDE_ESTATE, cause, fix)
+                real = "" if target == "." else self._follow(target, followed | {real})
+        return real
 
-    def __init__(self, below: Files, changes: Mapping[str, bytes | None]) -> None:
-        self._below = below
-        self._changes = changes
-
-    def under(self, folder: str) -> list[str]:
-        paths = {*self._below.under(folder)}
-        paths.update(path for path in self._changes if path.startswith(folder + "/"))
-        return sorted(path for path in paths if self._changes.get(path, b"") is not None)
-
-    def read(self, path: str) -> bytes | None:
-        return self._changes[path] if path in self._changes else self._below.read(path)
-
-
-def _limit_size(path: str, size: int) -> None:
-    if size > limits.SPEC_BYTES:
-        cause = f"the file is larger than {limits.SPEC_BYTES // limits.MIB} MiB"
-        raise refusal(Position(path), Code.TOO_LARGE, cause, "split it")
+    def _leads_to_folder(self, link: str) -> bool:
+        try:
+            return self._type_of(self._follow(link)) is FileType.FOLDER
+        except InputError:  # a link to a file outside is refused only if it is read
+            return self.snapshot.link_target(join(self.root, link)).endswith("/")
 
 
 def _unreadable(path: str, error: OSError) -> InputError:

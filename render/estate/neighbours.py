@@ -1,12 +1,11 @@
-"""The Projects of one environment, as they look each other up."""
+"""The Projects of one environment on one cluster, as they look each other up."""
 
-from collections.abc import Mapping
-
+from render.diagnostics import Code, Problems, suggest
+from render.estate.environments import Environment
+from render.estate.members import Members
 from render.estate.placement import Placement
-from render.estate.platform import Environment
 from render.estate.read import Estate
-from render.kube.diagnostics import Code, Problems, suggest
-from render.kube.yaml_reader import Path
+from render.yaml.reader import YamlPath
 
 
 class Neighbours:
@@ -14,41 +13,53 @@ class Neighbours:
         self,
         estate: Estate,
         environment: Environment,
-        placements: Mapping[str, Placement],
+        held: Members,
+        cluster: str,
         problems: Problems,
     ) -> None:
-        self.placements = placements
+        self.placements = {
+            name: placement
+            for name, placements in held.placements.items()
+            for placement in placements
+            if placement.cluster == cluster
+        }
         self.problems = problems
         self._estate = estate
         self._environment = environment.name
+        self._held = held
         self._bundles = estate.pinned.get(environment.name, estate.projects)
-        self._residents: dict[tuple[str, str], list[Placement]] = {}
-        for placement in placements.values():
-            home = placement.cluster, placement.namespace
-            self._residents.setdefault(home, []).append(placement)
+        self._residents: dict[str, list[Placement]] = {}
+        for placement in self.placements.values():
+            self._residents.setdefault(placement.namespace, []).append(placement)
+
+    def anywhere(self, name: str) -> Placement | None:
+        """The Project on this cluster, or else on another of the environment."""
+        return self.placements.get(name) or next(iter(self._held.placements.get(name, ())), None)
 
     def is_project(self, name: str) -> bool:
         """In a promoted environment only pins count: a new spec changes nothing there."""
         return name in self._bundles
 
-    def residents(self, cluster: str, namespace: str) -> list[Placement]:
-        return self._residents.get((cluster, namespace), [])
+    def residents(self, namespace: str) -> list[Placement]:
+        return self._residents.get(namespace, [])
 
     def host_of(self, guest: Placement) -> Placement | None:
         if guest.owns_namespace:
             return None
-        residents = self.residents(guest.cluster, guest.namespace)
+        residents = self.residents(guest.namespace)
         return next((other for other in residents if other.owns_namespace), None)
 
     def shares_namespace(self, placement: Placement) -> bool:
-        return len(self.residents(placement.cluster, placement.namespace)) > 1
+        return len(self.residents(placement.namespace)) > 1
 
-    def find(self, name: str, needed_by: Placement, field: Path) -> Placement | None:
+    def find(self, name: str, needed_by: Placement, field: YamlPath) -> Placement | None:
         """The Project on the same cluster, or None after reporting why not."""
-        found, stage = self.placements.get(name), self._environment
+        found, stage = self.anywhere(name), self._environment
         if found and found.cluster == needed_by.cluster:
             return found
         needs = f"{needed_by} needs '{name}', which"
+        if name in self._held.broken:
+            return None
         if found:
             cause = f"{needs} is on cluster '{found.cluster}', not '{needed_by.cluster}'"
             fix = "move both to one cluster, or drop the reference in this environment"

@@ -1,14 +1,22 @@
-"""A Placement: one Project in one environment, with that environment's overrides applied."""
+"""A Placement: one Project in one environment on one cluster, with all that differs there."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from render.estate.bundle import DEFAULT_TIER, Bundle, locate
-from render.estate.platform import BackupTerms, Environment, Platform
-from render.estate.project import Claim, Fields, Project, build_project
-from render.estate.source import Layers
-from render.estate.specs import hold_to_schema
-from render.kube.diagnostics import Position, Problems
+from render.diagnostics import Position, Problems
+from render.estate.backup_settings import BackupTerms
+from render.estate.bundle import DEFAULT_TIER, Bundle, locate, named_files
+from render.estate.defaults import with_defaults
+from render.estate.documents.schema import hold_to_schema
+from render.estate.documents.source import Layers
+from render.estate.environments import Cluster, Environment
+from render.estate.model.checker import Fields
+from render.estate.model.claim import Claim
+from render.estate.model.project import Project, build_project
+from render.estate.platform import Platform
+from render.estate.variables import Expansion
 from render.kube.merging import merge
+from render.kube.objects import mapping_at
+from render.layout import RENDERED_PROJECTS
 
 _CLAIM_HEADER = ("apiVersion", "kind", "name", "project")
 
@@ -22,6 +30,8 @@ class Placement(NamedTuple):
     tier_name: str | None
     """As the Project names it; None where it falls to the default tier."""
     tier: Fields
+    context: Fields
+    """What its placeholders and templates can name."""
     platform: Platform
     bundle: Bundle
     layers: Layers
@@ -32,8 +42,27 @@ class Placement(NamedTuple):
         return self.environment.name, self.project.name
 
     @property
+    def folder(self) -> str:
+        """Where its objects are written. No folder ever passes from one cluster to another."""
+        environment = self.environment
+        stage = environment.name + (f".{self.cluster}" if environment.lists_clusters else "")
+        return f"{RENDERED_PROJECTS}/{stage}/{self.project.name}"
+
+    @property
     def owns_namespace(self) -> bool:
         return bool(self.project.namespace.get("create", True))
+
+    @property
+    def flux_namespace(self) -> str:
+        """Its Kustomization's."""
+        return str(self.project.flux.get("namespace", self.platform.flux.namespace))
+
+    @property
+    def decryption(self) -> Fields | None:
+        own = self.project.flux.get("decryption", True)
+        if isinstance(own, bool):
+            return self.platform.flux.decryption if own else None
+        return {"provider": "sops", **own}
 
     def __str__(self) -> str:
         return f"Project '{self.project.name}' in '{self.environment.name}'"
@@ -49,22 +78,17 @@ class Placement(NamedTuple):
         """None if the claim has no backup claim here."""
         if not claim.wants_backup or self.environment.ephemeral:
             return None
-        return self.platform.backup_terms[claim.durability]
+        return self.platform.backup.terms[claim.durability].for_claim(claim.size, claim.backup)
 
     def offsite_repository(self, claim: Claim) -> str | None:
         terms = self.backup_terms(claim)
-        if not terms or not terms.repository:
-            return None
-        root = terms.repository.rstrip("/")
-        # These backends separate the bucket from the path by a colon.
-        bare_bucket = root.startswith(("b2:", "azure:", "gs:", "swift:")) and root.count(":") == 1
-        return f"{root}{':' if bare_bucket else ''}/{self.cluster}/{self.namespace}/{claim.name}"
+        return terms.address(self.cluster, self.namespace, claim.name) if terms else None
 
 
 def place(
     bundle: Bundle, environment: Environment, platform: Platform, problems: Problems
-) -> Placement | None:
-    """None if the Project is not enabled there, or its override is beyond repair."""
+) -> list[Placement]:
+    """One for each cluster; none if the Project is not enabled there, or is beyond repair."""
     spec = bundle.project
     sources = {name: claim.source for name, claim in bundle.claims.items()}
     layers = Layers(spec.source, environment.name, sources)
@@ -77,24 +101,79 @@ def place(
         overridden = merge(data, override, by_name=False)
         merged, cut = hold_to_schema("Project", overridden, layers.at, problems)
         if merged is None:
-            return None
+            return []
         data, damaged = merged, damaged | cut
     if not data.get("enabled", True):
-        return None
-    project = build_project(data)
-    return Placement(
-        project=project,
-        environment=environment,
-        cluster=data.get("cluster", environment.cluster),
-        namespace=project.namespace.get("name", project.name) + environment.suffix,
-        kustomization=data.get("flux", {}).get("name", f"{environment.name}-{project.name}"),
-        tier_name=data.get("tier"),
-        tier=bundle.tiers.get(data.get("tier", DEFAULT_TIER), {}),
-        platform=platform,
-        bundle=bundle,
-        layers=layers,
-        damaged=damaged,
-    )
+        return []
+    tier_name = data.get("tier", DEFAULT_TIER)
+    tier = bundle.tiers.get(tier_name, {})
+    if defaults := mapping_at(tier, "defaults", "workloads"):
+        workloads = data.get("workloads", {}).items()
+        data["workloads"] = {name: with_defaults(own, defaults) for name, own in workloads}
+        there = ("tiers", tier_name, "defaults", "workloads")
+        layers = layers._replace(defaults=(bundle.platform, there))
+    placements = []
+    for cluster in [data["cluster"]] if "cluster" in data else environment.clusters:
+        context = _context(data, tier, environment, cluster)
+        own, cut = _expanded(data, context, layers, problems)
+        if own is None:
+            continue
+        if reason := environment.clusters.get(cluster, Cluster()).retire:
+            own = {"retire": reason, **own}
+        project = build_project(own)
+        templates = {name: replica.field for name, replica in project.replica_claims.items()}
+        placement = Placement(
+            project=project,
+            environment=environment,
+            cluster=cluster,
+            namespace=context["namespace"],
+            kustomization=project.flux.get("name", f"{environment.name}-{project.name}"),
+            tier_name=data.get("tier"),
+            tier=tier,
+            context=context,
+            platform=platform,
+            bundle=bundle,
+            layers=layers._replace(templates=templates),
+            damaged=damaged | cut,
+        )
+        placements.append(placement)
+    return placements
+
+
+def namespace_of(bundle: Bundle, environment: Environment) -> str | None:
+    """The namespace that the Project creates there, if it does, without placing it."""
+    data = bundle.project.data
+    override = mapping_at(data, "environments", environment.name)
+    written = {key: override[key] for key in ("namespace",) if key in override}
+    namespace = mapping_at(merge(data, written, by_name=False), "namespace")
+    name = f"{namespace.get('name', bundle.name)}{environment.suffix}"
+    return name if namespace.get("create", True) else None
+
+
+def _context(data: Fields, tier: Fields, environment: Environment, cluster: str) -> dict[str, Any]:
+    owner = {"owner": data["owner"]} if "owner" in data else {}
+    there = environment.clusters.get(cluster, Cluster())
+    return {
+        "project": {"name": data["name"], "tier": data.get("tier", DEFAULT_TIER), **owner},
+        "namespace": data.get("namespace", {}).get("name", data["name"]) + environment.suffix,
+        "environment": environment.name,
+        "cluster": cluster,
+        "vars": {**tier.get("vars", {}), **environment.vars, **there.vars},
+    }
+
+
+def _expanded(
+    data: dict[str, Any], context: Fields, layers: Layers, problems: Problems
+) -> tuple[dict[str, Any] | None, frozenset[str]]:
+    """As `hold_to_schema` gives it, with the placeholders replaced."""
+    if not layers.defaults and "{{" not in repr(data):
+        return data, frozenset()
+    reported, files = len(problems.found), {field for field, _ in named_files(data)}
+    fields = {key: value for key, value in data.items() if not key.startswith("x-")}
+    expanded = Expansion(context, data.get("expandVars"), files, layers.at, problems).of(fields)
+    if len(problems.found) > reported:
+        return None, frozenset()
+    return hold_to_schema("Project", expanded, layers.at, problems)
 
 
 def _claim_fields(document: Fields) -> Fields:

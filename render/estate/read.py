@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from render.diagnostics import Code, Diagnostic, Position, Problems, refusal, suggest
 from render.estate.bundle import (
     Bundle,
     gather,
@@ -12,15 +13,15 @@ from render.estate.bundle import (
     read_reference,
     tier_references,
 )
-from render.estate.files import Files, is_litter
-from render.estate.pins import Pin, pin_folders, read_pin
+from render.estate.defaults import check_defaults
+from render.estate.documents.source import Spec
+from render.estate.documents.specs import read_specs
+from render.estate.environments import read_environment_files
+from render.estate.files import EstateFiles, is_litter
 from render.estate.platform import NO_PLATFORM, Platform, build_platform
-from render.estate.source import Spec
-from render.estate.specs import read_specs
-from render.kube.diagnostics import Code, Diagnostic, Position, Problems, refusal, suggest
-from render.kube.spread import Spread, in_turn
-
-PLATFORM_FILES = ("platform.yaml", "platform.yml")
+from render.estate.promotion.pins import Pin, pin_folders, read_pin
+from render.layout import PLATFORM_FILES, PROJECTS
+from render.parallel import parallel_map
 
 
 class Estate(NamedTuple):
@@ -39,9 +40,9 @@ class _SpecFile(NamedTuple):
     faults: list[Diagnostic]
 
 
-def read_estate(files: Files, problems: Problems, spread: Spread = in_turn) -> Estate:
+def read_estate(files: EstateFiles, problems: Problems) -> Estate:
     """Reports to `problems` and goes on with what is sound; raises if the Platform is not."""
-    platform, projects, complete = read_sources(files, problems, spread)
+    platform, projects, complete = read_sources(files, problems)
     pinned: dict[str, dict[str, Bundle]] = {
         stage.name: {} for stage in platform.environments.values() if stage.promote_from
     }
@@ -53,7 +54,9 @@ def read_estate(files: Files, problems: Problems, spread: Spread = in_turn) -> E
         return None, found
 
     folders = [item for item in pin_folders(files).items() if item[0][0] in pinned]
-    for ((stage, name), _), (bundle, found) in zip(folders, spread(reading, folders), strict=True):
+    for ((stage, name), _), (bundle, found) in zip(
+        folders, parallel_map(reading, folders), strict=True
+    ):
         problems.found += found.found
         if bundle:
             pinned[stage][name] = bundle
@@ -62,10 +65,10 @@ def read_estate(files: Files, problems: Problems, spread: Spread = in_turn) -> E
 
 
 def read_sources(
-    files: Files, problems: Problems, spread: Spread = in_turn
+    files: EstateFiles, problems: Problems
 ) -> tuple[Platform, dict[str, Bundle], bool]:
     """What people edit: the Platform and the Projects, and whether every spec could be read."""
-    platform_spec = _read_platform(files, problems)
+    platform_spec = _platform_spec(files, problems)
     read = cache(files.read)
     templates = set()
     for tier in (platform_spec or NO_PLATFORM).data.get("tiers", ()):
@@ -73,18 +76,21 @@ def read_sources(
             templates.add(reference.path)
             with problems:
                 read_reference(reference, read, problems)
-    paths = [path for path in files.under("projects") if path not in templates]
-    found = _spec_files(paths, files.read, "", spread)
+    paths = [path for path in files.under(PROJECTS) if path not in templates]
+    found = _spec_files(paths, files.read, "")
     problems.found += (fault for file in found for fault in file.faults)
-    if platform_spec is None:
+    reported = len(problems.found)
+    environments = [*read_environment_files(files, problems)]
+    check_defaults(platform_spec or NO_PLATFORM, problems)
+    if platform_spec is None or len(problems.found) > reported:
         problems.raise_any()
-    platform = build_platform(platform_spec or NO_PLATFORM, problems)
+    platform = build_platform(platform_spec or NO_PLATFORM, environments, problems)
     complete = not any(file.faults for file in found)
     specs = [spec for file in found for spec in file.specs]
     projects = _bundle(specs, platform.spec, read, complete, problems)
     if not projects and complete:
         problems.add(
-            Position("projects"),
+            Position(PROJECTS),
             Code.NO_PROJECTS,
             "there is no Project here, and an empty tree would make Flux prune everything",
             "name the estate's folder, or start one with: render init",
@@ -92,7 +98,16 @@ def read_sources(
     return platform, projects, complete
 
 
-def _read_platform(files: Files, problems: Problems) -> Spec | None:
+def read_platform(files: EstateFiles) -> Platform:
+    """The Platform alone, of an estate that may have no Project yet. Raises InputError."""
+    problems = Problems()
+    spec, environments = _platform_spec(files, problems), [*read_environment_files(files, problems)]
+    platform = build_platform(spec or NO_PLATFORM, environments, problems)
+    problems.raise_any()
+    return platform
+
+
+def _platform_spec(files: EstateFiles, problems: Problems) -> Spec | None:
     present = {name: data for name in PLATFORM_FILES if (data := files.read(name)) is not None}
     if not present:
         return NO_PLATFORM
@@ -108,7 +123,7 @@ def _read_platform(files: Files, problems: Problems) -> Spec | None:
 
 
 def _spec_files(
-    paths: Iterable[str], read: Callable[[str], bytes | None], pin: str, spread: Spread
+    paths: Iterable[str], read: Callable[[str], bytes | None], pin: str
 ) -> list[_SpecFile]:
     """The YAML files that no Project refers to."""
 
@@ -116,12 +131,15 @@ def _spec_files(
         problems, specs = Problems(), []
         with problems:
             if (data := read(path)) is None:
-                cause, fix = "a spec is a broken link, or no regular file", "restore or remove it"
+                cause, fix = (
+                    "a spec is a broken link, or not a regular file",
+                    "restore or remove it",
+                )
                 raise refusal(Position(pin + path), Code.MISSING_FILE, cause, fix)
             specs = read_specs(data, path, ("Project", "Claim"), problems, pin)
         return _SpecFile(path, specs, problems.found)
 
-    found = spread(reading, [path for path in paths if _may_be_spec(path)])
+    found = parallel_map(reading, [path for path in paths if _may_be_spec(path)])
     referrers = {
         reference.path: reference
         for file in found
@@ -195,13 +213,16 @@ def _open_pin(pin: Pin, problems: Problems) -> Bundle:
         read(PLATFORM_FILES[0]) or b"", PLATFORM_FILES[0], ["Platform"], problems, root
     )
     problems.raise_any()
+    check_defaults(tiers[0], problems)
     templates = {
         reference.path
         for tier in tiers[0].data.get("tiers", ())
         for reference in tier_references(tiers[0], tier)
     }
-    paths = [path for path in pin.files if path.startswith("projects/") and path not in templates]
-    found = _spec_files(paths, read, root, in_turn)
+    paths = [
+        path for path in pin.files if path.startswith(f"{PROJECTS}/") and path not in templates
+    ]
+    found = _spec_files(paths, read, root)
     problems.found += (fault for file in found for fault in file.faults)
     specs = [spec for file in found for spec in file.specs]
     bundles = _bundle(specs, tiers[0], read, True, problems)

@@ -1,1 +1,1 @@
-"""What specs, rules and prediction share: Kubernetes and Flux vocabulary, YAML, errors."""
+"""Kubernetes' vocabulary: objects, kinds, quantities and merging."""

@@ -1,9 +1,8 @@
 """What we know about kinds, in tables that the rules and the prediction share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from render.kube.marks import standing_of
-from render.kube.objects import Body, GroupKind, dig, group_kind
+from render.kube.objects import GroupKind
 
 NAMESPACE = ("", "Namespace")
 CLAIM = ("", "PersistentVolumeClaim")
@@ -11,6 +10,8 @@ VOLUME = ("", "PersistentVolume")
 SECRET = ("", "Secret")
 CONFIG_MAP = ("", "ConfigMap")
 SERVICE = ("", "Service")
+SERVICE_ACCOUNT = ("", "ServiceAccount")
+AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
 JOB = ("batch", "Job")
 STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 DEPLOYMENT = ("apps", "Deployment")
@@ -20,16 +21,23 @@ KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
 HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 RESOURCE_SET = ("fluxcd.controlplane.io", "ResourceSet")
+INPUT_PROVIDER = ("fluxcd.controlplane.io", "ResourceSetInputProvider")
+FLUX_INSTANCE = ("fluxcd.controlplane.io", "FluxInstance")
+EXTERNAL_SECRET = ("external-secrets.io", "ExternalSecret")
+SEALED_SECRET = ("bitnami.com", "SealedSecret")
+SNAPSHOT = ("snapshot.storage.k8s.io", "VolumeSnapshot")
+SNAPSHOT_CLASS = ("snapshot.storage.k8s.io", "VolumeSnapshotClass")
+SNAPSHOT_CONTENT = ("snapshot.storage.k8s.io", "VolumeSnapshotContent")
 
 
-def _table(kinds_by_group: Mapping[str, str]) -> frozenset[GroupKind]:
+def table(kinds_by_group: Mapping[str, str]) -> frozenset[GroupKind]:
     return frozenset(
         (group, kind) for group, kinds in kinds_by_group.items() for kind in kinds.split()
     )
 
 
 BUILT_IN_GROUPS = frozenset(
-    {"", "apps", "autoscaling", "batch", "policy"}
+    {"", "apps", "autoscaling", "batch", "extensions", "policy"}
     | {
         f"{name}.k8s.io"
         for name in (
@@ -50,7 +58,7 @@ BUILT_IN_GROUPS = frozenset(
     }
 )
 
-CLUSTER_SCOPED = _table(
+CLUSTER_SCOPED = table(
     {
         "": "Namespace Node PersistentVolume",
         "admissionregistration.k8s.io": """MutatingAdmissionPolicy MutatingAdmissionPolicyBinding
@@ -67,12 +75,15 @@ CLUSTER_SCOPED = _table(
         "scheduling.k8s.io": "PriorityClass",
         "storage.k8s.io": """CSIDriver CSINode StorageClass VolumeAttachment
             VolumeAttributesClass""",
+        "capsule.clastix.io": "Tenant",
         "cert-manager.io": "ClusterIssuer",
         "cilium.io": """CiliumBGPAdvertisement CiliumBGPClusterConfig CiliumBGPPeerConfig
             CiliumBGPPeeringPolicy CiliumClusterwideNetworkPolicy CiliumL2AnnouncementPolicy
             CiliumLoadBalancerIPPool""",
         "external-secrets.io": "ClusterExternalSecret ClusterPushSecret ClusterSecretStore",
         "gateway.networking.k8s.io": "GatewayClass",
+        "generators.external-secrets.io": "ClusterGenerator",
+        "groupsnapshot.storage.k8s.io": "VolumeGroupSnapshotClass VolumeGroupSnapshotContent",
         "karpenter.sh": "NodePool",
         "kyverno.io": "ClusterCleanupPolicy ClusterPolicy",
         "postgresql.cnpg.io": "ClusterImageCatalog",
@@ -81,7 +92,7 @@ CLUSTER_SCOPED = _table(
     }
 )
 
-NAMESPACED = _table(
+NAMESPACED = table(
     {
         "": """ConfigMap LimitRange PersistentVolumeClaim Pod ResourceQuota Secret Service
             ServiceAccount""",
@@ -96,50 +107,11 @@ NAMESPACED = _table(
 )
 """Common kinds that are sure to need a namespace."""
 
-ALL_KINDS_OF: Mapping[str, frozenset[str]] = {
-    group: frozenset(kinds.split())
-    for group, kinds in {
-        "": """ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume
-            PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota Secret
-            Service ServiceAccount""",
-        "apps": "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
-        "batch": "CronJob Job",
-        "helm.toolkit.fluxcd.io": "HelmRelease",
-        "kustomize.toolkit.fluxcd.io": "Kustomization",
-        "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding Role RoleBinding",
-    }.items()
-}
-"""Groups in which any other kind is a typo."""
+SETTLED_GROUPS = frozenset({"", "apps", "batch", "extensions", "rbac.authorization.k8s.io"})
+"""Built-in groups in which a kind that we do not know is a typo."""
 
-DATA_KINDS = _table(
-    {
-        "": "PersistentVolumeClaim",
-        "apiextensions.k8s.io": "CustomResourceDefinition",
-        "acid.zalan.do": "postgresql",
-        "cassandra.datastax.com": "CassandraDatacenter",
-        "ceph.rook.io": "CephBlockPool CephCluster CephFilesystem CephObjectStore",
-        "clickhouse.altinity.com": "ClickHouseInstallation",
-        "crdb.cockroachlabs.com": "CrdbCluster",
-        "elasticsearch.k8s.elastic.co": "Elasticsearch",
-        "k8s.mariadb.com": "Database MariaDB",
-        "kafka.strimzi.io": "Kafka KafkaNodePool KafkaTopic",
-        "longhorn.io": "Volume",
-        "minio.min.io": "Tenant",
-        "moco.cybozu.com": "MySQLCluster",
-        "mongodb.com": "MongoDB",
-        "mongodbcommunity.mongodb.com": "MongoDBCommunity",
-        "mysql.oracle.com": "InnoDBCluster",
-        "objectbucket.io": "ObjectBucketClaim",
-        "opensearch.opster.io": "OpenSearchCluster",
-        "pgv2.percona.com": "PerconaPGCluster",
-        "postgres-operator.crunchydata.com": "PostgresCluster",
-        "postgresql.cnpg.io": "Cluster",
-        "psmdb.percona.com": "PerconaServerMongoDB",
-        "pxc.percona.com": "PerconaXtraDBCluster",
-        "rabbitmq.com": "RabbitmqCluster",
-        "scylla.scylladb.com": "ScyllaCluster",
-    }
-)
+LOOSELY_NAMED_GROUPS = BUILT_IN_GROUPS - {"", "apps", "batch"}
+"""Groups in which some kinds take names that are no DNS names, such as `system:reader`."""
 
 STATELESS_GROUPS = frozenset(
     """acme.cert-manager.io autoscaling.k8s.io bitnami.com cert-manager.io cilium.io
@@ -149,9 +121,10 @@ STATELESS_GROUPS = frozenset(
     source.extensions.fluxcd.io source.toolkit.fluxcd.io traefik.containo.us traefik.io
     trust.cert-manager.io upgrade.cattle.io""".split()  # noqa: SIM905
 )
-STATELESS_KINDS = _table(
+STATELESS_KINDS = table(
     {
         "barmancloud.cnpg.io": "ObjectStore",
+        "fluxcd.controlplane.io": "ResourceSet ResourceSetInputProvider",
         "grafana.integreatly.org": "GrafanaDashboard GrafanaDatasource GrafanaFolder",
         "kustomize.toolkit.fluxcd.io": "Kustomization",
         "monitoring.coreos.com": """AlertmanagerConfig PodMonitor Probe PrometheusRule
@@ -209,13 +182,8 @@ def stage_of(kind: GroupKind) -> int:
 
 
 def is_known(kind: GroupKind) -> bool:
-    """Whether we know what deleting an object of this kind does."""
-    return (
-        kind[0] in BUILT_IN_GROUPS
-        or kind[0] in STATELESS_GROUPS
-        or kind in STATELESS_KINDS
-        or kind in DATA_KINDS
-    )
+    """Whether we know that the kind holds no data, except where `kube/data.py` has a row for it."""
+    return kind[0] in BUILT_IN_GROUPS or kind[0] in STATELESS_GROUPS or kind in STATELESS_KINDS
 
 
 _EMPTY_JSON, _LINE_FEED = "e30=", "Cg=="
@@ -229,22 +197,3 @@ PLACEHOLDERS: Mapping[str, Mapping[str, str]] = {
 }
 """The least that the API server accepts in a Secret of each type."""
 BLANK_VALUES = frozenset(value for keys in PLACEHOLDERS.values() for value in keys.values())
-
-
-def owns_data(body: Body, more_kinds: Collection[GroupKind] = ()) -> bool:
-    """Whether deleting the object deletes data. Namespaces and releases are judged apart."""
-    kind = group_kind(body)
-    if kind in DATA_KINDS or kind in more_kinds:
-        return True
-    if kind in (NAMESPACE, HELM_RELEASE):
-        return False
-    if kind == VOLUME and dig(body, "spec", "persistentVolumeReclaimPolicy") not in (
-        None,
-        "Retain",
-    ):
-        return True  # the API server gives a volume that names no policy Retain
-    retention = dig(body, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-    if kind == STATEFUL_SET and retention == "Delete":
-        return True
-    standing = standing_of(body)
-    return standing is not None and standing.is_kept

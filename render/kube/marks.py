@@ -1,33 +1,8 @@
-"""The labels and annotations that Flux, the replicator and `render` itself read."""
+"""The labels and annotations that kustomize, the replicator and `render` itself read."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
-from render.kube.objects import Body, annotations, labels
-
-FLUX = "kustomize.toolkit.fluxcd.io/"
-
-
-class Marker(NamedTuple):
-    key: str
-    value: str
-
-    def on(self, body: Body) -> bool:
-        """Mirrors ssa/utils.AnyInMetadata: label or annotation, the value in any case."""
-        return any(
-            str(where.get(self.key)).lower() == self.value.lower()
-            for where in (annotations(body), labels(body))
-        )
-
-    def __str__(self) -> str:
-        return f"{self.key}: {self.value}"
-
-
-PRUNE_DISABLED = Marker(FLUX + "prune", "disabled")
-RECONCILE_DISABLED = Marker(FLUX + "reconcile", "disabled")
-IF_NOT_PRESENT = Marker(FLUX + "ssa", "IfNotPresent")
-SSA_IGNORE = Marker(FLUX + "ssa", "Ignore")
-FORCE_ENABLED = Marker(FLUX + "force", "enabled")
+from render.kube.objects import Body, annotations
 
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
 """Annotation: kustomize leaves the object out, unless the value is `false`."""
@@ -46,13 +21,17 @@ WORKLOAD = OURS + "workload"
 """Label: what a workload's selector matches."""
 OWNER = OURS + "owner"
 DURABILITY = OURS + "durability"
-"""Annotation on every Namespace, data owner and release: a Standing."""
+"""Annotation on every Namespace, data owner and release: a Durability."""
+CREATE_ONLY = OURS + "create-only"
+"""Annotation that users write: `true` does for any object what `createOnly` does for a claim."""
 RETIRED = OURS + "retired"
 """Annotation: the reason why the object is meant to go."""
 BACKUP_SCHEDULE = OURS + "backup-schedule"
 BACKUP_KEEP = OURS + "backup-keep"
 BACKUP_REPOSITORY = OURS + "backup-repository"
 """Annotations: a kept claim's backup terms. Absent where there is no such backup."""
+BACKUP_SUFFIX = "-backup"
+"""After a claim's name, it names its backup CronJob and its backup claim."""
 BACKUP_OF = OURS + "backup-of"
 """Annotation on a backup claim: the claim whose snapshots it holds."""
 CONFIG = OURS + "config"
@@ -63,7 +42,7 @@ SECRET_SOURCE = OURS + "secret-source"
 """Annotation on a Secret whose data someone else writes: `copy` or `filled`."""
 
 
-class Standing(StrEnum):
+class Durability(StrEnum):
     """How much an object's data matters. A Namespace is `kept` or `ephemeral`."""
 
     EPHEMERAL = "ephemeral"
@@ -75,14 +54,14 @@ class Standing(StrEnum):
 
     @property
     def is_kept(self) -> bool:
-        return self not in (Standing.EPHEMERAL, Standing.RECONSTRUCTIBLE)
+        return self not in (Durability.EPHEMERAL, Durability.RECONSTRUCTIBLE)
 
 
-_STANDINGS = {standing.value: standing for standing in Standing}
+_DURABILITIES = {durability.value: durability for durability in Durability}
 
 
-def standing_of(body: Body) -> Standing | None:
-    return _STANDINGS.get(str(annotations(body).get(DURABILITY)))
+def durability_of(body: Body) -> Durability | None:
+    return _DURABILITIES.get(str(annotations(body).get(DURABILITY)))
 
 
 def is_retired(body: Body) -> bool:

@@ -25,7 +25,7 @@ class ObjectId(NamedTuple):
 
 
 def group_kind(body: Body) -> GroupKind:
-    return str(body.get("apiVersion", "")).rpartition("/")[0], str(body.get("kind", ""))
+    return f"{body.get('apiVersion', '')}".rpartition("/")[0], f"{body.get('kind', '')}"
 
 
 def object_id(body: Body) -> ObjectId:
@@ -33,6 +33,12 @@ def object_id(body: Body) -> ObjectId:
     metadata = _metadata(body)
     namespace, name = metadata.get("namespace") or "", metadata.get("name") or ""
     return ObjectId(*group_kind(body), str(namespace), str(name))
+
+
+def defined_kind(definition: Body) -> GroupKind:
+    """The kind that a CRD defines."""
+    spec = definition.get("spec")
+    return str(dig(spec, "group")), str(dig(spec, "names", "kind"))
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -54,6 +60,19 @@ def list_at(value: Any, *path: str) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """Equality as JSON has it. To Python, 1 equals True."""
+    return one is other or (one == other and _has_same_booleans(one, other))
+
+
+def _has_same_booleans(one: Any, other: Any) -> bool:
+    if isinstance(one, dict):
+        return all(_has_same_booleans(item, other[key]) for key, item in one.items())
+    if isinstance(one, list):
+        return all(map(_has_same_booleans, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)
+
+
 def annotations(body: Body) -> Body:
     found = _metadata(body).get("annotations")
     return found if isinstance(found, dict) else {}
@@ -72,13 +91,30 @@ def _metadata(body: Body) -> Body:
 
 def pod_spec(body: Body) -> Body:
     """The Pod spec inside a Pod, a CronJob, or anything with a Pod template."""
+    if not isinstance(spec := body.get("spec"), dict):
+        return {}
     if body.get("kind") == "Pod":
-        return mapping_at(body, "spec")
-    return mapping_at(body, "spec", "template", "spec") or mapping_at(
-        body, "spec", "jobTemplate", "spec", "template", "spec"
+        return spec
+    if "template" in spec and (pod := mapping_at(spec, "template", "spec")):
+        return pod
+    return (
+        mapping_at(spec, "jobTemplate", "spec", "template", "spec") if "jobTemplate" in spec else {}
     )
 
 
 def is_sops_encrypted(body: Body) -> bool:
     """Mirrors kustomize-controller's isSOPSEncryptedResource."""
     return bool(dig(body, "sops", "mac"))
+
+
+def is_ciphertext(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("ENC[")
+
+
+def is_unseen(value: object) -> bool:
+    """Whether a value is text that we cannot read: an unknown variable, or ciphertext."""
+    return isinstance(value, str) and ("${" in value or is_ciphertext(value))
+
+
+def is_visible(value: object) -> bool:
+    return isinstance(value, str) and not is_unseen(value)

@@ -1,20 +1,32 @@
-"""One Placement's finished objects: generate, patch, retire, apply the rules."""
+"""One Placement's finished objects: generate, patch, add backups, retire, apply the rules."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from render.diagnostics import Problems
+from render.estate.model.project import check_placement
+from render.estate.placement import Placement
 from render.estate.resolve import Resolved
+from render.flux.markers import FLUX
 from render.kube import kinds
-from render.kube.diagnostics import Problems
-from render.kube.objects import GroupKind
+from render.kube.merging import merge
+from render.kube.mounts import mounts_of, uses_claim
+from render.kube.objects import Body, GroupKind
+from render.manifests.backups.warnings import warn_of_backups
 from render.manifests.classify import classify
+from render.manifests.finishing import finish
 from render.manifests.generate import generate
+from render.manifests.generate.backups import backups
 from render.manifests.item import Item, Names
 from render.manifests.kustomization import kustomization, refuse_unsafe_patch
 from render.manifests.patches import Patch, apply_patch, read_patches
 from render.manifests.retirement import retired
-from render.manifests.rules import Rule, Subject, decide, stamp
+from render.manifests.rules import Rule, RuleInput, decide, stamp
 from render.manifests.vetting import content_faults, marker_faults
+
+# The most common kinds that make no Pods, left out for speed.
+_WITHOUT_PODS = {kinds.CLAIM, kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE}
+_AS_IT_IS = {"metadata": {"annotations": {FLUX + "substitute": "disabled"}}}
 
 
 class Ruled(NamedTuple):
@@ -22,22 +34,77 @@ class Ruled(NamedTuple):
     rule: Rule
 
 
-def assemble(resolved: Resolved, data_kinds: Collection[GroupKind] = ()) -> list[Ruled]:
-    """The objects, the Flux Kustomization last. Raises InputError."""
-    placement, problems = resolved.placement, Problems()
+class Patched(NamedTuple):
+    """A Placement's objects as patched, before retirement and the rules."""
+
+    items: list[Item]
+    backups: list[Item]
+    names: Names
+    patches_left: list[Patch]
+    """Those for objects that are made later."""
+
+
+def draft(resolved: Resolved, problems: Problems) -> Patched:
+    """Backups follow the Pods as patched, and can be patched in turn. Raises InputError."""
+    placement = resolved.placement
+    items, _, names, patches = _without_backups(resolved, problems)
+    bodies = bodies_in(placement.namespace, items)
+    saved = [claim for claim in placement.project.claims.values() if placement.backup_terms(claim)]
+    if resolved.ties.shares_namespace and not all(mounts_of(c.name, bodies) for c in saved):
+        for _, theirs in housemates_items(resolved):
+            beside = bodies_in(placement.namespace, theirs)
+            bodies += (b for b in beside if any(uses_claim(b, claim.name) for claim in saved))
+    everything = [*items, *backups(placement, names, bodies)]
+    left = [patch for patch in patches if patch.target.startswith("Kustomization/")]
+    for patch in (patch for patch in patches if patch not in left):
+        with problems:
+            everything = apply_patch(patch, everything)
+    warn_of_backups(placement, everything[len(items) :], bodies, problems)
+    return Patched(items, everything[len(items) :], names, left)
+
+
+def housemates_items(resolved: Resolved) -> Iterator[tuple[Placement, list[Item]]]:
+    """The objects of the other Projects in the namespace. Each reports its own errors."""
+    for other in resolved.ties.housemates():
+        check_placement(other.placement, problems := Problems())
+        with problems:
+            if other.is_whole and not problems.found and not other.placement.project.retire:
+                yield other.placement, _without_backups(other, problems).items
+
+
+def bodies_in(namespace: str, items: Iterable[Item]) -> list[Body]:
+    """The objects there that may bear on a backup."""
+    bodies = (item.body for item in items if item.kind not in _WITHOUT_PODS)
+    return [body for body in bodies if body["metadata"].get("namespace") == namespace]
+
+
+def _without_backups(resolved: Resolved, problems: Problems) -> Patched:
     items, names = generate(resolved, problems)
-    patches = read_patches(placement, names, problems)
+    patches = read_patches(resolved.placement, names, problems)
     problems.raise_any()
-    own_patches = [patch for patch in patches if _aims_at_kustomization(patch, items)]
-    for patch in (patch for patch in patches if patch not in own_patches):
+    left = [patch for patch in patches if not any(map(patch.aims_at, items))]
+    for patch in (patch for patch in patches if patch not in left):
         with problems:
             items = apply_patch(patch, items)
+    return Patched(items, [], names, left)
+
+
+def assemble(
+    resolved: Resolved, data_kinds: Collection[GroupKind] = (), problems: Problems | None = None
+) -> list[Ruled]:
+    """The objects, the Flux Kustomization last. Raises InputError; `problems` gets the warnings."""
+    placement, problems = resolved.placement, problems or Problems()
+    items, saving, names, own_patches = draft(resolved, problems)
+    if "substituteFrom" in placement.project.flux:  # our scripts have variables of their own
+        saving = [each._replace(body=merge(each.body, _AS_IT_IS, by_name=False)) for each in saving]
+    items = [*(finish(item, placement, problems) for item in items), *saving]
     for number, item in enumerate(items):
         if item.authors:
             with problems:
                 items[number] = classify(item, data_kinds)
     if placement.project.retire:
-        items = retired(items, placement.project.retire)
+        serving = {n for each in placement.project.workloads.values() for n in each.object_names}
+        items = retired(items, placement.project.retire, serving)
     applier = kustomization(resolved, items)
     for patch in own_patches:
         with problems:
@@ -47,10 +114,6 @@ def assemble(resolved: Resolved, data_kinds: Collection[GroupKind] = ()) -> list
     ruled = _apply_rules(resolved, [*items, applier], names, problems)
     problems.raise_any()
     return ruled
-
-
-def _aims_at_kustomization(patch: Patch, items: list[Item]) -> bool:
-    return patch.target.startswith("Kustomization/") and not any(map(patch.aims_at, items))
 
 
 def _apply_rules(
@@ -65,7 +128,7 @@ def _apply_rules(
     ruled = []
     for item in items:
         is_home = shelters and item.kind == kinds.NAMESPACE and item.id.name == placement.namespace
-        subject = Subject(item, ephemeral, is_home)
+        subject = RuleInput(item, ephemeral, is_home)
         rule = decide(subject)
         faults = [*marker_faults(item, rule)]
         if item.authors:

@@ -2,21 +2,26 @@
 
 from collections.abc import Collection
 
+from render.diagnostics import Code, refusal, suggest
 from render.kube import kinds, marks
-from render.kube.diagnostics import Code, refusal, suggest
-from render.kube.marks import Standing
+from render.kube.data import holds_data
+from render.kube.marks import Durability
 from render.kube.objects import GroupKind, annotations, is_sops_encrypted, mapping_at
 from render.manifests.item import Item
 
-_DECLARABLE = [standing.value for standing in Standing if standing is not Standing.EPHEMERAL]
+_DECLARABLE = [
+    durability.value for durability in Durability if durability is not Durability.EPHEMERAL
+]
 
 
 def classify(item: Item, data_kinds: Collection[GroupKind]) -> Item:
     """A data owner is kept unless it says otherwise. What a spec's field decided stays decided."""
-    if not item.authors or item.standing or item.secret_source:
+    if item.authors and annotations(item.body).get(marks.CREATE_ONLY) == "true":
+        item = item._replace(create_only=True)
+    if not item.authors or item.durability or item.secret_source:
         return item
     if item.kind == kinds.NAMESPACE:
-        return item._replace(standing=Standing.KEPT)
+        return item._replace(durability=Durability.KEPT)
     if item.kind == kinds.SECRET and (source := _secret_source(item)):
         return item._replace(secret_source=source)
     if (declared := annotations(item.body).get(marks.DURABILITY)) is not None:
@@ -24,9 +29,9 @@ def classify(item: Item, data_kinds: Collection[GroupKind]) -> Item:
             cause = f"{item.id} has an unknown {marks.DURABILITY}"
             fix = suggest(str(declared), _DECLARABLE)
             raise refusal(item.authors[-1](), Code.BAD_VALUE, cause, fix)
-        return item._replace(standing=Standing(declared))
-    if item.kind == kinds.HELM_RELEASE or kinds.owns_data(item.body, data_kinds):
-        return item._replace(standing=Standing.KEPT)
+        return item._replace(durability=Durability(declared))
+    if item.kind == kinds.HELM_RELEASE or holds_data(item.body, data_kinds):
+        return item._replace(durability=Durability.KEPT)
     return item
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
+from render.diagnostics import Problems
 from render.estate.bundle import Bundle, split_config_file
 from render.estate.files import join_inside
-from render.estate.placement import Placement, place
-from render.kube.diagnostics import Problems
-from render.kube.marks import standing_of
+from render.estate.members import members
+from render.estate.placement import Placement
+from render.files.paths import is_within
+from render.kube.marks import durability_of
 from render.kube.objects import GroupKind, object_id
+from render.layout import PINS, pin_folder
 from render.manifests.assemble import Ruled, assemble
 from render.manifests.guard import guard_file, guard_objects
-from render.manifests.kustomization import project_folder
 from render.manifests.tree import Tree
 
 
@@ -24,7 +26,7 @@ def explain_objects(
             item = ruled.item
             ids = [str(item.id), str(item.id._replace(name=item.key or item.id.name))]
             ids += (str(item.id._replace(namespace="")), f"{item.id.kind}/{item.key}")
-            file = item.file if "/" in item.file else f"{project_folder(placement.key)}/{item.file}"
+            file = item.file if "/" in item.file else f"{placement.folder}/{item.file}"
             names = [*ids, *(f"{placement.cluster}:{each}" for each in ids), file]
             yield names, _about_object(placement, ruled, file)
     platform = tree.estate.platform
@@ -51,8 +53,8 @@ def _about_object(placement: Placement, ruled: Ruled, file: str) -> list[str]:
         *(f"  also:   {at}" for at in others),
         f"  file:   {file}",
     ]
-    if standing := standing_of(item.body):
-        lines.append(f"  data:   {standing}")
+    if durability := durability_of(item.body):
+        lines.append(f"  data:   {durability}")
     lines += [f"  mark:   {marker}" for marker in sorted(rule.marks)] or ["  marks:  none"]
     return [*lines, f"  rule:   {rule.name} (ADR {rule.adr:04}): {rule.why}"]
 
@@ -60,17 +62,24 @@ def _about_object(placement: Placement, ruled: Ruled, file: str) -> list[str]:
 def explain_file(tree: Tree, path: str) -> list[str]:
     """One line for each Project and environment that an edit of the file reaches."""
     estate, lines = tree.estate, []
+    rendered = [resolved.placement for resolved in tree.placements]
     if path == estate.platform.spec.source.path:
-        lines = [f"{resolved.placement}: at once" for resolved in tree.placements]
-        return [*lines, "Only tiers are pinned; an edit of one waits for a promotion."]
-    if path.startswith("pins/"):
-        pinned = (resolved.placement for resolved in tree.placements)
-        return [f"{p}: its pin" for p in pinned if path.startswith("pins/{}/{}/".format(*p.key))]
-    for environment in estate.platform.environments.values():
-        for bundle in filter(lambda bundle: _may_use(bundle, path), estate.projects.values()):
-            placement = place(bundle, environment, estate.platform, Problems())
-            if placement and path in _files_in_use(placement):
-                promotion = f"render promote {bundle.name} --to {environment.name}"
+        lines = [f"{placement}: at once" for placement in rendered]
+        return [
+            *dict.fromkeys(lines),
+            "Only tiers are pinned; an edit of one waits for a promotion.",
+        ]
+    if path.startswith(f"{PINS}/"):
+        lines = [f"{p}: its pin" for p in rendered if is_within(path, pin_folder(*p.key))]
+        return [*dict.fromkeys(lines)]
+    for placement in (p for p in rendered if p.environment.source.path == path):
+        lines.append(f"{placement}, on cluster {placement.cluster}: at once")
+    users = [name for name, bundle in estate.projects.items() if _may_use(bundle, path)]
+    for environment in estate.platform.environments.values() if users else ():
+        held = members(estate, environment, estate.projects, Problems()).placements
+        for placement in (placement for name in users for placement in held.get(name, ())):
+            if path in _files_in_use(placement):
+                promotion = f"render promote {placement.project.name} --to {environment.name}"
                 when = f"after {promotion}" if environment.promote_from else "at once"
                 lines.append(f"{placement}, on cluster {placement.cluster}: {when}")
     return lines
@@ -87,7 +96,7 @@ def _spec_paths(bundle: Bundle) -> set[str]:
 def _files_in_use(placement: Placement) -> set[str | None]:
     project = placement.project
     written = [*project.manifests, *(entry for entry in project.patches if isinstance(entry, str))]
-    written += (secret["sops"] for secret in project.secrets.values() if "sops" in secret)
+    written += filter(None, (secret.sources.get("sops") for secret in project.secrets.values()))
     for config in project.configs.values():
         written += (split_config_file(entry)[1] for entry in config.get("files", ()))
     templates = (join_inside("", name) for name in placement.tier.get("templates", ()))

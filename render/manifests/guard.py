@@ -1,6 +1,8 @@
 """The admission policy that refuses to delete what we marked, whoever asks."""
 
-from render.kube.marks import DURABILITY, PRUNE_DISABLED
+from render.flux.markers import PRUNE_DISABLED
+from render.kube.marks import DURABILITY
+from render.layout import RENDERED_CLUSTERS
 from render.manifests.item import Data
 
 _NAME = "gitops-render-guard"
@@ -10,7 +12,7 @@ _NOTES = "oldObject.metadata.annotations"
 
 def guard_file(cluster: str) -> str:
     """Without a dash, so that no `<environment>-<project>.yaml` can have its name."""
-    return f"rendered/clusters/{cluster}/guard.yaml"
+    return f"{RENDERED_CLUSTERS}/{cluster}/guard.yaml"
 
 
 def guard_objects() -> list[Data]:

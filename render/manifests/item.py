@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from render.diagnostics import Position
 from render.estate.placement import Placement
-from render.kube.diagnostics import Position
-from render.kube.marks import ENVIRONMENT, PROJECT, Standing
+from render.kube.marks import ENVIRONMENT, PROJECT, Durability
 from render.kube.objects import GroupKind, ObjectId, group_kind, object_id
 
 Data = dict[str, Any]
@@ -20,14 +20,14 @@ class Item(NamedTuple):
     origin: Origin
     source: str
     """The file that the header names."""
-    standing: Standing | None = None
+    durability: Durability | None = None
     """Set for a Namespace, a data owner and a release."""
     create_only: bool = False
     secret_source: str | None = None
     """`copy` or `filled`."""
     retire: str | None = None
     key: str | None = None
-    """Its name in the spec, where the object's own name may differ."""
+    """Its name in the spec, which its own name may differ from. Never set for a manifest."""
     authors: tuple[Origin, ...] = ()
     """The manifest and the patches in which a user wrote parts of it freely."""
 
@@ -45,6 +45,13 @@ class Names(NamedTuple):
 
     secrets: Mapping[str, str]
     configs: Mapping[str, str]
+
+
+def elsewhere(placement: Placement, names: Names, namespace: str | None) -> tuple[Placement, Names]:
+    """For a part that names its own namespace, where none of the Project's names hold."""
+    if namespace is None:
+        return placement, names
+    return placement._replace(namespace=namespace), Names({}, {})
 
 
 def generated(placement: Placement, body: Data, file: str, *field: str | int, **facts: Any) -> Item:
@@ -65,17 +72,24 @@ def new_object(
     kind: str,
     name: str,
     annotations: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
     /,
     **fields: Any,
 ) -> Data:
     metadata: Data = {
         "name": name,
         "namespace": placement.namespace,
-        "labels": our_labels(placement),
+        "labels": {**labels, **our_labels(placement)} if labels else our_labels(placement),
     }
     if annotations:
         metadata["annotations"] = dict(annotations)
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def with_metadata(body: Data, more: Mapping[str, Mapping[str, str]]) -> Data:
+    """With a spec's further labels and annotations. Ours win."""
+    merged = {part: {**more[part], **body["metadata"].get(part, {})} for part in sorted(more)[::-1]}
+    return body | {"metadata": body["metadata"] | present(**merged)} if more else body
 
 
 def present(**fields: Any) -> Data:

@@ -1,17 +1,21 @@
 """What spans Projects: no path and no object of a cluster may have two sources."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import TypeVar
 
+from render.diagnostics import Code, Problems
+from render.estate.environments import Environment
 from render.estate.resolve import Resolved
 from render.kube import kinds
-from render.kube.diagnostics import Code, Problems
 from render.kube.objects import ObjectId
 from render.manifests.item import Item
 
+Thing = TypeVar("Thing", bound=Hashable)
 
-def repeats(claims: Sequence[Iterable[Hashable]]) -> list[tuple[Hashable, int, int]]:
+
+def repeats(claims: Sequence[Iterable[Thing]]) -> list[tuple[Thing, int, int]]:
     """Each thing that is claimed again, with the numbers of the first and the later claimant."""
-    first: dict[Hashable, int] = {}
+    first: dict[Thing, int] = {}
     found = []
     for number, things in enumerate(claims):
         for thing in things:
@@ -35,8 +39,8 @@ def refuse_duplicates(
         if (first, later) in reported and first != later:
             continue
         reported.add((first, later))
-        one = items_of(placements[first])[identities[first].index(str(thing))]
-        from_end = identities[later][::-1].index(str(thing))
+        one = items_of(placements[first])[identities[first].index(thing)]
+        from_end = identities[later][::-1].index(thing)
         other = items_of(placements[later])[-1 - from_end]
         a, b = placements[first].placement, placements[later].placement
         cause = (
@@ -51,6 +55,20 @@ def refuse_duplicates(
             a, b = placements[first].placement, placements[later].placement
             cause = f"{b} and {a} at {a.at('name')} would both write {'-'.join(a.key)}.yaml"
             problems.add(b.at("name"), Code.DUPLICATE, cause, "rename one Project")
+
+
+def warn_of_last_previews(
+    environments: Collection[Environment], placements: Sequence[Resolved], problems: Problems
+) -> None:
+    """A cluster with nothing but previews loses its folder with the last one."""
+    previews = {each.name for each in environments if each.ephemeral and each.is_file}
+    lasting = {p.cluster for p, _ in placements if p.environment.name not in previews}
+    lasting.update(*(each.clusters for each in environments if each.projects == []))
+    for placement in (p for p, _ in placements if p.cluster not in lasting):
+        cluster = placement.cluster
+        cause = f"cluster '{cluster}' holds only previews, and Flux will not delete the last one"
+        fix = f"keep its folder with an environment {{cluster: {cluster}, projects: []}}"
+        problems.warn(placement.environment.at("name"), Code.CONFLICT, cause, fix)
 
 
 def identity(cluster: str, item: Item) -> str:

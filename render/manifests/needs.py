@@ -14,7 +14,8 @@ Need = tuple[str, str]
 def needs(resolved: Resolved, items: Sequence[Item]) -> Iterator[Need]:
     placement, ties = resolved
     project, namespace = placement.project, placement.namespace
-    defined = {dig(item.body, "spec", "group") for item in items if item.kind == kinds.CRD}
+    written = (item for item in items if item.authors)
+    defined = {dig(item.body, "spec", "group") for item in written if item.kind == kinds.CRD}
     for item in items:
         group, kind = item.kind
         if group not in kinds.BUILT_IN_GROUPS and group not in defined:
@@ -27,17 +28,30 @@ def needs(resolved: Resolved, items: Sequence[Item]) -> Iterator[Need]:
         if not copy.project and copy.is_rendered:
             yield "Secrets that allow replication", f"{copy.source} (to {namespace})"
     for key, secret in project.secrets.items():
-        if "external" in secret:
-            yield "secret stores", secret["external"]["store"]
-        elif "existing" in secret:
+        if store := dig(secret.sources, "external", "store"):
+            yield "secret stores", store
+        elif "existing" in secret.sources:
             yield "Secrets", f"{namespace}/{key}"
-        # Flux never updates a placeholder, so a later consumer must be allowed by hand.
-        if key in ties.readers and secret.keys() & {"existing", "filled", "copy"}:
+        # None of these is ever updated, so a later consumer must be allowed by hand.
+        is_generated = dig(secret.sources, "external", "generate")
+        is_unmanaged = secret.sources.keys() & {"existing", "filled", "copy"}
+        if key in ties.readers and (is_generated or is_unmanaged):
             readers = ", ".join(sorted(set(ties.readers[key])))
             yield "Secrets that allow replication", f"{namespace}/{key} (to {readers})"
     if not placement.owns_namespace and not ties.host:
         yield "namespaces", namespace
     yield from (("Kustomizations", name) for name in project.depends_on if "/" in name)
-    for route in project.routes.values() if placement.platform.gateway else ():
-        if "tls" in route and "className" not in route:
-            yield "certificates on the Gateway", route["host"]
+    for route in project.routes.values():
+        if route.tls and route.gateways(placement.platform):
+            yield from (("certificates on the Gateway", host) for host in route.hosts)
+    for workload in project.workloads.values():
+        for claim in workload.existing_claims:
+            if not (ties.host and claim in ties.host.project.claims):
+                yield "claims", f"{workload.namespace or namespace}/{claim}"
+        if workload.autoscaling:
+            yield "controllers", "metrics-server"
+    flux = placement.platform.flux
+    if placement.flux_namespace != flux.namespace:
+        yield "namespaces", placement.flux_namespace
+        if key := dig(placement.decryption, "secretRef", "name"):
+            yield "Secrets", f"{placement.flux_namespace}/{key}"

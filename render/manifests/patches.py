@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from render.diagnostics import Code, Problems, refusal, suggest
+from render.estate.documents.manifest_shape import MANIFEST
 from render.estate.placement import Placement
 from render.kube import kinds
-from render.kube.diagnostics import Code, Problems, refusal, suggest
-from render.kube.manifest_shape import MANIFEST
 from render.kube.merging import merge
 from render.kube.objects import dig, mapping_at, object_id
-from render.kube.yaml_reader import Document, Shape
 from render.manifests.item import Data, Item, Names, Origin
-from render.manifests.user_files import UserFile, shape_of_object
+from render.manifests.templates.user_files import UserFile, shape_of_object
+from render.yaml.reader import Document, Shape
 
 _PATCH = Shape(keys={"merge": MANIFEST})
 
@@ -60,7 +60,7 @@ def _patched(item: Item, patch: Patch) -> Item:
     if object_id(body) != item.id:
         cause = f"the patch would turn {item.id} into another object"
         raise refusal(patch.origin(), Code.CONFLICT, cause, "rename it where it is declared")
-    is_hashed = item.key and item.kind == kinds.CONFIG_MAP
+    is_hashed = item.key not in (None, item.id.name) and item.kind == kinds.CONFIG_MAP
     if is_hashed and patch.merge.keys() & {"data", "binaryData"}:
         cause = "the patch changes a config's content, but not the hash in its name"
         raise refusal(patch.origin(), Code.CONFLICT, cause, f"edit configs.{item.key} instead")
@@ -93,4 +93,4 @@ def _from_file(file: UserFile) -> Iterator[Patch]:
                 yield Patch(str(object_id(entry)), entry | {"metadata": metadata}, origin)
             else:
                 fix = "give target and merge, or an object's kind and metadata.name"
-                raise refusal(origin(), Code.BAD_MANIFEST, "this is no patch", fix)
+                raise refusal(origin(), Code.BAD_MANIFEST, "this is not a patch", fix)

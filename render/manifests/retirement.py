@@ -1,5 +1,7 @@
 """What the first of a retirement's two merges removes, and what it leaves for the second."""
 
+from collections.abc import Collection
+
 from render.kube import kinds
 from render.manifests.item import Item
 
@@ -10,19 +12,32 @@ _RUNNING = {
     ("apps", "ReplicaSet"),
     kinds.STATEFUL_SET,
     ("batch", "CronJob"),
-    ("batch", "Job"),
+    kinds.JOB,
     ("gateway.networking.k8s.io", "HTTPRoute"),
     ("networking.k8s.io", "Ingress"),
 }
+# These go with the workload whose name they have. Others may serve a database that stays.
+_SERVING = {
+    kinds.SERVICE,
+    kinds.SERVICE_ACCOUNT,
+    kinds.AUTOSCALER,
+    ("monitoring.coreos.com", "PodMonitor"),
+    ("monitoring.coreos.com", "ServiceMonitor"),
+    ("networking.k8s.io", "NetworkPolicy"),
+    ("policy", "PodDisruptionBudget"),
+    ("rbac.authorization.k8s.io", "Role"),
+    ("rbac.authorization.k8s.io", "RoleBinding"),
+}
 
 
-def retired(items: list[Item], reason: str) -> list[Item]:
+def retired(items: list[Item], reason: str, workloads: Collection[str]) -> list[Item]:
     """Secrets and configs stay, since a database or a release that stays may need them."""
-    return [item._replace(retire=item.retire or reason) for item in items if _stays(item)]
+    staying = (item for item in items if _stays(item, workloads))
+    return [item._replace(retire=item.retire or reason) for item in staying]
 
 
-def _stays(item: Item) -> bool:
-    if item.standing or item.kind == kinds.VOLUME:
+def _stays(item: Item, workloads: Collection[str]) -> bool:
+    if item.durability or item.kind == kinds.VOLUME:
         return True
-    is_workload = item.kind in _RUNNING or item.file.startswith("workload-")
+    is_workload = item.kind in _RUNNING or (item.kind in _SERVING and item.id.name in workloads)
     return not is_workload and bool(item.id.namespace)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED, Marker
 from render.kube import kinds, marks
-from render.kube.marks import IF_NOT_PRESENT, PRUNE_DISABLED, Marker, Standing
+from render.kube.data import generates_secret
+from render.kube.marks import Durability
 from render.kube.objects import annotations
 from render.manifests.item import Data, Item
 
@@ -13,7 +15,7 @@ NEVER_PRUNE = frozenset({PRUNE_DISABLED})
 APPLY_ONCE = frozenset({IF_NOT_PRESENT})
 
 
-class Subject(NamedTuple):
+class RuleInput(NamedTuple):
     item: Item
     ephemeral: bool
     shelters: bool = False
@@ -23,36 +25,40 @@ class Subject(NamedTuple):
 class Rule(NamedTuple):
     name: str
     adr: int
-    applies: Callable[[Subject], bool]
+    applies: Callable[[RuleInput], bool]
     marks: frozenset[Marker]
     why: str
     field: str
     """What to write in place of a marker."""
 
 
-def is_create_only(subject: Subject) -> bool:
+def is_create_only(subject: RuleInput) -> bool:
     return subject.item.create_only
 
 
-def is_copy(subject: Subject) -> bool:
+def is_copy(subject: RuleInput) -> bool:
     return subject.item.secret_source == "copy"
 
 
-def is_filled(subject: Subject) -> bool:
+def is_filled(subject: RuleInput) -> bool:
     return subject.item.secret_source == "filled"
 
 
-def is_disposable(subject: Subject) -> bool:
+def is_generated(subject: RuleInput) -> bool:
+    return generates_secret(subject.item.body)
+
+
+def is_disposable(subject: RuleInput) -> bool:
     return subject.ephemeral or subject.item.retire is not None
 
 
-def is_namespace(subject: Subject) -> bool:
-    return subject.item.standing is not None and subject.item.kind == kinds.NAMESPACE
+def is_namespace(subject: RuleInput) -> bool:
+    return subject.item.durability is not None and subject.item.kind == kinds.NAMESPACE
 
 
-def is_kept_data(subject: Subject) -> bool:
-    standing = subject.item.standing
-    return standing is not None and standing.is_kept and not is_namespace(subject)
+def is_kept_data(subject: RuleInput) -> bool:
+    durability = subject.item.durability
+    return durability is not None and durability.is_kept and not is_namespace(subject)
 
 
 RULES = (
@@ -121,9 +127,19 @@ RULES = (
         field="the claim's durability, retire or createOnly",
     ),
     Rule(
+        "generated-secret",
+        adr=14,
+        applies=lambda subject: is_kept_data(subject) and is_generated(subject),
+        marks=NEVER_PRUNE,
+        why="its Secret goes with it, and holds the only copy of a generated value",
+        field=f"the secret's retire (in a manifest, {marks.DURABILITY}: reconstructible)",
+    ),
+    Rule(
         "data-owner",
         adr=8,
-        applies=lambda subject: is_kept_data(subject) and subject.item.kind != kinds.CLAIM,
+        applies=lambda subject: (
+            is_kept_data(subject) and subject.item.kind != kinds.CLAIM and not is_generated(subject)
+        ),
         marks=NEVER_PRUNE,
         why="its controller deletes the data with it",
         field=f"durability: reconstructible (in a manifest, the annotation {marks.DURABILITY})",
@@ -135,12 +151,12 @@ RULES = (
         marks=NO_MARKS,
         why="Git can make it again",
         field=f"durability (in a manifest, the annotation {marks.DURABILITY}: kept), "
-        "createOnly, or a secret with filled",
+        f"createOnly (the annotation {marks.CREATE_ONLY}: 'true'), or a secret with filled",
     ),
 )
 
 
-def decide(subject: Subject) -> Rule:
+def decide(subject: RuleInput) -> Rule:
     """The first row that fits."""
     for rule in RULES:
         if rule.applies(subject):
@@ -148,17 +164,19 @@ def decide(subject: Subject) -> Rule:
     raise LookupError(f"no rule fits {subject.item.id}")
 
 
-def stamp(subject: Subject, rule: Rule) -> Data:
+def stamp(subject: RuleInput, rule: Rule) -> Data:
     """The body with the rule's marks, and with the record of why that `render diff` reads."""
     item = subject.item
-    if not (rule.marks or item.standing or item.secret_source):
+    if not (rule.marks or item.durability or item.secret_source):
         return item.body
     notes = {marker.key: marker.value for marker in sorted(rule.marks)}
-    if item.standing:
-        notes[marks.DURABILITY] = (Standing.EPHEMERAL if subject.ephemeral else item.standing).value
+    if item.durability:
+        notes[marks.DURABILITY] = (
+            Durability.EPHEMERAL if subject.ephemeral else item.durability
+        ).value
     if item.secret_source:
         notes[marks.SECRET_SOURCE] = item.secret_source
-    if item.retire and (item.standing or is_filled(subject)):
+    if item.retire and (item.durability or is_filled(subject)):
         notes[marks.RETIRED] = item.retire.strip()
     metadata = item.body["metadata"] | {"annotations": {**notes, **annotations(item.body), **notes}}
     return item.body | {"metadata": metadata}

@@ -4,16 +4,24 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from render.diagnostics import Code
+from render.estate.model.values import Fault
 from render.estate.placement import Placement
+from render.flux.markers import FLUX
 from render.kube import kinds, marks
-from render.kube.diagnostics import Code
-from render.kube.objects import ObjectId, annotations, dig, is_sops_encrypted, labels, mapping_at
+from render.kube.objects import (
+    ObjectId,
+    annotations,
+    dig,
+    is_ciphertext,
+    is_sops_encrypted,
+    labels,
+    mapping_at,
+)
 from render.manifests.item import Item, Names
 from render.manifests.rules import Rule
 
-Fault = tuple[Code, str, str]
-
-_RULED = {marks.FLUX + name for name in ("prune", "ssa", "reconcile", "force")}
+_RULED = {FLUX + name for name in ("prune", "ssa", "reconcile", "force")}
 _WATCHED = {*_RULED, marks.DURABILITY, marks.RETIRED, marks.LOCAL_CONFIG}
 _HARMLESS = {
     ("force", "disabled"),
@@ -39,14 +47,14 @@ def marker_faults(item: Item, rule: Rule) -> Iterator[Fault]:
 def _is_against(key: str, value: str, item: Item, rule: Rule) -> bool:
     if key not in _RULED:
         if key == marks.DURABILITY:
-            return value != item.standing
+            return value != item.durability
         # kustomize drops a local-config object from its output, so Flux would prune it.
         return key == marks.RETIRED or value != "false"
-    name, value = key.removeprefix(marks.FLUX), value.lower()
+    name, value = key.removeprefix(FLUX), value.lower()
     if wanted := next((marker for marker in rule.marks if marker.key == key), None):
         return value != wanted.value.lower()
     if (name, value) == ("force", "enabled"):
-        return bool(item.standing or item.secret_source or item.kind in _NEVER_FORCED)
+        return bool(item.durability or item.secret_source or item.kind in _NEVER_FORCED)
     return (name, value) not in _HARMLESS
 
 
@@ -56,7 +64,7 @@ def content_faults(
     """For an object that a user wrote or patched."""
     if item.kind == kinds.SECRET:
         yield from _plaintext(item)
-    if is_sops_encrypted(item.body) and not placement.platform.flux.decryption:
+    if is_sops_encrypted(item.body) and not placement.decryption:
         cause = f"{item.id} is encrypted, and Flux is not told how to decrypt it"
         fix = "set flux.decryption in platform.yaml, such as {secretRef: {name: sops-age}}"
         yield Code.MISSING_FIELD, cause, fix
@@ -79,7 +87,7 @@ def _plaintext(item: Item) -> Iterator[Fault]:
         if value not in (None, "")
         and not (section == "data" and value == placeholder.get(key))
         and not (section == "stringData" and value == "{}")
-        and not (is_sops_encrypted(body) and str(value).startswith("ENC["))
+        and not (is_sops_encrypted(body) and is_ciphertext(value))
     ]
     readable += (s for s in ("data", "stringData") if body.get(s) and not mapping_at(body, s))
     if "kubectl.kubernetes.io/last-applied-configuration" in annotations(body):

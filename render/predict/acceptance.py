@@ -1,27 +1,28 @@
 """Accepting a finding on purpose: by a line that the change adds to a file, or by a flag."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import islice
 
-from render.kube.diagnostics import Code, InputError, Position, Problems, suggest
-from render.kube.text import decode, printable
-from render.kube.yaml_reader import TEXT, Document, Shape, read_documents
-from render.kube.yaml_writer import inline
-from render.predict.own_files import Files, files_named, text_fields
+from render.diagnostics import Code, Position, Problems, suggest
+from render.files.snapshot import Snapshot
+from render.predict.secret_values import HIDDEN, SecretValues
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
+from render.schema import checked_value
+from render.text import decode, printable
+from render.yaml.reader import read_documents
+from render.yaml.writer import inline
 
-FILE = ".render-accept.yaml"
+ACCEPT_FILE = ".render-accept.yaml"
 SAMPLE_REASON = "SAY WHY"
 
-_EXAMPLES = {
-    "cluster": "NAME, as the report gives it",
-    "code": "data-loss, or the code that the report gives",
-    "id": "Kind/namespace/name",
-    "reason": '"why this is intended"',
-}
 _CODES = tuple(code.value for code in FindingCode)
-_ID_FIX = "write Kind/namespace/name, or Kind/name for cluster scope, as the report gives it"
+_GUESSES = 3
+"""Each guess at what was meant reads every finding."""
+
+_Target = tuple[str, str | None, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +34,11 @@ class Acceptance:
     reason: str = ""
     at: Position | None = None
     is_old: bool = False
-    """The base had it already, so it counts for nothing."""
+    """The base had it already, so it is ignored."""
 
-    def names(self, finding: Finding) -> bool:
-        if self.cluster is None:
-            return self.id in (str(finding.id), f"{finding.cluster}:{finding.id}")
-        return (self.cluster, self.id) == (finding.cluster, str(finding.id))
+    @property
+    def target(self) -> _Target:
+        return self.code, self.cluster, self.id
 
     def __str__(self) -> str:
         if self.at is None:
@@ -66,30 +66,36 @@ def from_flags(flags: Iterable[str]) -> list[Acceptance]:
         if not colon or "/" in code:
             fix = "write it like --accept data-loss:PersistentVolumeClaim/data/pg"
             problems.add(None, Code.BAD_ACCEPTANCE, f"--accept '{flag}' is not CODE:ID", fix)
-        elif _is_well_formed(code, target, None, None, problems):
-            accepted.append(Acceptance(code, target.strip(), None))
+        elif code not in _CODES:
+            cause = f"'{code}' is not a finding's code"
+            problems.add(None, Code.BAD_ACCEPTANCE, cause, suggest(code, _CODES))
+        elif "/" not in target:
+            fix = "write Kind/namespace/name, or Kind/name for cluster scope"
+            problems.add(None, Code.BAD_ACCEPTANCE, f"'{target}' is not an object's id", fix)
+        accepted.append(Acceptance(code, target.strip(), None))
     problems.raise_any()
     return accepted
 
 
-def from_files(base: Files, head: Files) -> list[Acceptance]:
-    """The head's entries, with those that the base already had marked as old."""
+def from_files(base: Snapshot, head: Snapshot) -> list[Acceptance]:
+    """Read the head's entries, and mark those that the base already had as old."""
     problems = Problems()
     entries = [
-        entry for path, data in files_named(head, FILE) for entry in _read(data, path, problems)
+        entry for path in head.files_named(ACCEPT_FILE) for entry in _read(head, path, problems)
     ]
     problems.raise_any()
     if not entries:
         return []
 
-    # A broken base must not stop the change that mends it, nor make its entries look new.
+    # A broken base must not stop the change that fixes it, nor make its entries look new.
     had: Counter[Acceptance] = Counter()
-    for path, data in files_named(base, FILE):
+    for path in base.files_named(ACCEPT_FILE):
         faults = Problems()
-        found = _read(data, path, faults)
+        found = _read(base, path, faults)
         if faults.found:
-            text = _words(data, path)
-            found += [e for e in entries if e.id in text and e.reason in text]
+            text = " ".join(decode(base.read(path), path, errors="replace").split())
+            words = _ascii(text)
+            found += [e for e in entries if _ascii(e.id) in words and _ascii(e.reason) in words]
         had.update(replace(entry, at=None) for entry in found)
 
     aged = []
@@ -100,92 +106,86 @@ def from_files(base: Files, head: Files) -> list[Acceptance]:
     return aged
 
 
-def _words(data: bytes, path: str) -> str:
-    try:
-        return " ".join(decode(data, path).split())
-    except InputError:
-        return " ".join(data.decode("latin-1").split())
+def _ascii(text: str) -> bytes:
+    """What is left of a text in a file with an unknown encoding."""
+    return text.encode("ascii", "ignore")
 
 
-def _read(data: bytes, path: str, problems: Problems) -> list[Acceptance]:
-    entries: list[Acceptance | None] = []
+def _read(side: Snapshot, path: str, problems: Problems) -> list[Acceptance]:
+    entries = []
     with problems:
-        for document in read_documents(data, path):
-            items = document.value(Shape(rest=Shape(rest=TEXT)))
-            if isinstance(items, list):
-                entries += (_entry(document, n, item, problems) for n, item in enumerate(items))
-            else:
-                fix = "start each entry with '- ', as in the line that the report prints"
-                problems.add(document.at(), Code.BAD_ACCEPTANCE, "the file is not a list", fix)
-    return [entry for entry in entries if entry]
-
-
-def _entry(document: Document, index: int, item: object, problems: Problems) -> Acceptance | None:
-    at = document.at([index])
-    if not isinstance(item, dict):
-        cause = "an entry needs a cluster, a code, an id and a reason"
-        problems.add(at, Code.BAD_ACCEPTANCE, cause, "copy the line that the report prints")
-        return None
-    fields = text_fields(document, [index], item, _EXAMPLES, Code.BAD_ACCEPTANCE, problems)
-    if fields is None:
-        return None
-    code_at, id_at = document.at([index, "code"]), document.at([index, "id"])
-    if not _is_well_formed(fields["code"], fields["id"], code_at, id_at, problems):
-        return None
-    # Names are compared as they stand; only the reason may be wrapped anew.
-    return Acceptance(fields["code"], item["id"], item["cluster"], fields["reason"], at)
-
-
-def _is_well_formed(
-    code: str, target: str, code_at: Position | None, id_at: Position | None, problems: Problems
-) -> bool:
-    if code not in _CODES:
-        cause = f"'{code}' is not a finding's code"
-        problems.add(code_at, Code.BAD_ACCEPTANCE, cause, suggest(code, _CODES))
-    if "/" not in target:
-        problems.add(id_at, Code.BAD_ACCEPTANCE, f"'{target}' is not an object's id", _ID_FIX)
-    return code in _CODES and "/" in target
+        for document in read_documents(side.read(path), path):
+            items = checked_value(document, "accept", lambda _: Code.BAD_ACCEPTANCE, problems)
+            for number, item in (pair for pair in enumerate(items or ()) if pair[1]):
+                # Names are compared as they stand; only the reason may be wrapped anew.
+                id, cluster = (document.text_at(number, key) or "" for key in ("id", "cluster"))
+                at = document.at([number])
+                entries.append(Acceptance(item["code"], id, cluster, item["reason"], at))
+    return entries
 
 
 def accept(verdict: Verdict, acceptances: Sequence[Acceptance]) -> tuple[Verdict, list[str]]:
-    """The verdict with accepted findings as notes, and remarks on acceptances that do nothing."""
+    """Turn accepted findings into notes, and remark on acceptances that do nothing."""
     if not acceptances:
         return verdict, []
-    fresh = [acceptance for acceptance in acceptances if not acceptance.is_old]
+    acceptances = [plain for each in acceptances for plain in _unmasked(each, verdict)]
+    fresh = {each.target: each for each in reversed(acceptances) if not each.is_old}
     findings = tuple(_settle(finding, fresh) for finding in verdict.findings)
-    remarks = (_remark(acceptance, findings) for acceptance in acceptances)
+    named: defaultdict[_Target, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        for target in _targets(finding):
+            named[target].append(finding)
+    unmatched = (each for each in acceptances if not each.is_old and each.target not in named)
+    guesses = {each: _nearest(each, findings) for each in islice(unmatched, _GUESSES)}
+    remarks = (_remark(each, named[each.target], guesses.get(each, "")) for each in acceptances)
     return replace(verdict, findings=findings), list(dict.fromkeys(filter(None, remarks)))
 
 
-def _settle(finding: Finding, acceptances: Sequence[Acceptance]) -> Finding:
-    if finding.severity is not Severity.NOTE:
-        for acceptance in acceptances:
-            if acceptance.code == finding.code and acceptance.names(finding):
-                why = f"accepted: {acceptance.reason}" if acceptance.reason else "accepted"
-                return replace(finding, severity=Severity.NOTE, intended=why)
-    return finding
+def _unmasked(acceptance: Acceptance, verdict: Verdict) -> list[Acceptance]:
+    """Where an id holds a Secret's value, it is accepted as the report prints it."""
+    if HIDDEN not in acceptance.id:
+        return [acceptance]
+    mask = SecretValues(verdict).mask_id
+    meant = (
+        replace(acceptance, id=plain[2])
+        for f in verdict.findings
+        for plain, printed in zip(_targets(f), _targets(replace(f, id=mask(f.id))), strict=True)
+        if printed == acceptance.target
+    )
+    return list(meant) or [acceptance]
 
 
-def _remark(acceptance: Acceptance, findings: Sequence[Finding]) -> str | None:
-    matched = [f for f in findings if f.code == acceptance.code and acceptance.names(f)]
-    blocking = [f for f in findings if f.severity is Severity.ERROR]
+def _targets(finding: Finding) -> list[_Target]:
+    """The ways to name a finding: a flag's two, and a file's."""
+    code, cluster, id = finding.code.value, finding.cluster, str(finding.id)
+    return [(code, None, id), (code, None, f"{cluster}:{id}"), (code, cluster, id)]
+
+
+def _settle(finding: Finding, fresh: Mapping[_Target, Acceptance]) -> Finding:
+    acceptance = next(filter(None, map(fresh.get, _targets(finding))), None)
+    if not acceptance or finding.severity is Severity.NOTE:
+        return finding
+    why = f"accepted: {acceptance.reason}" if acceptance.reason else "accepted"
+    return replace(finding, severity=Severity.NOTE, intended=why)
+
+
+def _remark(acceptance: Acceptance, matched: Sequence[Finding], guess: str) -> str | None:
     if acceptance.is_old:
-        if any(finding in blocking for finding in matched):
+        if any(finding.severity is Severity.ERROR for finding in matched):
             return (
-                f"{acceptance} was there before this change, so it counts for nothing. "
+                f"{acceptance} was there before this change, so it is ignored. "
                 "Add a new line, with today's reason."
             )
         return None
     if not matched:
-        return f"{acceptance} matches no finding.{_nearest(acceptance, blocking)}"
+        return f"{acceptance} matches no finding.{guess}"
     if acceptance.reason == SAMPLE_REASON:
         return f"{acceptance} still has the sample reason. Tell your reviewers why."
     return None
 
 
-def _nearest(acceptance: Acceptance, blocking: Sequence[Finding]) -> str:
-    from difflib import get_close_matches
-
+def _nearest(acceptance: Acceptance, findings: Sequence[Finding]) -> str:
+    blocking = (f for f in findings if f.severity is Severity.ERROR)
     described = [f"{f.code} for {f.id} on {f.cluster}" for f in blocking]
     given = f"{acceptance.code} for {acceptance.id} on {acceptance.cluster or ''}"
     near = get_close_matches(given, described, n=1, cutoff=0.7)

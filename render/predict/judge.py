@@ -1,28 +1,55 @@
 """Two trees in, changes and findings out."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from render.kube.objects import GroupKind
+from render.files.snapshot import Snapshot
 from render.predict.findings import (
     abandoned,
+    addresses,
     backups,
+    data_edits,
     data_loss,
+    generated,
+    in_use,
+    live,
     marks,
     owners,
+    release_hints,
     releases,
     replaced,
+    retained,
     secrets,
     skipped,
     stuck,
+    unapplied,
     unseen,
 )
-from render.predict.model.outcome import Outcome
-from render.predict.tree import Transition
-from render.predict.verdict import Change, Finding, FindingCode, Severity, Verdict
+from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
+from render.predict.findings.unread_files import unread_files
+from render.predict.load.secrets import with_secrets
+from render.predict.load.transitions import load_transitions
+from render.predict.model.backlog import as_live, released
+from render.predict.model.controllers import BUILDERS
+from render.predict.model.result import ClusterResult
+from render.predict.options import Options
+from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 
-CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
+CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     data_loss.data_loss,
-    data_loss.claims_scaled_away,
+    data_edits.destroyed_by_operator,
+    data_edits.claims_scaled_away,
+    data_edits.major_upgrade,
+    data_edits.unchecked_edit,
+    data_edits.owner_reference_added,
+    retained.data_retained,
+    retained.data_in_doubt,
+    in_use.still_in_use,
+    in_use.awaits_nothing,
+    in_use.claim_never_binds,
+    generated.secret_regenerated,
+    generated.sealed_elsewhere,
+    addresses.address_lost,
     marks.protection_dropped,
     marks.stakes_raised,
     marks.guard_removed,
@@ -42,10 +69,24 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
     stuck.dangling_dependency,
     stuck.circular_dependency,
     releases.release_uninstalled,
+    releases.deleted_later,
+    releases.chart_edit_waits,
+    releases.may_be_remediated,
+    releases.password_regenerated,
+    releases.release_name_shared,
+    release_hints.unopened_releases,
     skipped.change_skipped,
     skipped.defaults_spelled_out,
     skipped.change_postponed,
+    unapplied.backlog_released,
+    unapplied.ignored_then_removed,
+    unapplied.moved_under_mark,
+    live.kinds_forbidden,
+    live.cluster_differs,
     unseen.unseen_builds,
+    unseen.unseen_variables,
+    unseen.unseen_secrets,
+    unseen.never_settles,
     unseen.unseen_effects,
     unseen.source_changed,
 )
@@ -53,19 +94,36 @@ CHECKS: tuple[Callable[[Outcome], Iterable[Finding]], ...] = (
 _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}
 
 
-def predict(transitions: Collection[Transition], data_kinds: Collection[GroupKind] = ()) -> Verdict:
-    """What Flux will do to each cluster. `data_kinds` adds to the kinds known to own data."""
-    changes: list[Change] = []
-    findings: dict[object, Finding] = {}
-    for transition in transitions:
-        outcome = Outcome(transition, data_kinds, transitions)
-        changes += outcome.changes()
-        for found in sorted((f for check in CHECKS for f in check(outcome)), key=_gravest_first):
-            findings.setdefault(_subject(found), found)
-    return Verdict(
+def predict(base: Snapshot, head: Snapshot, options: Options) -> Verdict:
+    """What Flux will do to each cluster. Raises InputError."""
+    transitions = load_transitions(base, head, BUILDERS, options)
+    if options.defers and any(map(released, transitions)):  # a backlog may touch anything
+        transitions = load_transitions(base, head, BUILDERS, replace(options, defers=False))
+    transitions = list(map(as_live, transitions))
+    results = [ClusterResult(one, options.data_kinds, transitions) for one in transitions]
+    findings, coverage = unread_files(results, base, head), []
+    for result in results:
+        found = _findings(result)
+        relevant = without_standing_notes(result, found)
+        findings += relevant
+        coverage.append(coverage_of(result, standing_notes=len(found) - len(relevant)))
+    changes = (change for result in results for change in result.changes())
+    verdict = Verdict(
         tuple(sorted(changes, key=lambda change: (change.cluster, str(change.id), change.id))),
-        tuple(sorted(findings.values(), key=_gravest_first)),
+        tuple(sorted(findings, key=_gravest_first)),
+        tuple(coverage),
+        is_complete(findings),
     )
+    return with_secrets(verdict, transitions)
+
+
+def _findings(result: ClusterResult) -> list[Finding]:
+    findings: dict[object, Finding] = {}
+    for found in sorted(
+        (live.explained(result, f) for check in CHECKS for f in check(result)), key=_gravest_first
+    ):
+        findings.setdefault(_subject(found), found)
+    return list(findings.values())
 
 
 def _subject(found: Finding) -> object:

@@ -1,9 +1,9 @@
 """What the model hands to the reports: changes and findings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
-from render.kube.diagnostics import Position
+from render.diagnostics import Position
 from render.kube.objects import Body, ObjectId
 
 
@@ -36,6 +36,11 @@ class FindingCode(StrEnum):
     BUILD_FAILS = "build-fails"
     NEVER_READY = "never-ready"
     RELEASE_UNINSTALLED = "release-uninstalled"
+    STILL_IN_USE = "still-in-use"
+    SECRET_REGENERATED = "secret-regenerated"
+    SEALED_ELSEWHERE = "sealed-elsewhere"
+    MAJOR_UPGRADE = "major-upgrade"
+    ADDRESS_LOST = "address-lost"
     MOVE_RACE = "move-race"
     ORPHANED = "orphaned"
     CHANGE_SKIPPED = "change-skipped"
@@ -59,6 +64,10 @@ class Change:
     before: Body | None = None
     """Unmasked, like `after`: a report must mask Secrets."""
     after: Body | None = None
+    release: ObjectId | None = None
+    """The HelmRelease whose chart has the object."""
+    chart: str = ""
+    """That chart's name and version; the head's, if the head has the release."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +77,7 @@ class Finding:
     code: FindingCode
     severity: Severity
     message: str
-    """What happens, in plain text that reads well after the id. Never holds a Secret's value."""
+    """What happens, in plain text that reads well after the id."""
     fix: str
     chain: tuple[ObjectId, ...] = ()
     """From the Kustomization that acts, down to the object."""
@@ -77,10 +86,61 @@ class Finding:
     """Why an error became a note: retired, reconstructible, ephemeral, accepted, already so."""
 
 
+class FoundBy(StrEnum):
+    """How an entry was found."""
+
+    FLAG = "flag"
+    SETTINGS = "settings"
+    ESTATE = "estate"
+    BOOTSTRAP = "bootstrap"
+    """A Kustomization that applies the folder it is in, as `flux bootstrap` writes."""
+    FLUX_INSTANCE = "flux-instance"
+    UNREFERENCED = "unreferenced"
+    """It holds Kustomizations that nothing else applies."""
+    LIVE = "live"
+
+
+@dataclass(frozen=True, slots=True)
+class CoveredEntry:
+    path: str
+    found_by: FoundBy
+
+
+@dataclass(frozen=True, slots=True)
+class ReadCount:
+    read: int = 0
+    not_read: int = 0
+    unrelated: int = 0
+    """Skipped, since the change cannot affect them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """How much of one cluster was analysed."""
+
+    cluster: str
+    entries: tuple[CoveredEntry, ...] = ()
+    kustomizations: ReadCount = ReadCount()
+    releases: ReadCount = ReadCount()
+    live: bool = False
+    """Whether the starting state was read from the cluster, not from Git."""
+    standing_notes: int = 0
+    """Notes left out of the findings, since the change does not touch their objects."""
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     changes: tuple[Change, ...] = ()
     findings: tuple[Finding, ...] = ()
+    coverage: tuple[Coverage, ...] = ()
+    complete: bool = True
+    """Whether all that the change touches was analysed; in an audit, the whole tree."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """The decoded values of every Secret. Changes and findings are unmasked: reports mask them."""
+    substituted: frozenset[str] = field(default=frozenset(), repr=False)
+    """What each `${...}` that read a Secret's variable expanded to. Masked however ordinary."""
+    substituted_in_names: frozenset[str] = field(default=frozenset(), repr=False)
+    """Those of them that went into a name, a namespace or a key."""
 
     @property
     def blocked(self) -> bool:

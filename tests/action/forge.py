@@ -8,11 +8,12 @@ import subprocess
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import yaml
 
-from tests.support.commands import ROOT, program
+from tests.support.commands import ROOT, program, write_files
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 TOKEN = "test-token"
@@ -27,6 +28,9 @@ class Forge:
     write_status: int | None = None
     """The answer to every write, in place of doing it."""
     user: dict = field(default_factory=lambda: BOT)
+    caches: dict = field(default_factory=dict)
+    limits: dict = field(default_factory=dict)
+    """For a method or a path: the status and headers of each answer before the first real one."""
 
     def answer(self, method, target, body):
         url = urlsplit(target)
@@ -48,6 +52,18 @@ class Forge:
             return 200, comment
         return 404, {}
 
+    def cache_step(self, action, inputs):
+        """actions/cache/save, or actions/cache/restore."""
+        folder = Path(inputs["path"])
+        if action.startswith("actions/cache/save@"):
+            assert inputs["key"] not in self.caches
+            files = filter(Path.is_file, folder.rglob("*"))
+            self.caches[inputs["key"]] = {f.relative_to(folder): f.read_bytes() for f in files}
+            return {}
+        keys = [key for key in self.caches if key.startswith(inputs["restore-keys"])]
+        write_files(folder, self.caches[keys[-1]] if keys else {})
+        return {"cache-matched-key": "".join(keys[-1:])}
+
     def add(self, body, user):
         self.comments.append({"id": len(self.comments), "body": body, "user": user})
         return self.comments[-1]
@@ -59,8 +75,14 @@ def serving(forge):
         def answer(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
             known = self.headers["Authorization"] == f"Bearer {TOKEN}"
-            status, reply = forge.answer(self.command, self.path, body) if known else (401, {})
+            if limits := forge.limits.get(self.command) or forge.limits.get(self.path):
+                (status, headers), reply = limits.pop(0), {"message": "API rate limit exceeded"}
+            else:
+                status, reply = forge.answer(self.command, self.path, body) if known else (401, {})
+                headers = {}
             self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
 
@@ -86,7 +108,7 @@ class Job:
 
 def run_action(workspace, temp, forge, event, inputs=None, done=None, environment=None):
     """Run action.yml's steps as the runner would. `done` gives the outputs of steps to skip."""
-    values = {"github.token": TOKEN}
+    values = {"github.token": TOKEN, "github.run_id": "1", "runner.temp": str(temp)}
 
     def expand(text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: values.get(found[1], ""), text)
@@ -117,7 +139,10 @@ def run_action(workspace, temp, forge, event, inputs=None, done=None, environmen
         if job.status or (name and values[name] != wanted.strip("'")):
             continue
         outputs = (done or {}).get(step.get("id"))
-        if outputs is None:
+        if "uses" in step:
+            given = {key: expand(value) for key, value in step["with"].items()}
+            outputs = forge.cache_step(step["uses"], given)
+        elif outputs is None:
             output.write_text("")
             ran = subprocess.run(
                 [program("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],

@@ -9,8 +9,11 @@ from pathlib import Path
 import pytest
 
 from tests.action.forge import ACTION, BOT, Forge, run_action, serving
-from tests.predict.report.builders import claim, config, documents, fleet, namespace
-from tests.support.commands import git, render, write_files
+from tests.predict.report.builders import claim, config, documents, fleet, kustomization, namespace
+from tests.support import servers
+from tests.support.commands import git, program, render, write_files
+from tests.support.fetching import packaged, with_release
+from tests.support.loading import contents
 
 INSTALLED = {"install": {"python": sys.executable}}
 LOSS = fleet(namespace())
@@ -101,7 +104,7 @@ def test_one_comment_follows_the_pull_request(repository, forge):
     assert forge.comments[120]["body"] == f"{MARKER}\n{job.summary}"
 
     job = repository.pull_request(fleet(namespace(), claim()))
-    assert (job.status, job.outputs["blocked"]) == (0, "false")
+    assert (job.status, job.outputs["blocked"], job.outputs["complete"]) == (0, "false", "true")
     assert "Passes: nothing changes" in forge.comments[120]["body"]
     assert forge.writes == ["POST", "PATCH"]
 
@@ -133,6 +136,60 @@ def test_a_refused_comment_leaves_the_verdict_alone(repository, forge, answer, f
     assert job.status == status
     assert f"{said} title=render::" in job.log
     assert "###" in job.summary
+
+
+@pytest.mark.parametrize(("strict", "status"), [("false", 0), ("True", 1), ("yes", 2)])
+def test_strict_fails_what_was_not_fully_checked(repository, forge, strict, status):
+    elsewhere = kustomization("more", "./", sourceRef={"kind": "OCIRepository", "name": "other"})
+    files = {"clusters/main/more.yaml": documents(elsewhere)}
+    job = repository.pull_request(files, inputs={"strict": strict})
+    assert (job.status, job.outputs["complete"]) == (status, "false")
+    assert ("not fully checked" in forge.comments[0]["body"]) is (status == 0)
+
+
+BRIEF_LIMIT = (403, {"Retry-After": "0"})
+LONG_LIMIT = (403, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "9999999999"})
+
+
+def test_a_brief_rate_limit_is_waited_out(repository, forge):
+    forge.user = {"login": "operator", "type": "User"}
+    forge.add(f"{MARKER}\nPasses", forge.user)
+    forge.limits = {"/user": [BRIEF_LIMIT], "PATCH": [BRIEF_LIMIT, (429, {"Retry-After": "0"})]}
+    job = repository.pull_request(LOSS)
+    assert [comment["body"] for comment in forge.comments] == [f"{MARKER}\n{job.summary}"]
+
+
+@pytest.mark.parametrize(
+    ("limits", "has_comment", "status"),
+    [
+        ({"PATCH": [BRIEF_LIMIT] * 3}, True, 2),
+        ({"GET": [LONG_LIMIT]}, True, 2),
+        ({"POST": [LONG_LIMIT]}, False, 0),
+    ],
+)
+def test_a_rate_limit_fails_the_job_if_it_leaves_an_earlier_verdict(
+    repository, forge, limits, has_comment, status
+):
+    if has_comment:
+        forge.add(f"{MARKER}\nan earlier verdict", BOT)
+    forge.limits = limits
+    job = repository.pull_request(HARMLESS)
+    assert (job.status, job.outputs["blocked"]) == (status, "false")
+    assert "rate limit" in job.log
+    assert "fork" not in job.log
+
+
+def test_a_retargeted_pull_request_is_judged_against_its_new_target(repository):
+    git(repository.origin, "branch", "live", "main")
+    repository.commit({"data/kept.yaml": documents(claim("kept"))}, "live")
+    git(repository.origin, "branch", "--force", "change", "live")
+    assert repository.pull_request({"data/kept.yaml": ""}).status == 0
+
+    head = git(repository.origin, "rev-parse", "change")
+    pull = {"number": 7, "head": {"sha": head}, "base": {"ref": "live"}}
+    job = repository.run({"action": "edited", "pull_request": pull}, "refs/pull/7/merge")
+    assert job.status == 1
+    assert "data/kept" in job.summary
 
 
 @pytest.mark.parametrize("checkout", ["refs/pull/7/merge", "change", "main"])
@@ -183,7 +240,28 @@ def test_inputs_reach_no_shell_and_an_error_replaces_a_passing_comment(repositor
     assert (job.status, job.outputs["blocked"], job.outputs["json"]) == (2, "true", "")
     assert "could not be checked" in forge.comments[0]["body"]
     assert not os.path.exists(tmp_path / "ran")
-    assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
+    assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+
+
+def test_a_bug_fails_the_job_and_is_no_verdict(repository, forge, tmp_path):
+    broken = write_files(tmp_path / "broken", {"typer.py": "raise ImportError"})
+    job = repository.pull_request(HARMLESS, environment={"PYTHONPATH": str(broken)})
+    assert (job.status, job.outputs["complete"], job.outputs["json"]) == (3, "false", "")
+    assert "No verdict" in forge.comments[0]["body"]
+
+
+def test_fetch_opens_charts_and_keeps_them_also_when_it_blocks(repository, forge):
+    program("helm")
+    with servers.serving(servers.HelmRepository()) as charts:
+        charts.publish("wiki", "1.0.0", packaged("1.0.0"))
+        charts.publish("wiki", "2.0.0", packaged("2.0.0", with_claim=False))
+        base, head = (contents(with_release(charts.url, v)) for v in ("1.0.0", "2.0.0"))
+        git(repository.origin, "rm", "--quiet", "-r", ".")
+        git(repository.origin, "branch", "--force", "change", repository.commit(base))
+        assert (repository.pull_request(head).outputs["complete"], charts.paths) == ("false", [])
+        for number in range(2):
+            job = repository.pull_request({"notes.md": str(number)}, inputs={"fetch": "true"})
+            assert (job.status, len(charts.paths), len(forge.caches)) == (1, 3, 1)
 
 
 def test_a_stale_tree_blocks(repository):

@@ -26,7 +26,9 @@ def shell(script, folder, **variables):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("name", ["github-workflow.yml", "renovate-workflow.yml"])
+@pytest.mark.parametrize(
+    "name", ["github-workflow.yml", "live-workflow.yml", "renovate-workflow.yml"]
+)
 def test_actionlint_passes_the_workflow_and_the_action_that_it_uses(tmp_path, name):
     workflow = (SNIPPETS / name).read_text().replace("uses: OWNER/gitops-render@COMMIT", "uses: ./")
     git(write_files(tmp_path, {f".github/workflows/{name}": workflow}), "init", "--quiet")
@@ -40,16 +42,25 @@ def test_the_page_shows_the_file_as_it_is(name):
     assert (SNIPPETS / name).read_text() in (ROOT / "docs" / "ci.md").read_text(encoding="utf-8")
 
 
-def test_the_gitlab_job_judges_the_merge_result(tmp_path):
-    origin, job = tmp_path / "origin", tmp_path / "job"
-    git(tmp_path, "init", "--quiet", "--initial-branch=main", origin)
-    commit(origin, fleet(namespace(), claim()))
-    git(tmp_path, "clone", "--quiet", origin, job)
+def test_the_workflow_runs_again_for_a_new_target_branch():
+    events = yaml.safe_load((SNIPPETS / "github-workflow.yml").read_text())[True]  # YAML 1.1's `on`
+    assert set(events["pull_request"]["types"]) == {"opened", "synchronize", "reopened", "edited"}
+
+
+def test_the_gitlab_job_judges_the_merge_into_the_upstream_project(tmp_path):
+    upstream, fork, job = tmp_path / "upstream", tmp_path / "fork", tmp_path / "job"
+    git(tmp_path, "init", "--quiet", "--initial-branch=main", upstream)
+    commit(upstream, fleet(namespace()))
+    git(tmp_path, "clone", "--quiet", upstream, fork)
+    commit(upstream, fleet(namespace(), claim()))
+    git(tmp_path, "clone", "--quiet", fork, job)
+    git(job, "pull", "--quiet", upstream, "main")
     commit(job, fleet(namespace()))
-    commit(origin, {"data/newer.yaml": documents(claim("newer"))})
+    commit(upstream, {"data/newer.yaml": documents(claim("newer"))})
 
     script = yaml.safe_load((SNIPPETS / "gitlab-ci.yml").read_text())["render"]["script"]
-    done = shell("\n".join(script), job, CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main")
+    target = {"TARGET_BRANCH_NAME": "main", "PROJECT_URL": upstream.as_uri()}
+    done = shell("\n".join(script), job, **{f"CI_MERGE_REQUEST_{k}": v for k, v in target.items()})
     assert done.returncode == 1, done.stderr
     written = (job / "render.md").read_text(encoding="utf-8")
     assert "data/pg" in written

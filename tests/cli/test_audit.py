@@ -1,7 +1,7 @@
 import jsonschema
 import pytest
 
-from render.kube.bundled import schema
+from render.schema import schema
 from tests.predict.report.builders import (
     KEEP,
     claim,
@@ -224,3 +224,32 @@ def test_what_we_render_audits_clean():
     for report in reports:
         assert alarms(report) == []
         assert not any(piece["risks"] for piece in report["data"])
+
+
+def from_elsewhere(count):
+    source = {"kind": "OCIRepository", "name": "other"}
+    names = (f"app-{number}" for number in range(count))
+    more = (kustomization(name, "./", sourceRef=source) for name in names)
+    return {"clusters/main/more.yaml": documents(*more)}
+
+
+def test_strict_fails_an_audit_that_is_not_complete(audit):
+    assert audit(SAFE, "--strict").status == 0
+    for unread in (from_elsewhere(1), {"data/wiki.yaml": documents(release())}):
+        assert audit(SAFE | unread).out.startswith("Passes, but not fully checked")
+        assert audit(SAFE | unread, "--strict").status == 1
+    assert "takes helm, and its chart from `--fetch`" in audit(SAFE | unread).out
+
+
+UNREACHED = {f"apps/{number}.yaml": documents(claim(f"c{number}")) for number in range(40)}
+
+
+@pytest.mark.parametrize("unread", [from_elsewhere(12), UNREACHED])
+def test_it_never_passes_on_a_tree_of_which_it_read_next_to_nothing(audit, unread):
+    result = audit(fleet(config()) | unread)
+    assert result.status == 1
+    assert result.out.startswith("Not checked: too little of this tree could be read")
+
+
+def test_an_entry_that_is_given_may_be_a_small_part(audit):
+    assert audit(fleet(config()) | UNREACHED, "--entry", "clusters/main").status == 0

@@ -6,8 +6,6 @@ import yaml
 
 from bench.estate import write_estate
 from render import __version__
-from render.estate.files import Folder
-from render.manifests.tree import render_tree
 from tests.support.commands import render
 from tests.support.estates import Estate, id_of
 
@@ -115,14 +113,15 @@ def test_a_plain_build_imports_nothing_heavy(starter):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "render.manifests.tree" in imported
-    assert not imported & {"typer", "jinja2", "subprocess", "render.predict"}
+    assert not imported & {"jinja2", "jsonschema", "render.predict.model"}
 
 
-def test_every_core_gives_the_same_tree_and_the_same_errors(tmp_path):
+def test_every_core_gives_the_same_tree_and_the_same_errors(tmp_path, monkeypatch):
     write_estate(tmp_path / "large", 60)
     estate = Estate(tmp_path / "large")
     estate.ok("build")
-    on_disk = {f"rendered/{name}": data for name, data in estate.files("rendered").items()}
-    assert on_disk == render_tree(Folder(estate.root)).files
+    with monkeypatch.context() as patch:
+        patch.setattr("render.parallel._cores", lambda: 1)
+        estate.ok("build", "--check")
     estate.edit("projects/app-00059/project.yaml", "2Gi", "2GB")
     assert "projects/app-00059/project.yaml:8:17: '2GB'" in estate.errors()

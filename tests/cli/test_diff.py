@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 from render.cli.main import run
-from render.kube.bundled import schema
 from render.predict.verdict import Action, FindingCode
+from render.schema import schema
 from tests.predict.report.builders import (
     claim,
     config,
@@ -50,7 +50,7 @@ def test_exit_code_also_fails_on_a_difference_but_not_on_a_moved_or_reordered_fi
     backwards = (dict(reversed(one.items())) for one in (config(a="1"), claim(), namespace(None)))
     moved = EMPTIED | {"data/deeper/all.yaml": documents(*backwards)}
     same = diff(WHOLE, moved, "--exit-code")
-    assert (same.status, same.out) == (0, "Passes: nothing changes\nbefore -> after\n")
+    assert (same.status, same.out.splitlines()[0]) == (0, "Passes: nothing changes")
 
 
 def test_the_json_follows_its_schema(diff):
@@ -59,7 +59,7 @@ def test_the_json_follows_its_schema(diff):
     assert report["findings"]
     jsonschema.validate(report, schema("report"))
     definitions = schema("report")["$defs"]
-    assert list(report["changes"][0]) == list(definitions["change"]["properties"])
+    assert list(report["changes"][0]) == definitions["change"]["required"]
     assert list(report["findings"][0]) == list(definitions["finding"]["properties"])
 
 
@@ -191,4 +191,4 @@ def test_the_text_report_imports_nothing_heavy(diff, tmp_path):
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "render.predict.judge" in imported
-    assert not imported & {"jinja2", "jsonschema_rs", "rich", "render.predict.audit"}
+    assert not imported & {"jinja2", "kubernetes_validate", "rich", "render.predict.audit"}

@@ -1,8 +1,10 @@
 import re
 
+import pytest
 import yaml
 
-from tests.support.commands import git, render
+from tests.support.commands import ROOT, git, render
+from tests.support.trees import flux
 
 
 def test_the_starter_renders_and_its_schema_links_resolve(estate):
@@ -13,6 +15,16 @@ def test_the_starter_renders_and_its_schema_links_resolve(estate):
         assert ((estate.root / name).parent / link).is_file()
     [hook] = yaml.safe_load(estate.files()[".pre-commit-config.yaml"])["repos"][0]["hooks"]
     assert (hook["always_run"], hook["pass_filenames"]) == (True, False)
+    shipped = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    for each in (hook, *shipped):
+        assert each["stages"] == ["pre-commit", "pre-merge-commit", "manual"]
+
+
+def test_the_first_pull_request_is_checked_in_full(estate):
+    estate.commit()
+    estate.ok("init")
+    report = estate.diff("--strict")
+    assert report["complete"] and report["findings"] == []
 
 
 def test_it_overwrites_nothing(estate):
@@ -25,3 +37,33 @@ def test_in_a_subfolder_it_sets_the_path_for_flux(tmp_path):
     git(tmp_path, "init")
     assert "render build --exit-code 'my infra'" in render("init", "my infra", cwd=tmp_path).err
     assert "./my infra/rendered/" in render("build", "--stdout", tmp_path / "my infra").out
+
+
+@pytest.mark.parametrize(
+    ("path", "namespace", "source"),
+    [
+        ("apps", "flux-system", {"name": "fleet"}),
+        ("apps", "ops", {"name": "fleet", "namespace": "ops"}),
+        ("of/another/repository", "flux-system", {"name": "flux-system"}),
+    ],
+)
+def test_it_takes_the_source_that_applies_this_repository(estate, path, namespace, source):
+    applier = f"""\
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {{name: apps, namespace: {namespace}}}
+        spec: {{path: ./{path}, sourceRef: {{kind: GitRepository, name: fleet}}}}
+        """
+    estate.write({"boot/apps.yaml": applier, "apps/a.txt": ""}).commit()
+    estate.ok("init")
+    spec = estate.objects()["Kustomization/flux-system/default-hello"]["spec"]
+    assert spec["sourceRef"] == {"kind": "GitRepository", **source}
+
+
+def test_it_takes_a_source_that_holds_only_a_folder(estate):
+    source = {"kind": "OCIRepository", "name": "fleet"}
+    applier = yaml.dump(flux("apps", sourceRef=source))
+    estate.write({"k8s/boot/apps.yaml": applier, "k8s/apps/a.txt": ""}).commit()
+    estate.ok("init", "k8s/estate")
+    platform = yaml.safe_load(estate.files()["k8s/estate/platform.yaml"])
+    assert platform["flux"] == {"sourceRef": source, "path": "estate"}

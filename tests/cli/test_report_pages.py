@@ -1,12 +1,12 @@
 """The reports that the docs show are what the commands print."""
 
 from tests.predict.report.builders import KEEP, claim, config, fleet, namespace
-from tests.support.commands import ROOT, render, write_files
+from tests.support.commands import render, write_files
+from tests.support.pages import text_of
 
 
 def shown_on(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return text.partition("```text\n")[2].partition("```")[0]
+    return text_of(f"docs/{page}").partition("```text\n")[2].partition("```")[0]
 
 
 def test_the_diff_on_the_page_is_real(tmp_path):
@@ -18,4 +18,7 @@ def test_the_diff_on_the_page_is_real(tmp_path):
 def test_the_audit_on_the_page_is_real(tmp_path):
     cache = claim("cache", {"gitops-render/durability": "reconstructible"})
     write_files(tmp_path / "fleet", fleet(namespace(None), claim(annotations=KEEP), cache))
-    assert shown_on("audit.md") == render("audit", "fleet", cwd=tmp_path).out
+    assert (
+        shown_on("pull-requests.md#Auditing a repository")
+        == render("audit", "fleet", cwd=tmp_path).out
+    )

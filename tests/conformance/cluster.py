@@ -10,6 +10,14 @@ import time
 from concurrent.futures import Future
 from urllib.parse import urlsplit
 
+from tests.support.trees import definition
+
+STAND_INS = [
+    ("kustomize.toolkit.fluxcd.io", "Kustomization", "v1"),
+    ("source.toolkit.fluxcd.io", "GitRepository", "v1"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease", "v2"),
+]
+
 _PATIENCE = 180
 
 
@@ -69,20 +77,28 @@ class Cluster:
     def patch(self, body, patch, manager="someone-else"):
         return self._request("PATCH", f"{_path(body)}?fieldManager={manager}", patch)
 
+    def apply(self, body, manager):
+        path = f"{_path(body)}?fieldManager={manager}"
+        assert self._request("PATCH", path, body, "application/apply-patch+yaml")
+
+    def finalize(self, namespace):
+        """Do the namespace controller's last step."""
+        self._request("PUT", f"{_path(namespace)}/finalize", self.get(namespace) | {"spec": {}})
+
     def await_served(self, definition):
         spec = definition["spec"]
         path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}"
         eventually(lambda: self._request("GET", path), f"{path} to be served")
         eventually(lambda: self._request("GET", f"{path}/{spec['names']['plural']}"), path)
 
-    def _request(self, method, path, body=None, tries=5):
+    def _request(self, method, path, body=None, kind=None, tries=5):
         """The answer, or None for 404."""
         if not getattr(self._own, "connection", None):
             address = urlsplit(self.plane.url).netloc
             self._own.connection = http.client.HTTPSConnection(
                 address, context=self._trust, timeout=_PATIENCE
             )
-        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        kind = kind or ("application/merge-patch+json" if method == "PATCH" else "application/json")
         headers = {"Authorization": f"Bearer {self.plane.token}", "Content-Type": kind}
         try:
             self._own.connection.request(method, path, body and json.dumps(body), headers)
@@ -92,7 +108,7 @@ class Cluster:
             self._own.connection, status, text = None, 503, error
         if status in (429, 503) and tries:
             time.sleep(0.2)
-            return self._request(method, path, body, tries - 1)
+            return self._request(method, path, body, kind, tries - 1)
         assert status < 300 or (status == 404 and method != "POST"), (method, path, text)
         return json.loads(text) if status < 300 else None
 
@@ -109,6 +125,13 @@ def eventually(condition, what):
 def plural(kind):
     name = kind.lower()
     return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name[-1] == "s" else "s")
+
+
+def stand_in(group, kind, version):
+    body = definition(group, kind, version=version)
+    body["spec"]["names"]["plural"] = plural(kind)
+    body["metadata"]["name"] = f"{plural(kind)}.{group}"
+    return body
 
 
 def _path(body):

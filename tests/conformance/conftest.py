@@ -6,16 +6,10 @@ from unittest import mock
 
 import pytest
 
-from tests.conformance.cluster import Cluster, Driver, plural
+from tests.conformance.cluster import STAND_INS, Cluster, Driver, stand_in
 from tests.support.commands import program
 from tests.support.control_plane import control_plane
-from tests.support.trees import definition, namespace
-
-STAND_INS = [
-    ("kustomize.toolkit.fluxcd.io", "Kustomization", "v1"),
-    ("source.toolkit.fluxcd.io", "GitRepository", "v1"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease", "v2"),
-]
+from tests.support.trees import namespace
 
 CONTROLLER_FLAGS = [
     # With no workload controllers, no Pod exists to hold a claim or to slow a deletion.
@@ -56,7 +50,7 @@ def start_cluster(driver_program, tmp_path_factory):
             contextlib.closing(Driver(driver_program, plane.kubeconfig)) as driver,
         ):
             owner = {"name": "bootstrap", "namespace": "flux-system"}
-            objects = [namespace("flux-system"), *(_stand_in(*kind) for kind in STAND_INS)]
+            objects = [namespace("flux-system"), *(stand_in(*kind) for kind in STAND_INS)]
             assert driver.ask("apply", owner, objects)["error"] == ""
             yield Cluster(plane, driver)
 
@@ -67,10 +61,3 @@ def start_cluster(driver_program, tmp_path_factory):
 def cluster(start_cluster):
     with start_cluster() as running:
         yield running
-
-
-def _stand_in(group, kind, version):
-    body = definition(group, kind, version=version)
-    body["spec"]["names"]["plural"] = plural(kind)
-    body["metadata"]["name"] = f"{plural(kind)}.{group}"
-    return body

@@ -32,7 +32,7 @@ class Flux:
         self.files, self.revision = {}, 0
         self.written = set()
         """What the last revision has applied without skipping."""
-        bodies = [body for files in revisions for body in everything(files)]
+        bodies = everything(*revisions)
         self.known = {name_of(body): body for body in bodies}
         self._groups = {b["spec"]["group"] for b in bodies if b["kind"] == _CONTAINERS[1]}
         for name in {body["metadata"].get("namespace") for body in bodies} - {None, "flux-system"}:
@@ -129,7 +129,7 @@ class Flux:
 
     def step(self, name):
         self.due.discard(name)
-        before = self.uids()
+        before, inputs = self.uids(), {other: self._variables(other) for other in self.status}
         act = self._finalize if self._is_deleting(name) else self._reconcile
         self.look(act(name, self.live[name]["spec"], self.status[name]))
         after = self.uids()
@@ -139,13 +139,21 @@ class Flux:
             can_retry = status.error and before != after
             if (is_drifted or can_retry) and not (other == name and status.error):
                 self.due.add(other)
+            if inputs.get(other) != self._variables(other):
+                self.due.add(other)
+
+    def _variables(self, name):
+        sources = self.live[name]["spec"].get("postBuild", {}).get("substituteFrom", ())
+        return [
+            self.live.get(f"ConfigMap/flux-system/{x['name']}", {}).get("data") for x in sources
+        ]
 
     def _reconcile(self, name, spec, status):
         """Returns what may have changed."""
         status.generation = self._generation(name)
-        objects = build(self.files, spec["path"])
+        objects = build(self.files, spec, self.live)
         if objects is None:
-            status.error = "the path does not exist"
+            status.error = "the build fails"
             return set()
         options = {"force": spec.get("force", False), "ignore": spec.get("ignore")}
         answer = self._ask("apply", name, objects.values(), **options)
@@ -243,8 +251,9 @@ class Flux:
 def tree_of(files, root):
     """By Kustomization that the root leads to, its build."""
     builds, queue = {}, [root]
+    declared = {name_of(body): body for body in everything(files)}
     for body in queue:
         if name_of(body) not in builds:
-            builds[name_of(body)] = objects = build(files, body["spec"]["path"])
+            builds[name_of(body)] = objects = build(files, body["spec"], declared)
             queue += [child for name, child in (objects or {}).items() if is_kustomization(name)]
     return builds

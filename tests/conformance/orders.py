@@ -13,9 +13,8 @@ from tests.support.commands import render, write_files
 from tests.support.trees import ENTRY
 from tests.support.trees import flux as kustomization
 
-ENOUGH_PLAYS = 16
-"""Of one change, unless a predicted loss has yet to be seen."""
 MOST_PLAYS = 400
+"""Of one change. The search knows no prediction, so it seeks missed and false losses alike."""
 _WAVE = 8
 
 
@@ -42,7 +41,7 @@ class Record:
     is_complete: bool = True
 
 
-def record(cluster, base, head, awaited=(), enough=ENOUGH_PLAYS):
+def record(cluster, base, head):
     """A cluster cannot be rewound, so each branch replays its prefix under fresh names.
 
     Orders that reach the same observed state are followed only once from there.
@@ -59,10 +58,7 @@ def record(cluster, base, head, awaited=(), enough=ENOUGH_PLAYS):
 
     branches = [(owner, []) for owner in _co_owners(trees[0]) or [None]]
     with ThreadPoolExecutor(_WAVE) as pool:
-        while branches:
-            is_awaiting = set(awaited).difference(*(ending.lost for ending in result.endings))
-            if result.plays >= (MOST_PLAYS if is_awaiting else enough):
-                break
+        while branches and result.plays < MOST_PLAYS:
             wave, branches = branches[:_WAVE], branches[_WAVE:]
             result.plays += len(wave)
             branches += [fork for forks in pool.map(play, wave) for fork in forks]
@@ -123,9 +119,10 @@ def _co_owners(builds):
 
 def _bystanders(base, head, before, after):
     """Kustomizations whose turn cannot matter: nothing of theirs changes or is shared."""
-    bodies = [body for files in (base, head) for body in everything(files)]
+    bodies = everything(base, head)
     copies = Counter(map(name_of, bodies))
     awaited = {on["name"] for b in bodies for on in b.get("spec", {}).get("dependsOn") or ()}
+    readers = {name_of(body) for body in bodies if "postBuild" in body.get("spec", {})}
     root = next(iter(before))
 
     def is_steady(name):
@@ -139,7 +136,8 @@ def _bystanders(base, head, before, after):
             is_same = copies[name] == 2 and (after.get(parent) or {}).get(name) == body
             if is_kustomization(name) and is_same and name not in settled:
                 settled.append(name)
-    return {name for name in settled if is_steady(name) and name.split("/")[-1] not in awaited}
+    steady = {name for name in settled if is_steady(name) and name.split("/")[-1] not in awaited}
+    return steady - readers
 
 
 def predicted(base, head, folder):

@@ -3,6 +3,7 @@
 import copy
 import functools
 import posixpath
+import re
 
 import yaml
 
@@ -21,9 +22,22 @@ def _documents(text):
     return [body for body in yaml.safe_load_all(text) if body]
 
 
-def build(files, path):
-    """By name, what Flux builds at a path of {file: text}. None if the path does not exist."""
-    path = posixpath.normpath(path)
+def _substituted(text, value_of):
+    return re.sub(r"\$\{(\w+):=(\w+)\}", lambda use: value_of(use[1]) or use[2], text)
+
+
+def build(files, spec, cluster):
+    """By name, what a Kustomization's spec builds from {file: text}. None if that fails.
+
+    `cluster` has the objects, by name, from which it may take variables.
+    """
+    path, variables = posixpath.normpath(spec["path"]), {}
+    for source in spec.get("postBuild", {}).get("substituteFrom", ()):
+        found = cluster.get(f"ConfigMap/flux-system/{source['name']}")
+        if not (found or source.get("optional")):
+            return None
+        variables |= found.get("data", {}) if found else {}
+    variables |= spec.get("postBuild", {}).get("substitute", {})
     if f"{path}/kustomization.yaml" in files:
         [listing] = _documents(files[f"{path}/kustomization.yaml"])
         names = [f"{path}/{name}" for name in listing["resources"]]
@@ -31,13 +45,22 @@ def build(files, path):
         names = [name for name in files if name.startswith(f"{path}/") and name.endswith(".yaml")]
         if not names:
             return None
-    return {name_of(body): body for name in names for body in _documents(files[name])}
+    texts = (_substituted(files[name], variables.get) for name in names)
+    return {name_of(body): body for text in texts for body in _documents(text)}
 
 
-def everything(files):
-    """Every object in the files, whether or not an entry leads to it."""
-    texts = (text for name, text in files.items() if name.endswith(".yaml"))
-    return [body for text in texts for body in _documents(text) if "metadata" in body]
+def everything(*revisions):
+    """Every object in the files, reached or not, under each name that a variable can give it."""
+    texts = [text for files in revisions for name, text in files.items() if name.endswith(".yaml")]
+    values = {None, *re.findall(r'"(?:CLAIM|VOLUME)": "(\w+)"', "".join(texts))}
+    found = []
+    for text in texts:
+        versions = {_substituted(text, lambda _, value=value: value) for value in values}
+        bodies = (
+            body for one in sorted(versions) for body in _documents(one) if "metadata" in body
+        )
+        found += {name_of(body): body for body in bodies}.values()
+    return found
 
 
 def isolated(body, tag, own_groups):

@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from render.predict.model import controller
+from render.predict.model.apiserver import store
 from render.predict.model.plan import Plan
-from render.predict.model.state import Loss
-from tests.conformance.orders import MOST_PLAYS, predicted, record, wrong_fates, wrong_losses
+from tests.conformance.orders import predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change
-from tests.support.scenarios import LOST, scenarios
+from tests.support.scenarios import scenarios
 from tests.support.trees import MARK, app, claim, config, files_of, namespace
 
 SCENARIOS = {scenario.name: scenario for scenario in scenarios("plain")}
@@ -24,42 +23,37 @@ def ignoring(path, before, after, **spec):
     ]
 
 
+def removing(body):
+    return [files_of(app(namespace(), body)), files_of(app(namespace()))]
+
+
 CASES = {name: (scenario.before, scenario.after) for name, scenario in SCENARIOS.items()} | {
     "ignored-edit": ignoring("/data", config(), config(value="2")),
     "ignored-mark": ignoring("/metadata/annotations", config(notes={"a": "b"}), config(notes=MARK)),
     "ignored-but-forced": ignoring(
         "/spec/storageClassName", claim(), claim(storageClassName="fast"), force=True
     ),
+    "label-mark-beside-a-number": removing(claim(labels=MARK | {"tier": 1})),
+    "label-mark-beside-a-null": removing(claim(labels=MARK | {"tier": None})),
 }
 AT_ONCE = 25
 """Most of a play is waiting for a Namespace to go."""
 PER_CONTROL_PLANE = 250
 
 
-def record_all(cluster, changes, folder, **options):
-    awaited = {
-        name: [
-            subject
-            for subject, change in predicted(*trees, folder / str(name)).items()
-            if change["action"] in LOST
-        ]
-        for name, trees in changes.items()
-    }
+def record_all(cluster, changes):
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        plays = {
-            name: pool.submit(record, cluster, *trees, awaited[name], **options)
-            for name, trees in changes.items()
-        }
+        plays = {name: pool.submit(record, cluster, *trees) for name, trees in changes.items()}
     return {name: play.result() for name, play in plays.items()}
 
 
 @pytest.fixture(scope="module")
-def played_scenarios(cluster, tmp_path_factory):
-    return record_all(cluster, CASES, tmp_path_factory.mktemp("scenarios"), enough=MOST_PLAYS)
+def played_scenarios(cluster):
+    return record_all(cluster, CASES)
 
 
 @pytest.fixture(scope="module")
-def played_at_random(request, cluster, start_cluster, tmp_path_factory):
+def played_at_random(request, cluster, start_cluster):
     seeds = range(*map(int, request.config.getoption("--seeds").split(":")))
     played = {}
     for first in range(0, len(seeds), PER_CONTROL_PLANE):
@@ -67,7 +61,7 @@ def played_at_random(request, cluster, start_cluster, tmp_path_factory):
         changes = {seed: [*map(files_of, random_change(seed))] for seed in batch}
         # Each play leaves its objects behind, so a long run moves on to fresh control planes.
         with start_cluster() if first else contextlib.nullcontext(cluster) as running:
-            played |= record_all(running, changes, tmp_path_factory.mktemp("random"))
+            played |= record_all(running, changes)
     return played
 
 
@@ -114,16 +108,12 @@ def test_a_predictor_that_ignores_the_namespace_cascade_is_caught(
 def test_a_predictor_that_reads_the_mark_from_the_head_is_caught(
     played_scenarios, tmp_path, monkeypatch
 ):
-    def delete_all(scene, state, keys, cause, chain, stale):
-        for key in sorted(keys):
-            live = state.live.get(key)
-            if (
-                live
-                and live.owner == chain[-1]
-                and not (scene.plan.head.copy(key) or live.copy).spared
-            ):
-                controller._delete(scene, state, Loss(cause, (*chain, key), live.copy, stale))
+    delete = store.delete
 
-    monkeypatch.setattr(controller, "_delete_all", delete_all)
+    def delete_unless_marked_in_git(simulation, state, loss):
+        if not (simulation.plan.head.copy(loss.chain[-1]) or loss.copy).spared:
+            delete(simulation, state, loss)
+
+    monkeypatch.setattr(store, "delete", delete_unless_marked_in_git)
     faults = disagreements(played_scenarios, tmp_path)
     assert any(f.startswith("mark-added-during-move: missed loss") for f in faults)

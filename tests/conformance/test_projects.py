@@ -13,6 +13,9 @@ from tests.support.pages import follow
 from tests.support.trees import FLUX, claim, namespace, secret
 
 RENDERED = "rendered/clusters/main"
+HANDOVER = "docs/moving-data.md#Import a running app"
+RETARGETING = "docs/moving-data.md#Move or rename a Project"
+RETIREMENT = "docs/moving-data.md#Delete a Project or a PVC"
 MARK_LINE = f"    {FLUX}prune: disabled\n"
 ONCE_LINE = f"    {FLUX}ssa: IfNotPresent\n"
 NOTES = {
@@ -110,7 +113,7 @@ def test_without_the_namespaces_mark_the_marked_claims_die(cluster, starter):
 
 @pytest.mark.parametrize("is_marked", [True, False])
 def test_after_a_handover_only_the_new_owners_mark_counts(cluster, tmp_path, is_marked):
-    _, protected, handed_over = merges("docs/handover.md", tmp_path, 3)
+    _, protected, handed_over = merges(HANDOVER, tmp_path, 3)
     if not is_marked:
         handed_over = without(
             handed_over, MARK_LINE, "rendered/projects/default/wiki/namespace.yaml"
@@ -127,16 +130,14 @@ def test_a_handover_there_and_back_replaces_no_object_of_the_app(cluster, tmp_pa
     found = losses(
         cluster,
         "clusters/main",
-        *merges("docs/handover.md", tmp_path, 5),
+        *merges(HANDOVER, tmp_path, 5),
         ignoring="Kustomization/",
     )
     assert found == [set()] * 4
 
 
 def test_retargeting_deletes_only_the_old_placement(cluster, tmp_path):
-    opened, started, deleted = losses(
-        cluster, RENDERED, *merges("docs/retargeting.md", tmp_path, 4)
-    )
+    opened, started, deleted = losses(cluster, RENDERED, *merges(RETARGETING, tmp_path, 4))
     assert opened == data_in(started) == set()
     assert all("lab" in name for name in started | deleted)
     claims = {f"PersistentVolumeClaim/wiki-lab/{name}" for name in ("pages", "pages-backup")}
@@ -146,14 +147,14 @@ def test_retargeting_deletes_only_the_old_placement(cluster, tmp_path):
 def test_retirement_stops_the_workloads_first_and_deletes_the_data_second(
     cluster, starter, tmp_path
 ):
-    trees = tree(starter), *merges("docs/retirement.md", tmp_path, 2)
+    trees = tree(starter), *merges(RETIREMENT, tmp_path, 2)
     first, second = losses(cluster, RENDERED, *trees)
     assert "Deployment/notes/web" in first
     assert (data_in(first), data_in(second)) == (set(), NOTES | {THUMBNAILS})
 
 
 def test_retiring_one_claim_deletes_it_and_its_backup_alone(cluster, starter, tmp_path):
-    trees = tree(starter), *merges("docs/retirement.md", tmp_path, 4)[2:]
+    trees = tree(starter), *merges(RETIREMENT, tmp_path, 4)[2:]
     first, second = losses(cluster, RENDERED, *trees)
     assert (data_in(first), second) == (set(), NOTES - {"Namespace/notes"})
 

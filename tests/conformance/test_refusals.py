@@ -2,17 +2,29 @@
 
 import pytest
 
+from render.predict.model.apiserver.force import unchecked_edits
+from render.predict.model.apiserver.server import ApiServer
 from tests.conformance.cluster import eventually
 from tests.conformance.repository import isolated
 from tests.support.trees import namespace, thing, workload
-from tests.support.updates import ACCEPTED, CLASSES, INVALID, REFUSED, UPDATES
+from tests.support.updates import (
+    ACCEPTED,
+    INVALID,
+    ODD_VALUES,
+    QUEUES,
+    REFUSED,
+    SETTING,
+    SWEPT,
+    UPDATES,
+)
 
 OWNER = {"name": "updates", "namespace": "flux-system"}
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _classes(cluster):
-    assert cluster.driver.ask("seed", OWNER, CLASSES)["error"] == ""
+def _setting(cluster):
+    assert cluster.driver.ask("seed", OWNER, SETTING)["error"] == ""
+    cluster.await_served(QUEUES)
 
 
 def volume_for(cluster, claim):
@@ -49,6 +61,25 @@ def test_the_api_server_answers_as_the_table_says(cluster, name):
     answer = cluster.driver.ask("apply", OWNER, [desired])
     found = ACCEPTED if not answer["error"] else INVALID if answer["immutable"] else REFUSED
     assert found == expected, answer["error"]
+
+
+@pytest.mark.parametrize("field", SWEPT)
+def test_no_value_is_called_valid_or_invalid_against_the_api_server(cluster, field):
+    """Under force, the first would be a missed loss, and the second a false alarm."""
+    live, with_value = SWEPT[field]
+    wrong = []
+    for value in ODD_VALUES:
+        desired = with_value(value)
+        tag = cluster.new_tag()
+        space, old, new = (isolated(body, tag, ()) for body in (namespace(), live, desired))
+        assert cluster.driver.ask("apply", OWNER, [space, old])["error"] == ""
+        answer = cluster.driver.ask("apply", OWNER, [new])
+        refusal = ApiServer([], []).refusal(live, desired)
+        is_invalid = bool(refusal and refusal.invalid)
+        is_known = refusal.sure if refusal else not unchecked_edits(live, desired)
+        if is_known and is_invalid != bool(answer["error"] and answer["immutable"]):
+            wrong.append((value, refusal, answer["error"]))
+    assert wrong == []
 
 
 @pytest.mark.parametrize(("amount", "is_refused"), [("25%", True), (1, False)])

@@ -7,10 +7,12 @@ import pytest
 import yaml
 
 from render.kube.kinds import BUILT_IN_GROUPS, PLACEHOLDERS
+from render.kube.objects import pod_spec
 from tests.support.control_plane import control_plane
 from tests.support.estates import EXAMPLES, PRUNE, objects_in
+from tests.support.trees import namespace
 
-RESTRICTED = {"pod-security.kubernetes.io/warn": "restricted"}
+WARN = "pod-security.kubernetes.io/warn"
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +28,21 @@ def apply(cluster, bodies, *flags):
 
 
 def accept(cluster, objects):
-    """What the server warns of, with every namespace set to warn at `restricted`."""
+    """What the server warns of. A namespace with no level gets the strictest that can pass.
+
+    That is `restricted`, unless a Pod mounts NFS, which that level never allows.
+    """
     built_in = [o for o in objects if o["apiVersion"].rpartition("/")[0] in BUILT_IN_GROUPS]
     for body in built_in:
         body.pop("sops", None)  # as Flux does when it decrypts
     namespaces = [body for body in built_in if body["kind"] == "Namespace"]
     for body in namespaces:
-        body["metadata"]["labels"] |= RESTRICTED
-    apply(cluster, namespaces)
+        inside = [o for o in built_in if o["metadata"].get("namespace") == body["metadata"]["name"]]
+        has_nfs = any("nfs" in volume for o in inside for volume in pod_spec(o).get("volumes", ()))
+        body["metadata"]["labels"].setdefault(WARN, "baseline" if has_nfs else "restricted")
+    used = {body["metadata"].get("namespace") for body in built_in}
+    foreign = used - {None, *(body["metadata"]["name"] for body in namespaces)}
+    apply(cluster, [*namespaces, *map(namespace, sorted(foreign))])
     said = apply(cluster, built_in, "--dry-run=server").stderr
     return [line for line in said.splitlines() if "PEM data" not in line]  # an empty certificate
 

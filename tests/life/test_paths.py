@@ -26,14 +26,16 @@ def claims(action, namespace, *names):
     return {f"{action} PersistentVolumeClaim/{namespace}/{name}" for name in names}
 
 
-@pytest.mark.parametrize("page", ["handover", "promotion", "restore"])
+@pytest.mark.parametrize(
+    "page", ["moving-data.md#Import a running app", "specs.md#Promotion", "backups.md"]
+)
 def test_no_data_is_touched(page, tmp_path):
-    assert fates(f"docs/{page}.md", tmp_path) == {}
+    assert fates(f"docs/{page}", tmp_path) == {}
 
 
 def test_retirement_deletes_only_in_the_second_merge(tmp_path):
     uploads = claims("deleted", "notes", "uploads", "uploads-backup")
-    assert fates("docs/retirement.md", tmp_path) == {
+    assert fates("docs/moving-data.md#Delete a Project or a PVC", tmp_path) == {
         "Delete notes": {
             "deleted Namespace/notes",
             *uploads,
@@ -48,7 +50,7 @@ def test_retirement_deletes_only_in_the_second_merge(tmp_path):
 
 
 def test_retargeting_touches_only_the_old_placement(tmp_path):
-    assert fates("docs/retargeting.md", tmp_path) == {
+    assert fates("docs/moving-data.md#Move or rename a Project", tmp_path) == {
         "Delete the wiki in lab": {
             "deleted Namespace/wiki-lab",
             *claims("deleted", "wiki-lab", "pages", "pages-backup"),
@@ -57,4 +59,10 @@ def test_retargeting_touches_only_the_old_placement(tmp_path):
             "orphaned Namespace/wiki",
             *claims("orphaned", "wiki", "pages", "pages-backup"),
         },
+    }
+
+
+def test_a_change_of_class_deletes_the_old_claim_only_at_the_end(tmp_path):
+    assert fates("docs/moving-data.md#Change a PVC's storage class", tmp_path) == {
+        "Delete the old claim": claims("deleted", "notes", "uploads", "uploads-backup")
     }

@@ -1,5 +1,6 @@
-"""While `render diff` passes each step, no kept claim or its Namespace is deleted or left behind.
+"""While `render diff` passes each step, nothing kept is deleted or left behind.
 
+That is a claim, be it a StatefulSet's, a generated Secret, and the Namespace of each.
 Nothing here is retired or accepted. The judge is a small cluster that shares no code with the
 prediction, and prunes before it applies: the worst order.
 """
@@ -23,7 +24,16 @@ CLASSES = st.sampled_from(["reconstructible", "recoverable"])
 STAGES = st.sampled_from(["dev", "live"])
 OVERRIDES = [{}, {"enabled": False}, {"cluster": "edge"}, {"flux": {"name": "x"}}, {"claims": None}]
 STAGE_EDITS = [{"cluster": "edge"}, {"namespaceSuffix": "-x"}, {"ephemeral": True}, {"vars": {}}]
+RETENTION = "persistentVolumeClaimRetentionPolicy"
+POLICIES = st.sampled_from([{}, {}, {"whenDeleted": "Delete"}, {"whenScaled": "Delete"}])
+SECRETS = [{"generate": {"a": {}}}, {"store": "s", "key": "k"}, None]
 OUTCOMES = Counter()
+
+
+def stateful_set(durability, replicas, policy):
+    templates = {"data": {"size": "1Gi", "durability": durability, "backup": False}}
+    fields = {"claimTemplates": templates, "replicas": replicas, "spec": {RETENTION: policy}}
+    return {"kind": "StatefulSet", "image": "i", **fields}
 
 
 class Cluster:
@@ -40,19 +50,31 @@ class Cluster:
             for name in inventory.keys() - wanted.get((cluster, owner), {}).keys():
                 if PRUNE not in notes(self.live[cluster, name]):
                     assert (cluster, name) not in self.kept, f"{name} is deleted"
-                    del self.live[cluster, name]
+                    self._collect(cluster, self.live.pop((cluster, name)), "whenDeleted", 0)
         managed = {
             (c, name): body for (c, _), held in wanted.items() for name, body in held.items()
         }
         for (cluster, name), body in managed.items():
             if SSA not in notes(body) or (cluster, name) not in self.live:
                 self.live[cluster, name] = body
-            if notes(body).get("gitops-render/durability") == "recoverable":
+            if body["kind"] == "StatefulSet":
+                self._collect(cluster, body, "whenScaled", body["spec"]["replicas"])
+            is_drawn = "generatorRef" in str(body) and "ephemeral" not in notes(body).values()
+            if is_drawn or notes(body).get("gitops-render/durability") == "recoverable":
                 self.kept |= {(cluster, name), (cluster, f"Namespace/{name.split('/')[1]}")}
         self.inventories = wanted
         for key in self.kept & self.live.keys():
             assert key in managed, f"{key} is left behind"
             assert PRUNE in notes(self.live[key]), f"{key} is unprotected"
+
+    def _collect(self, cluster, body, when, first):
+        """Kubernetes deletes a StatefulSet's claims by its policy, and reads no mark."""
+        if body.get("spec", {}).get(RETENTION, {}).get(when) == "Delete":
+            where = body["metadata"]
+            for template in body["spec"].get("volumeClaimTemplates", ()):
+                stem = f"{where['namespace']}/{template['metadata']['name']}-{where['name']}"
+                doomed = {(cluster, f"PersistentVolumeClaim/{stem}-{n}") for n in range(first, 3)}
+                assert not doomed & self.kept, f"{stem} is collected"
 
 
 class Edits(RuleBasedStateMachine):
@@ -62,7 +84,13 @@ class Edits(RuleBasedStateMachine):
         self.cluster = Cluster()
         self.stages = {"dev": {"namespaceSuffix": "-dev"}, "live": {"cluster": "far"}}
         claims = {"a": {"size": "1Gi", "durability": "recoverable"}}
-        self.projects = {"a": {"claims": claims}, "b": {}}
+        self.projects = {
+            "a": {"claims": claims},
+            "b": {
+                "workloads": {"a": stateful_set("recoverable", 2, {})},
+                "secrets": {"a": {"external": SECRETS[0]}},
+            },
+        }
         self.merged = self._write(self.scratch / "0")
         self.merged.ok("build")
         self.cluster.reconcile(self.merged.root)
@@ -115,6 +143,27 @@ class Edits(RuleBasedStateMachine):
         fields = self.project(name).get("claims", {}).pop(claim, None)
         if fields and to:
             self.project(to[0]).setdefault("claims", {})[to[1]] = fields
+        self.propose()
+
+    @rule(name=NAMES, durability=CLASSES, replicas=st.integers(0, 3), policy=POLICIES)
+    def set_stateful_set(self, name, durability, replicas, policy):
+        self.project(name)["workloads"] = {"a": stateful_set(durability, replicas, policy)}
+        self.propose()
+
+    @rule(
+        name=NAMES,
+        to=st.none() | NAMES,
+        change=st.sampled_from([{}, {"paused": True}, {"spec": {"ordinals": {"start": 1}}}]),
+    )
+    def remove_rename_or_edit_workload(self, name, to, change):
+        fields = self.project(name).get("workloads", {}).pop("a", None)
+        if fields and to:
+            self.project(name)["workloads"][to] = fields | change
+        self.propose()
+
+    @rule(name=NAMES, external=st.sampled_from(SECRETS))
+    def set_secret(self, name, external):
+        self.project(name)["secrets"] = {"a": {"external": external}} if external else {}
         self.propose()
 
     @rule(name=NAMES, to=st.none() | NAMES, keep_namespace=st.booleans())

@@ -36,7 +36,7 @@ def edit_both(estate, old, new):
 
 def test_deleting_a_spec(live):
     (live.root / SPEC).unlink()
-    blocks(live, "data-abandoned", "first merge `retire: <reason>`")
+    blocks(live, "data-abandoned", "sets `retire: <reason>`")
     undo(live).edit(SPEC, *RETIRE).merge()
     (live.root / SPEC).unlink()
     live.merge()
@@ -99,7 +99,7 @@ def test_reducing_a_backup(estate, file, old, new):
 
 def test_making_an_environment_ephemeral(live):
     ephemeral = "environments: {default: {ephemeral: true}}"
-    blocks(live.platform(ephemeral), "protection-dropped", "first merge `retire: <reason>`")
+    blocks(live.platform(ephemeral), "protection-dropped", "sets `retire: <reason>`")
     edit_both(undo(live), *RETIRE).merge()
     live.platform(ephemeral).merge()
 

@@ -21,7 +21,12 @@ claims:
 secrets:
   copied: {copy: {}}
   filled: {filled: true}
-workloads: {web: {image: i}}
+  drawn: {external: {generate: {password: {}}}}
+  unused: {external: {generate: {password: {}}}, retire: replaced}
+  token: {external: {generator: {kind: ECRAuthorizationToken, name: t}}}
+workloads:
+  web: {image: i}
+  db: {kind: StatefulSet, image: i, claimTemplates: {data: {size: 1Gi, durability: recoverable}}}
 releases:
   kept: {chart: "oci://r/c", version: 1}
   cache: {chart: "oci://r/c", version: 1, durability: reconstructible}
@@ -53,6 +58,11 @@ EXPECTED = {
     "Secret/app/copied": ONCE,
     "Secret/app/filled": BOTH,
     "Secret/app/raw": BOTH,
+    "ExternalSecret/app/drawn": KEPT,
+    "ExternalSecret/app/unused": NONE,
+    "ExternalSecret/app/token": NONE,
+    "PersistentVolumeClaim/app/data-db-0": KEPT,
+    "StatefulSet/app/db": NONE,
     "Deployment/app/web": NONE,
     "HelmRelease/app/kept": KEPT,
     "HelmRelease/app/cache": NONE,
@@ -68,6 +78,8 @@ EXPECTED = {
     "Cluster/gone/kept": NONE,
     "HelmRelease/gone/kept": NONE,
     "Secret/gone/filled": ONCE,
+    "ExternalSecret/gone/drawn": NONE,
+    "ExternalSecret/app-pr/drawn": NONE,
     "Namespace/stateless": KEPT,
     "Namespace/pooled": BOTH,
     "Namespace/pooled-pr": BOTH,
@@ -209,3 +221,58 @@ def test_nothing_a_user_writes_yields_an_unmarked_namespace_or_kept_claim():
     holds()
     assert set(outcomes) == {0, 2}
     assert outcomes.count(0) > 30
+
+
+POLICY = st.dictionaries(
+    st.sampled_from(["whenDeleted", "whenScaled"]), st.sampled_from(["Retain", "Delete", None])
+)
+REMEDIATION = st.fixed_dictionaries(
+    {}, optional={"retries": st.integers(-1, 1), "remediateLastFailure": st.booleans()}
+)
+ACTION = st.fixed_dictionaries(
+    {},
+    optional={
+        "remediation": REMEDIATION,
+        "strategy": st.sampled_from([{"name": "RetryOnFailure"}, {"name": "RemediateOnFailure"}]),
+    },
+)
+DRAWN = [{"generate": {"a": {}}}, {"generator": {"kind": "SSHKey", "name": "g"}}]
+
+
+def test_no_field_of_a_workload_secret_or_release_gets_around_the_rules():
+    outcomes = []
+
+    @settings(max_examples=60)
+    @given(st.integers(0, 3), POLICY, st.booleans(), ACTION, st.sampled_from(DRAWN), METADATA)
+    def holds(replicas, policy, by_patch, install, external, metadata):
+        retention = {"spec": {"persistentVolumeClaimRetentionPolicy": policy}}
+        templates = {"data": {"size": "1Gi", "durability": "recoverable"}}
+        workload = {"kind": "StatefulSet", "image": "i", "replicas": replicas}
+        target = "ExternalSecret/s" if by_patch else "PersistentVolumeClaim/data-db-0"
+        spec = {
+            "workloads": {
+                "db": workload | {"claimTemplates": templates} | ({} if by_patch else retention)
+            },
+            "secrets": {"s": {"external": external}},
+            "releases": {"r": {"chart": "oci://r/c", "version": "1", "spec": {"install": install}}},
+            "patches": [
+                {"target": "StatefulSet/db", "merge": retention if by_patch else {}},
+                {"target": target, "merge": {"metadata": metadata}},
+            ],
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            estate = Estate(folder)
+            estate.project("app", "\n".join(f"{k}: {json.dumps(v)}" for k, v in spec.items()))
+            outcomes.append(estate.run("build").status)
+            if not (objects := objects_in(estate.root / "rendered")):
+                return
+        claims = [f"PersistentVolumeClaim/app/data-db-{n}" for n in range(replicas or 1)]
+        for name in (*claims, "ExternalSecret/app/s", "HelmRelease/app/r"):
+            assert notes(objects[name])[PRUNE] == "disabled"
+        assert "'Delete'" not in str(objects["StatefulSet/app/db"])
+        rendered = objects["HelmRelease/app/r"]["spec"]["install"]
+        is_retried = rendered.get("strategy") == {"name": "RetryOnFailure"}
+        assert is_retried or not any(rendered.get("remediation", {}).values())
+
+    holds()
+    assert min(outcomes.count(0), outcomes.count(2)) >= 10

@@ -4,12 +4,13 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from render.kube.bundled import schema
-from render.kube.diagnostics import InputError
+from render.diagnostics import InputError
 from render.kube.objects import ObjectId
-from render.predict.acceptance import FILE, accept, from_files, from_flags, line_for
+from render.predict.acceptance import ACCEPT_FILE, accept, from_files, from_flags, line_for
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
-from tests.predict.report.builders import CLAIM, Files, finding
+from render.schema import schema
+from tests.predict.report.builders import CLAIM, finding
+from tests.support.commands import snapshot
 
 LINE = "- {cluster: main, code: data-loss, id: PersistentVolumeClaim/data/pg, reason: moved}\n"
 BLOCK = """\
@@ -23,7 +24,10 @@ BLOCK = """\
 
 
 def judged(before, after, *findings):
-    sides = (Files(side if isinstance(side, dict) else {FILE: side}) for side in (before, after))
+    sides = (
+        snapshot(side if isinstance(side, dict) else {ACCEPT_FILE: side})
+        for side in (before, after)
+    )
     return accept(Verdict(findings=findings or (finding(),)), from_files(*sides))
 
 
@@ -34,7 +38,7 @@ def judged(before, after, *findings):
         ("", BLOCK),
         ("# nothing yet\n", "\ufeff" + LINE.replace("\n", "\r\n")),
         ({}, LINE.encode("utf-16")),
-        ({}, {f"estate/{FILE}": LINE}),
+        ({}, {f"estate/{ACCEPT_FILE}": LINE}),
         ({}, {".render-accept.yml": LINE}),
         (LINE, LINE + LINE),
         (LINE.replace("moved", "an earlier loss"), LINE),
@@ -53,8 +57,10 @@ def test_an_entry_that_the_change_adds_turns_the_error_into_a_note(before, after
     [
         (LINE, LINE),
         (LINE, BLOCK),
-        (LINE, {f"moved/{FILE}": LINE}),
+        (LINE, {f"moved/{ACCEPT_FILE}": LINE}),
         (LINE + "- [broken", LINE),
+        (LINE.replace("moved", "'it''s'") + "- faulty", LINE.replace("moved", "it's")),
+        (LINE.replace("moved", "gelöscht").encode("cp1252"), LINE.replace("moved", "gelöscht")),
         (LINE.replace("}", ", extra: 1}"), LINE),
     ],
 )
@@ -74,7 +80,7 @@ def test_an_older_entry_that_matches_nothing_is_left_in_peace():
 def test_an_entry_accepts_only_what_it_names(right, wrong):
     verdict, (remark,) = judged({}, LINE.replace(right, wrong))
     assert verdict.blocked
-    assert remark.startswith(f"{FILE}:1:3: ")
+    assert remark.startswith(f"{ACCEPT_FILE}:1:3: ")
     assert remark.endswith("Did you mean data-loss for PersistentVolumeClaim/data/pg on main?")
 
 
@@ -94,13 +100,13 @@ def test_the_printed_line_works_as_it_stands(cluster, name, code):
     ("text", "said"),
     [
         (LINE.replace(", reason: moved", ""), "has no 'reason'"),
-        (LINE.replace("moved", "' '"), "'reason'"),
+        (LINE.replace("moved", "' '"), "say why"),
         (LINE.replace("cluster: main, ", ""), "has no 'cluster'"),
-        (LINE.replace("main", "[a, b]"), "'cluster' must be text"),
+        (LINE.replace("main", "[a, b]"), "cluster must be text"),
         (LINE.replace("reason", "reasn"), "did you mean 'reason'?"),
         (LINE.replace("moved", "moved, at last"), "put quotes around text that holds a comma"),
         (LINE.replace("data-loss", "dataloss"), "did you mean 'data-loss'?"),
-        (LINE.replace("PersistentVolumeClaim/data/", ""), "'pg' is not an object's id"),
+        (LINE.replace("PersistentVolumeClaim/data/", ""), "'pg' is not a valid object id"),
         (LINE[2:], "start each entry with '- '"),
         ("- data-loss:PersistentVolumeClaim/data/pg", "copy the line that the report prints"),
     ],
@@ -108,8 +114,9 @@ def test_the_printed_line_works_as_it_stands(cluster, name, code):
 def test_a_bad_file_is_refused_with_its_place_as_by_the_schema(text, said):
     with pytest.raises(InputError) as refused:
         judged({}, text)
-    assert str(refused.value).startswith(f"{FILE}:1:")
+    assert str(refused.value).startswith(f"{ACCEPT_FILE}:1:")
     assert said in str(refused.value)
+    assert {found.code for found in refused.value.diagnostics} == {"bad-acceptance"}
     assert not jsonschema.Draft202012Validator(schema("accept")).is_valid(yaml.safe_load(text))
 
 
@@ -136,3 +143,13 @@ def test_the_printed_line_reads_back_when_a_name_needs_single_quotes():
     name = ObjectId("", "ClusterRole", "", 'a:"b",c')
     found = Finding("main", name, FindingCode.TWO_OWNERS, Severity.ERROR, "", "")
     assert yaml.safe_load(line_for(found))[0]["id"] == str(name)
+
+
+def test_the_schema_knows_every_code():
+    assert set(schema("accept")["items"]["properties"]["code"]["enum"]) == set(FindingCode)
+
+
+def test_only_the_first_entries_that_match_nothing_get_a_guess():
+    lines = "".join(LINE.replace("/pg", f"/pg{number}") for number in range(60))
+    _, remarks = judged({}, lines)
+    assert ["Did you mean" in remark for remark in remarks] == [True] * 3 + [False] * 57

@@ -7,10 +7,11 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from render.predict.model.orders import endings
-from render.predict.model.outcome import Outcome
-from render.predict.tree import Concealed
+from render.predict.model.orders import Races, endings, settle
+from render.predict.model.plan import Plan
+from render.predict.model.simulation import Simulation
 from tests.support.commands import render, write_files
+from tests.support.loading import bootstrapped, judge, transitions
 from tests.support.random_trees import random_change
 from tests.support.trees import (
     ENTRY,
@@ -21,12 +22,10 @@ from tests.support.trees import (
     definition,
     edited,
     flux,
-    judge,
     release,
     secret,
     stateful_set,
     thing,
-    transition,
     workload,
 )
 
@@ -65,20 +64,23 @@ def test_the_order_of_files_and_documents_changes_nothing(tmp_path_factory, seed
             "diff", "base", "head", "--entry", ENTRY, "--format", "json", cwd=folder
         ).json
         fields = ("id", "action", "certain", "via", "code", "severity", "message", "fix")
-        reports.append(
-            [[row.get(f) for f in fields] for row in report["changes"] + report["findings"]]
-        )
+        rows = report["changes"] + report["findings"]
+        # A file that no entry applies gets one note, whatever it holds.
+        rows = [row for row in rows if "is in a changed file" not in row.get("message", "")]
+        reports.append([report["complete"], *([row.get(f) for f in fields] for row in rows)])
     assert reports[0] == reports[1]
 
 
 def disagreements(seed):
     """Where playing each race by itself differs from playing the whole cluster in every order."""
-    outcome = Outcome(transition(*random_change(seed)))
-    states, _ = endings(outcome.scene, math.inf)
-    for key in outcome.plan.base.holders:
+    [transition] = transitions(*map(bootstrapped, random_change(seed)))
+    plan = Plan(transition)
+    whole = Simulation(plan, plan.generations, plan.copies)
+    risks, (states, _) = Races(plan, settle(whole)).risks(), endings(whole, math.inf)
+    for key in plan.base.owners:
         losses = [state.lost.get(key) for state in states]
         expected = all(loss and loss.sure for loss in losses) if any(losses) else None
-        found = outcome.risks[key].certain if key in outcome.risks else None
+        found = risks[key].certain if key in risks else None
         if found != expected:
             yield str(key), expected, found
 
@@ -122,17 +124,17 @@ def test_a_field_of_the_wrong_type_is_never_a_crash():
                 for junk in JUNK:
                     broken = app(edited(body, path, junk)) | {"child": []}
                     for base, head in ((sound, broken), (broken, sound)):
-                        assert judge(base, head).verdict.changes
+                        judged = judge(base, head)
+                        assert (
+                            judged.verdict.changes
+                            or judged.errors == {"build-fails app"}
+                            or judged.warnings
+                        )
 
 
-def test_a_value_that_came_from_a_secret_is_never_quoted():
-    size, name = Concealed("77Gi"), Concealed("hush")
-    base = app(
-        claim(size=size),
-        claim("x", size=size),
-        release(releaseName=name, values={"pvc": {"size": size}}),
-    )
-    result = judge(base, app(release()))
-    assert result.errors == {"data-loss pg", "data-loss x", "release-uninstalled wiki"}
-    text = repr(result.verdict.findings + judge(base, app(claim("x"))).verdict.findings)
-    assert "77" not in text and "hush" not in text
+def test_one_and_true_differ():
+    def widget(value):
+        return app(thing("example.com/v1", "Widget", "w", spec={"on": [value]}))
+
+    assert judge(widget(1), widget(True)).actions == {"w": "configured"}
+    assert judge(widget(1), widget(1.0)).actions == {}

@@ -15,7 +15,17 @@ def test_plain_scenario(scenario, tmp_path):
     assert unmet(scenario, tmp_path) == []
 
 
-@pytest.mark.parametrize("scenario", scenarios("transformed"), ids=lambda scenario: scenario.name)
+@pytest.mark.parametrize(
+    "scenario", scenarios("transformed") + scenarios("effects"), ids=lambda scenario: scenario.name
+)
 def test_transformed_scenario(scenario, tmp_path):
     program("kustomize")
+    assert unmet(scenario, tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "scenario", scenarios("helm") + scenarios("resource_sets"), ids=lambda scenario: scenario.name
+)
+def test_templated_scenario(scenario, tmp_path):
+    program("helm")
     assert unmet(scenario, tmp_path) == []

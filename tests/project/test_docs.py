@@ -5,11 +5,12 @@ import re
 import pytest
 
 from render.cli.app import COMMANDS
-from render.kube.diagnostics import Code
+from render.diagnostics import Code
+from render.manifests.rules import RULES
 from render.predict.verdict import FindingCode
 from scripts import demo, field_reference
 from tests.support.commands import ROOT, render
-from tests.support.pages import follow
+from tests.support.pages import follow, text_of
 
 PAGES = [
     ROOT / "README.md",
@@ -26,8 +27,9 @@ def test_the_field_reference_is_fresh():
 
 
 def test_every_error_and_finding_code_is_explained():
-    assert set(re.findall(r"(?m)^\| `([\w-]+)` \|", read("docs/errors.md"))) == set(Code)
-    explained = read("docs/findings.md", "docs/audit.md")
+    errors = text_of("docs/commands.md#Errors")
+    assert set(re.findall(r"(?m)^\| `([\w-]+)` \|", errors)) == set(Code)
+    explained = read("docs/findings.md")
     assert [code for code in FindingCode if f"`{code}`" not in explained] == []
 
 
@@ -40,7 +42,7 @@ def test_every_option_is_documented(command):
 
 @pytest.mark.parametrize("page", ["getting-started", "specs"])
 def test_a_page_can_be_followed(page, tmp_path):
-    [(estate, _)] = follow(f"docs/{page}.md", tmp_path)
+    *_, (estate, _) = follow(f"docs/{page}.md", tmp_path)
     estate.ok("build", "--check")
 
 
@@ -50,6 +52,14 @@ def test_the_readme_shows_a_spec_that_renders_and_its_real_report(estate):
     ).groups()
     estate.write({"projects/notes.yaml": spec}).ok("build")
     estate.commit()
+    marked = [
+        o for o in estate.ok("build", "--stdout").out.split("---\n") if "prune: disabled" in o
+    ]
+    assert [re.search(r"kind: (\w+)\n.*\n  name: (\S+)", o).groups() for o in marked] == [
+        ("Namespace", "notes"),
+        ("PersistentVolumeClaim", "uploads"),
+        ("PersistentVolumeClaim", "uploads-backup"),
+    ]
     estate.edit("projects/notes.yaml", "uploads: {size", "files: {size")
     estate.edit("projects/notes.yaml", "claim: uploads", "claim: files").ok("build")
     printed = " ".join(estate.run("diff").out.split())
@@ -65,6 +75,27 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
             assert not anchor or anchor in slugs, f"{page.name}: {target}#{anchor}"
     assert [p.name for p in (ROOT / "docs").glob("*.md") if p.name not in read("README.md")] == []
+
+
+def test_the_decisions_have_one_form_and_a_number_each():
+    records = sorted((ROOT / "adr").iterdir())
+    numbers = [int(record.name[:4]) for record in records]
+    assert len(set(numbers)) == len(numbers)
+    assert {rule.adr for rule in RULES} <= set(numbers)
+    for record in records:
+        title, decision, *_ = (text := read(record)).split("\n\n")
+        assert title.startswith("# ") and not decision.startswith("#"), record.name
+        assert re.findall(r"(?m)^## (.*)", text) == ["Reason", "Alternatives", "Held by"], (
+            record.name
+        )
+
+
+def test_the_files_and_tests_that_the_docs_name_exist():
+    text = read(*PAGES)
+    paths = re.findall(r"`((?:render|tests|bench|scripts)/[\w/.]+)`", text)
+    assert [path for path in paths if path != "render/v1" and not (ROOT / path).exists()] == []
+    tests = set(re.findall(r"def (test_\w+)", read(*(ROOT / "tests").rglob("test_*.py"))))
+    assert set(re.findall(r"`(test_\w+)`", text)) - tests == set()
 
 
 def test_the_demo_renders_and_blocks(capsys):

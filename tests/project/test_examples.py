@@ -9,9 +9,9 @@ import yaml
 from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
-from render.estate.files import Folder
-from render.kube.bundled import schema
 from render.manifests.tree import render_tree
+from render.schema import schema
+from render.workspace.estates import open_folder
 from tests.support.commands import ROOT, program
 from tests.support.estates import EXAMPLES, files_in, id_of, objects_in
 
@@ -38,7 +38,7 @@ def stored_at(path):
 
 @each_example
 def test_golden_tree(example, snapshot):
-    files = render_tree(Folder(example)).files
+    files = render_tree(open_folder(example)).files
     for path, data in files.items():
         assert data == snapshot(extension_class=stored_at(example / path)), path
     if not snapshot.update_snapshots:
@@ -90,7 +90,10 @@ def test_every_field_is_described_and_in_an_example(kind):
     fields = dict(fields_of(root, root))
     assert [path for path, field in fields.items() if "description" not in field] == []
     own = [path for path in fields if kind == "Platform" or path[0] != "environments"]
-    assert [path for path in own if not any(has(spec, path) for spec in specs)] == []
+    own = [path for path in own if path[:3] != ("releases", "*", "spec")]  # Flux's fields
+    # A definition that is used in several places needs one example.
+    shown = {id(fields[path]) for path in own if any(has(spec, path) for spec in specs)}
+    assert [path for path in own if id(fields[path]) not in shown] == []
 
 
 def test_the_schemas_are_valid_and_serve_an_editor():

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from render.cli.main import run
+from render.files.snapshot import Snapshot
 
 ROOT = Path(__file__).parents[2]
 
@@ -59,3 +60,9 @@ def write_files(root, files):
             content if isinstance(content, bytes) else textwrap.dedent(content).encode()
         )
     return Path(root)
+
+
+def snapshot(files):
+    """A side in memory, from {path: text or bytes}."""
+    contents = {k: v if isinstance(v, bytes) else v.encode() for k, v in files.items()}
+    return Snapshot("memory", contents)

@@ -46,7 +46,7 @@ class ControlPlane:
 
 
 @contextlib.contextmanager
-def control_plane(folder, controller_flags=()):
+def control_plane(folder, controller_flags=(), server_flags=()):
     """Start one with its state in `folder`. With controller_flags=None, no controller manager."""
     client, peer, api = _free_ports(3)
     plane = ControlPlane(Path(folder), f"https://127.0.0.1:{api}", secrets.token_hex(16))
@@ -87,7 +87,9 @@ def control_plane(folder, controller_flags=()):
                 "service-account-signing-key-file": key,
                 "token-auth-file": plane.folder / "users.csv",
                 "authorization-mode": "RBAC",
+                "allow-privileged": "true",
             },
+            server_flags,
         )
         plane.wait_for("get", "--raw=/readyz")
         if controller_flags is not None:

@@ -2,11 +2,18 @@
 
 import json
 import textwrap
+from dataclasses import dataclass
 
+from render.files.snapshot import Snapshot
+from render.kube.kinds import KUSTOMIZATION
+from render.predict.builds import Built
 from render.predict.judge import predict
-from render.predict.load import Side, load_transitions
+from render.predict.load.transitions import load_transitions, load_whole
+from render.predict.model.controllers import BUILDERS
+from render.predict.options import Options
+from render.predict.verdict import FoundBy, Verdict
 from tests.support.commands import program
-from tests.support.trees import Judgement, flux, thing
+from tests.support.trees import ENTRY, files_of, flux, thing
 
 URL = "https://git.example.com/team/fleet"
 SYNC = "clusters/main/flux-system/gotk-sync.yaml"
@@ -27,7 +34,7 @@ def contents(files):
 
 
 def side(files, label="side"):
-    return Side(label, contents(files))
+    return Snapshot(label, contents(files))
 
 
 def git_source(name="flux-system", url=URL, **spec):
@@ -45,18 +52,28 @@ def repository(files, **spec):
     return {SYNC: bootstrap(), "clusters/main/app.yaml": flux("app", **spec)} | files
 
 
-def transitions(base, head, entries=(), **options):
-    return load_transitions(side(base, "base"), side(head, "head"), entries, **options)
+def options_for(entries, **options):
+    return Options(entries=dict.fromkeys(entries, FoundBy.FLAG), searches=not entries, **options)
 
 
-def units(tree):
-    return {name.name: unit for name, unit in tree.units.items()}
+def transitions(base, head, entries=()):
+    """With every build done."""
+    options = options_for(entries, defers=False)
+    return load_transitions(side(base, "base"), side(head, "head"), BUILDERS, options)
+
+
+def clusters(snapshot, entries=()):
+    return {one.cluster: one.head for one in load_whole(snapshot, BUILDERS, options_for(entries))}
+
+
+def by_name(appliers):
+    return {key.id.name: applier for key, applier in appliers.items()}
 
 
 def built(files, name="app", base=None, **spec):
     """The head's build of one Kustomization, where the base has none."""
     [transition] = transitions(base or {SYNC: bootstrap()}, repository(files, **spec))
-    return units(transition.head)[name].build
+    return by_name(transition.head)[name].build
 
 
 def kustomized(files, **spec):
@@ -65,15 +82,66 @@ def kustomized(files, **spec):
 
 
 def ids(build):
-    assert (build.failure, build.opaque) == (None, None)
+    assert isinstance(build, Built), build
     return sorted(map(str, build.objects))
 
 
 def only(build):
-    assert (build.failure, build.opaque) == (None, None)
+    assert isinstance(build, Built), build
     [found] = build.objects.values()
     return found
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """A Verdict in forms that are short to compare. Objects go by name alone."""
+
+    verdict: Verdict
+
+    @property
+    def actions(self):
+        """Less Kustomizations and the bootstrap. An uncertain action ends in a question mark."""
+        return {
+            change.id.name: change.action + ("" if change.certain else "?")
+            for change in self.verdict.changes
+            if change.id.group_kind != KUSTOMIZATION and change.id.name != "flux-system"
+        }
+
+    def _with(self, *severities):
+        findings = self.verdict.findings
+        return {f"{f.code} {f.id.name}" for f in findings if f.severity in severities}
+
+    @property
+    def errors(self):
+        return self._with("error")
+
+    @property
+    def warnings(self):
+        return self._with("warning")
+
+    @property
+    def notes(self):
+        return self._with("note")
+
+    @property
+    def alarms(self):
+        return self._with("error", "warning")
+
+    def finding(self, code, name):
+        [found] = [f for f in self.verdict.findings if (f.code, f.id.name) == (code, name)]
+        return found
+
+
 def verdict(base, head, entries=(), **options):
-    return Judgement(predict(transitions(base, head, entries, **options)))
+    return Judgement(
+        predict(side(base, "base"), side(head, "head"), options_for(entries, **options))
+    )
+
+
+def bootstrapped(tree):
+    """The files of a {folder: [objects]}. A folder with no objects still exists."""
+    return files_of(tree) | {SYNC: bootstrap()} if tree and ENTRY in tree else files_of(tree or {})
+
+
+def judge(base, head, **options):
+    return verdict(bootstrapped(base), bootstrapped(head), **options)

@@ -14,13 +14,22 @@ from tests.support.commands import ROOT
 from tests.support.estates import Estate
 
 _BLOCK = re.compile(r"<!-- start: (\S+) -->|^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-_NEEDS_MORE_THAN_A_REPOSITORY = re.compile(r"\b(kubectl|flux|pip|pipx|make|pre-commit|git push) ")
+_NEEDS_MORE_THAN_A_REPOSITORY = re.compile(
+    r"\b(kubectl|flux|pip|pipx|make|pre-commit|git push|render \w+ --live) "
+)
+
+
+def text_of(page):
+    """A page's text, or for `PAGE#Heading` that of one second-level section."""
+    path, _, heading = page.partition("#")
+    text = (ROOT / path).read_text(encoding="utf-8")
+    return text.split(f"\n## {heading}\n")[1].split("\n## ")[0] if heading else text
 
 
 def follow(page, scratch):
-    """Yield the estate after each of the page's commits, with the commit's message."""
+    """Yield the estate after each commit of a page or of `PAGE#Heading`, with its message."""
     estate = None
-    for number, block in enumerate(_BLOCK.finditer((ROOT / page).read_text(encoding="utf-8"))):
+    for number, block in enumerate(_BLOCK.finditer(text_of(page))):
         example, language, text = block.groups()
         if example:
             estate = Estate(scratch / str(number))

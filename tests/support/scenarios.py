@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from tests.support.charts import archive, chart_files
 from tests.support.commands import ROOT, render, write_files
 
 FOLDER = ROOT / "tests" / "scenarios"
@@ -34,35 +35,56 @@ class Scenario:
     expectations: list[str]
     before: dict[str, str]
     after: dict[str, str]
+    charts: dict[str, bytes]
 
-    def diff(self, folder):
+    def diff(self, folder, *flags):
         write_files(folder / "before", self.before)
         write_files(folder / "after", self.after)
-        return render("diff", "before", "after", "--format", "json", cwd=folder)
+        if self.charts:
+            flags = (*flags, "--charts", write_files(folder / "charts", self.charts))
+        return render("diff", "before", "after", "--format", "json", *flags, cwd=folder)
 
 
 def scenarios(group):
     return [_read(path) for path in sorted((FOLDER / group).glob("*.txt"))]
 
 
-def _read(path):
+def _sections(path):
     _, *parts = re.split(r"(?m)^-- (\S+) --\n", path.read_text(encoding="utf-8"))
-    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    return list(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _tree(sections, *prefixes):
+    files = {}
+    for name, text in sections:
+        for path in (name.removeprefix(prefix) for prefix in prefixes if name.startswith(prefix)):
+            file = path.removesuffix("+")
+            files[file] = text if path == file else files[file] + text
+    return {path: text for path, text in files.items() if text}
+
+
+def _read(path):
+    common = path.with_name("common")
+    sections = (_sections(common) if common.exists() else []) + _sections(path)
     bootstrap = {
-        f"{entry[0]}/flux-system/gotk-sync.yaml": BOOTSTRAP.replace("ENTRY", entry[0])
-        for name in sections
+        f"both/{entry[0]}/flux-system/gotk-sync.yaml": BOOTSTRAP.replace("ENTRY", entry[0])
+        for name, _ in sections
         if (entry := re.search(r"clusters/[^/]+", name))
     }
-    before, after = (
-        bootstrap
-        | {
-            name.partition("/")[2]: text
-            for name, text in sections.items()
-            if name.partition("/")[0] in (side, "both")
-        }
-        for side in ("before", "after")
-    )
-    return Scenario(path.stem, sections["expect"].strip().splitlines(), before, after)
+    files = [*bootstrap.items(), *sections]
+    before, after = (_tree(files, side, "both/") for side in ("before/", "after/"))
+    published = {
+        tuple(name.split("/")[1:3]) for name, _ in sections if name.startswith("registry/")
+    }
+    charts = {
+        f"{name}-{version}.tgz": archive(
+            chart_files(
+                _tree(sections, "both/chart/", f"registry/{name}/{version}/"), name, version
+            )
+        )
+        for name, version in published
+    }
+    return Scenario(path.stem, dict(sections)["expect"].strip().splitlines(), before, after, charts)
 
 
 def holds(expectation, result):
@@ -78,6 +100,8 @@ def holds(expectation, result):
             return result.status == 0 and not report["blocked"]
         case ["quiet"]:
             return result.status == 0 and {f["severity"] for f in report["findings"]} <= {"note"}
+        case ["complete" | "incomplete" as word]:
+            return report["complete"] is (word == "complete")
         case ["finding", code]:
             return code in [finding["code"] for finding in report["findings"]]
         case ["finding", code, subject]:
@@ -86,6 +110,7 @@ def holds(expectation, result):
             changes = about(report["changes"], subject)
             certainties = [change["certain"] for change in changes if change["action"] in LOST]
             return {
+                "unchanged": not changes,
                 "lost": bool(certainties),
                 "survives": not certainties,
                 "certain": True in certainties,

@@ -1,17 +1,7 @@
-"""Small Flux repositories as data: {folder: [objects]}, entered at ENTRY.
-
-`judge` hands two of them to the model without the loader; `files_of` makes files for the CLI.
-"""
+"""Small Flux repositories as data: {folder: [objects]}, entered at ENTRY."""
 
 import copy
 import json
-from dataclasses import dataclass
-
-from render.kube.kinds import KUSTOMIZATION
-from render.kube.objects import object_id
-from render.predict.judge import predict
-from render.predict.tree import Build, ClusterTree, Manifest, Transition, Unit
-from render.predict.verdict import Verdict
 
 ENTRY = "clusters/main"
 FLUX = "kustomize.toolkit.fluxcd.io/"
@@ -131,93 +121,3 @@ def files_of(repository):
         f"{folder}/objects.yaml": "\n---\n".join(map(json.dumps, objects)) + "\n"
         for folder, objects in repository.items()
     }
-
-
-def transition(base, head, cluster="main"):
-    """A folder may hold a ready Build in place of a list. None is a side without the cluster."""
-    before, after = (
-        _units(base, [flux("flux-system", ENTRY)]),
-        _units(head, [flux("flux-system", ENTRY)]),
-    )
-    stale = {
-        name: _build(head or {}, unit.kustomization.body)
-        for name, unit in before.items()
-        if name not in after
-        or after[name].kustomization.body["spec"] != unit.kustomization.body["spec"]
-    }
-    unfinished, known = {}, before | after
-    for parent, build in stale.items():
-        unknown = [m.body for m in _children(build) if m.id not in known]
-        unfinished |= _units(head, unknown, parent, known)
-    trees = (ClusterTree(units) if units else None for units in (before, after))
-    return Transition(cluster, *trees, stale, unfinished)
-
-
-def _units(repository, roots, parent=None, known=()):
-    units, queue = {}, [(body, parent) for body in roots] if repository else []
-    for body, parent in queue:
-        name = object_id(body)
-        if name not in units and name not in known:
-            build = _build(repository, body)
-            units[name] = Unit(Manifest(name, body), build, parent, implied=parent is None)
-            queue += [(child.body, name) for child in _children(build)]
-    return units
-
-
-def _children(build):
-    return [
-        manifest for name, manifest in build.objects.items() if name.group_kind == KUSTOMIZATION
-    ]
-
-
-def _build(repository, kustomization):
-    found = repository.get(kustomization["spec"]["path"].removeprefix("./"))
-    if found is None:
-        return Build(failure="the path does not exist")
-    if isinstance(found, Build):
-        return found
-    return Build({object_id(body): Manifest(object_id(body), body) for body in found})
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A Verdict in forms that are short to compare. Objects go by name alone."""
-
-    verdict: Verdict
-
-    @property
-    def actions(self):
-        """Of everything but Kustomizations; an uncertain action ends in a question mark."""
-        return {
-            change.id.name: change.action + ("" if change.certain else "?")
-            for change in self.verdict.changes
-            if change.id.group_kind != KUSTOMIZATION
-        }
-
-    def _with(self, *severities):
-        findings = self.verdict.findings
-        return {f"{f.code} {f.id.name}" for f in findings if f.severity in severities}
-
-    @property
-    def errors(self):
-        return self._with("error")
-
-    @property
-    def warnings(self):
-        return self._with("warning")
-
-    @property
-    def notes(self):
-        return self._with("note")
-
-    @property
-    def alarms(self):
-        return self._with("error", "warning")
-
-    def finding(self, code, name):
-        [found] = [f for f in self.verdict.findings if (f.code, f.id.name) == (code, name)]
-        return found
-
-
-def judge(base, head, data_kinds=()):
-    return Judgement(predict([transition(base, head)], data_kinds))

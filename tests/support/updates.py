@@ -5,6 +5,7 @@ from tests.support.trees import (
     config,
     definition,
     edited,
+    namespace,
     pod,
     secret,
     stateful_set,
@@ -15,7 +16,6 @@ from tests.support.trees import (
 
 ACCEPTED, INVALID, REFUSED = "accepted", "invalid", "refused"
 """Force answers only an invalid update by deleting the object."""
-CLASSES = [storage_class(), storage_class("elastic", allowVolumeExpansion=True)]
 
 _RBAC = "rbac.authorization.k8s.io"
 _SOURCE = {"kind": "PersistentVolumeClaim", "name": "seed"}
@@ -59,7 +59,126 @@ def _own_class(**fields):
     return storage_class("own", **fields)
 
 
+def _container(body, **fields):
+    [container] = body["spec"]["template"]["spec"]["containers"]
+    return edited(body, "spec.template.spec.containers", [container | fields])
+
+
+def _security(label, value):
+    return namespace("own", labels={f"pod-security.kubernetes.io/{label}": value})
+
+
+def _role(**rule):
+    rule = {"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]} | rule
+    return thing(f"{_RBAC}/v1", "Role", "reader", rules=[rule])
+
+
+def _defining(group="example.com", kind="Widget", **fields):
+    spec = {"type": "object", "properties": fields}
+    body = definition(group, kind)
+    root = {"type": "object", "properties": {"spec": spec}}
+    body["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": root}
+    return body
+
+
+def _queue(**spec):
+    return thing("updates.example.com/v1", "Queue", "orders", spec={"disk": {"size": 1}} | spec)
+
+
+_TEXT = {"type": "string"}
+_DISK = {"size": {"x-kubernetes-int-or-string": True}, "tier": _TEXT | {"default": "hot"}}
+QUEUES = _defining(
+    "updates.example.com",
+    "Queue",
+    parts={"type": "integer", "minimum": 1},
+    mode=_TEXT | {"enum": ["fast", "safe"]},
+    zone=_TEXT | {"pattern": "^[a-z]+$", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
+    disk={"type": "object", "required": ["size", "tier"], "properties": _DISK},
+    extra={"type": "object", "x-kubernetes-preserve-unknown-fields": True},
+)
+SETTING = [storage_class(), storage_class("elastic", allowVolumeExpansion=True), QUEUES]
+"""What the cluster has before each update."""
+_FROM_FIELD = {"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+_HUNGRY = {"requests": {"memory": "2Gi"}, "limits": {"memory": "1Gi"}}
+_LIMITED = {"requests": {"storage": "2Gi"}, "limits": {"storage": "4Gi"}}
+
 UPDATES = {
+    "namespace level": (namespace("own"), _security("enforce", "baseline"), ACCEPTED),
+    "namespace level misspelt": (namespace("own"), _security("warn", "basline"), INVALID),
+    "namespace level empty": (namespace("own"), _security("enforce", ""), INVALID),
+    "variable with two sources": (
+        workload(),
+        _container(workload(), env=[_FROM_FIELD | {"value": "a"}]),
+        INVALID,
+    ),
+    "namespace level version": (namespace("own"), _security("audit-version", "1.30"), INVALID),
+    "namespace label unknown": (namespace("own"), _security("enforced", "baseline"), ACCEPTED),
+    "annotation key with a space": (config(), config(notes={"owned by": "a"}), INVALID),
+    "annotation key in capitals": (config(), config(notes={"Example.COM/Owner": "a"}), ACCEPTED),
+    "label key with two slashes": (config(), config(labels={"a/b/c": "d"}), INVALID),
+    "label is a number": (config(), edited(config(value="2"), "metadata.labels.a", 1), ACCEPTED),
+    "claim gains a limit": (claim(), claim(resources=_LIMITED), INVALID),
+    "claim size is no quantity": (claim(), claim(size="2GB"), REFUSED),
+    "unknown field is dropped": (workload(), workload(replica=2), ACCEPTED),
+    "unknown field in a role": (_role(), _role(verb="get"), REFUSED),
+    "role loses its verbs": (_role(), _role(verbs=None), INVALID),
+    "replicas are text": (workload(), workload(replicas="2"), REFUSED),
+    "variable is a boolean": (
+        workload(),
+        _container(workload(), env=[{"name": "A", "value": True}]),
+        REFUSED,
+    ),
+    "request above its limit": (
+        stateful_set(),
+        _container(stateful_set(), resources=_HUNGRY),
+        INVALID,
+    ),
+    "mount of a claim template": (
+        stateful_set(),
+        _container(stateful_set(), volumeMounts=[{"name": "data", "mountPath": "/a"}]),
+        ACCEPTED,
+    ),
+    "mount of nothing": (
+        workload(),
+        _container(workload(), volumeMounts=[{"name": "data", "mountPath": "/a"}]),
+        INVALID,
+    ),
+    "port name too long": (
+        workload(),
+        _container(workload(), ports=[{"name": "x" * 16, "containerPort": 80}]),
+        INVALID,
+    ),
+    "pull policy misspelt": (workload(), _container(workload(), imagePullPolicy="always"), INVALID),
+    "retention misspelt": (
+        stateful_set(),
+        stateful_set(retention={"whenScaled": "Keep"}),
+        INVALID,
+    ),
+    "version that is gone": (
+        _cron_job("example/db:1"),
+        _cron_job("example/db:1") | {"apiVersion": "batch/v1beta1"},
+        REFUSED,
+    ),
+    "definition gains a field": (_defining(a=_TEXT), _defining(a=_TEXT, b=_TEXT), ACCEPTED),
+    "definition field has no type": (_defining(a=_TEXT), _defining(a={"title": "x"}), INVALID),
+    "definition list has no items": (_defining(a=_TEXT), _defining(a={"type": "array"}), INVALID),
+    "definition keyword unknown": (_defining(a=_TEXT), _defining(a=_TEXT | {"typ": "x"}), REFUSED),
+    "resource fits": (_queue(), _queue(parts=2, mode="safe", extra={"any": [1]}), ACCEPTED),
+    "resource field is null": (_queue(), _queue(zone=None), INVALID),
+    "resource default is null": (_queue(), _queue(disk={"size": 2, "tier": None}), ACCEPTED),
+    "resource field unknown": (_queue(), _queue(part=2), REFUSED),
+    "resource field of another type": (_queue(), _queue(parts="2"), REFUSED),
+    "resource field too small": (_queue(), _queue(parts=0), INVALID),
+    "resource field not a choice": (_queue(), _queue(mode="slow"), INVALID),
+    "resource field off its pattern": (_queue(), _queue(zone="A"), INVALID),
+    "resource field missing": (_queue(), _queue(disk={"tier": "cold"}), INVALID),
+    "resource field immutable": (_queue(zone="a"), _queue(zone="b"), INVALID),
+    "resource field set at last": (_queue(), _queue(zone="b"), ACCEPTED),
+    "resource version not served": (
+        _queue(),
+        _queue() | {"apiVersion": "updates.example.com/v2"},
+        REFUSED,
+    ),
     "claim grows": (_elastic("2Gi"), _elastic("3Gi"), ACCEPTED),
     "claim grows on a fixed class": (claim(), claim(size="3Gi"), REFUSED),
     "claim grows without a class": (
@@ -187,3 +306,54 @@ UPDATES = {
         INVALID,
     ),
 }
+
+
+ODD_VALUES = ("", " ", "a b", "A", "0", "-1", "1.5", 0, -1, 2**31, True, None, "x" * 300, "Recycle")
+
+
+def _at(body, path):
+    return body, lambda value: edited(body, path, value)
+
+
+def _in_container(fields_with, **live):
+    body = _container(stateful_set(), **live)
+    return body, lambda value: _container(body, **fields_with(value))
+
+
+def _noted(body, path, key):
+    return body, lambda value: edited(body, path, {key: value})
+
+
+_POD_NOTES = "spec.template.metadata.annotations"
+SWEPT = {
+    "label": _at(namespace("own"), "metadata.labels.a"),
+    "security level": (namespace("own"), lambda value: _security("enforce", value)),
+    "security version": (namespace("own"), lambda value: _security("warn-version", value)),
+    "capacity": _at(_volume(), "spec.capacity.storage"),
+    "reclaim policy": _at(
+        _volume(nfs=None, hostPath={"path": "/"}), "spec.persistentVolumeReclaimPolicy"
+    ),
+    "mount options": (_volume(), lambda value: _volume(mountOptions=[value])),
+    "replicas": _at(stateful_set(), "spec.replicas"),
+    "retention": _at(stateful_set(), "spec.persistentVolumeClaimRetentionPolicy.whenScaled"),
+    "pod label": _at(stateful_set(), "spec.template.metadata.labels.a"),
+    "pod annotation": _noted(stateful_set(), _POD_NOTES, "example.com/a"),
+    "pod cost": _noted(stateful_set(), _POD_NOTES, "controller.kubernetes.io/pod-deletion-cost"),
+    "image": _in_container(lambda value: {"image": value}),
+    "pull policy": _in_container(lambda value: {"imagePullPolicy": value}),
+    "argument": _in_container(lambda value: {"args": [value]}),
+    "variable": _in_container(
+        lambda value: {"env": [{"name": "A", "value": value}]}, env=[{"name": "A", "value": "a"}]
+    ),
+    "variable with a source": _in_container(
+        lambda value: {"env": [_FROM_FIELD | {"value": value}]}, env=[_FROM_FIELD]
+    ),
+    "request": _in_container(lambda value: {"resources": {"requests": {"cpu": value}}}),
+    "limit": _in_container(lambda value: {"resources": {"limits": {"memory": value}}}),
+    "description": (_defining(a=_TEXT), lambda value: _defining(a=_TEXT | {"description": value})),
+    "new field": (
+        _defining(a=_TEXT),
+        lambda value: _defining(a=_TEXT, b={"type": value}),
+    ),
+}
+"""By field whose edits may count as valid under force: an object, and it with a value there."""

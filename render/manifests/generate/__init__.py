@@ -1,8 +1,7 @@
 """A Placement's objects, before the rules. One module for each part of a spec."""
 
+from render.diagnostics import Problems
 from render.estate.resolve import Resolved
-from render.kube.diagnostics import Problems
-from render.manifests.generate.backups import backups
 from render.manifests.generate.claims import claims
 from render.manifests.generate.configs import configs
 from render.manifests.generate.handwritten import manifests, tier_objects
@@ -17,7 +16,6 @@ GENERATORS = (
     namespace,
     tier_objects,
     claims,
-    backups,
     secrets,
     workloads,
     routes,

@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 
+from render.estate.model.claim import Claim
 from render.estate.placement import Placement
-from render.estate.project import Claim
 from render.estate.resolve import Resolved
 from render.kube import marks
-from render.manifests.item import Data, Item, Names, generated, new_object
+from render.manifests.item import Data, Item, Names, generated, new_object, with_metadata
 
 
 def backup_name(claim: Claim) -> str:
-    return f"{claim.name}-backup"
+    return claim.name + marks.BACKUP_SUFFIX
 
 
 def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for claim in placement.project.claims.values():
         yield _item(placement, claim, claim, _recorded_terms(placement, claim))
-        if placement.backup_terms(claim):
+        if terms := placement.backup_terms(claim):
+            # A claim with no class is bound by hand, and nobody makes a volume for this one.
+            inherited = claim.class_name or None
             store = claim._replace(
                 name=backup_name(claim),
-                durability=marks.Standing.RECOVERABLE,
+                durability=marks.Durability.RECOVERABLE,
                 access_modes=("ReadWriteOnce",),
-                # A claim with no class is bound by hand, and nobody makes a volume for this one.
-                class_name=claim.class_name or None,
+                size=terms.size,
+                class_name=inherited if terms.class_name is None else terms.class_name,
                 binding={},
+                metadata={},
                 create_only=False,
             )
             yield _item(placement, claim, store, {marks.BACKUP_OF: claim.name})
@@ -40,19 +43,24 @@ def _recorded_terms(placement: Placement, claim: Claim) -> dict[str, str]:
     return recorded
 
 
-def _item(placement: Placement, written: Claim, claim: Claim, notes: Mapping[str, str]) -> Item:
+def claim_spec(placement: Placement, claim: Claim) -> Data:
     spec: Data = {"accessModes": list(claim.access_modes)}
     class_name = placement.platform.storage_class if claim.class_name is None else claim.class_name
     if class_name is not None:
         spec["storageClassName"] = class_name
-    spec |= {"resources": {"requests": {"storage": claim.size}}, **claim.binding}
+    return spec | {"resources": {"requests": {"storage": claim.size}}, **claim.binding}
+
+
+def _item(placement: Placement, written: Claim, claim: Claim, notes: Mapping[str, str]) -> Item:
+    spec = claim_spec(placement, claim)
+    body = new_object(placement, "v1", "PersistentVolumeClaim", claim.name, notes, spec=spec)
     return generated(
         placement,
-        new_object(placement, "v1", "PersistentVolumeClaim", claim.name, notes, spec=spec),
+        with_metadata(body, claim.metadata),
         "claims.yaml",
         "claims",
         written.name,
-        standing=claim.durability,
+        durability=claim.durability,
         create_only=claim.create_only,
         retire=claim.retire,
     )

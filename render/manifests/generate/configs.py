@@ -5,16 +5,16 @@ import json
 import re
 from collections.abc import Iterator
 
+from render import limits
+from render.diagnostics import Code, InputError, Problems, refusal
+from render.digest import hashed_name
 from render.estate.bundle import split_config_file
 from render.estate.files import as_text
 from render.estate.resolve import Resolved
-from render.kube import limits
-from render.kube.diagnostics import Code, InputError, Problems, refusal
-from render.kube.digest import hashed_name
 from render.kube.marks import CONFIG
-from render.kube.yaml_writer import KUSTOMIZE_MANGLES
-from render.manifests.item import Item, Names, generated, new_object, present
-from render.manifests.user_files import UserFile
+from render.manifests.item import Item, Names, generated, new_object, present, with_metadata
+from render.manifests.templates.user_files import UserFile
+from render.yaml.writer import KUSTOMIZE_MANGLES
 
 
 def configs(resolved: Resolved, names: Names) -> Iterator[Item]:
@@ -49,14 +49,16 @@ def _config_map(resolved: Resolved, key: str, names: Names) -> Item:
             "split it, or put large files in an image or on a claim",
         )
     content = present(data=dict(sorted(texts.items())), binaryData=dict(sorted(binaries.items())))
-    name = hashed_name(key, json.dumps(content))
-    body = new_object(placement, "v1", "ConfigMap", name, {CONFIG: key}, **content)
+    is_hashed = config.get("hashed", True)
+    name, notes = (hashed_name(key, json.dumps(content)), {CONFIG: key}) if is_hashed else (key, {})
+    body = new_object(placement, "v1", "ConfigMap", name, notes, **content)
+    body = with_metadata(body, config.get("metadata", {}))
     return generated(placement, body, "configs.yaml", "configs", key, key=key)
 
 
 def _refuse_conflict(text: str, file: str) -> None:
     if "<<<<<<< " in text and all(re.search(f"(?m)^{sign}{{7}} ", text) for sign in "<>"):
-        from render.kube.yaml_faults import find_conflict
+        from render.yaml.faults import find_conflict
 
         if conflict := find_conflict(text, file):
             raise InputError(conflict)

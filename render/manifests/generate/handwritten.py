@@ -4,14 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
+from render.diagnostics import Problems
 from render.estate.files import join_inside
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import kinds
-from render.kube.diagnostics import Problems
-from render.kube.objects import GroupKind, dig, group_kind, labels
+from render.kube.objects import GroupKind, defined_kind, dig, group_kind, labels
 from render.manifests.item import Data, Item, Names, Origin, our_labels
-from render.manifests.user_files import UserFile
+from render.manifests.templates.user_files import UserFile
 
 
 def manifests(resolved: Resolved, names: Names) -> list[Item]:
@@ -71,9 +71,7 @@ def _load(placement: Placement, files: dict[str, str], names: Names) -> list[Ite
 def _declared_scopes(bodies: Iterable[Data]) -> dict[GroupKind, bool]:
     """Whether each kind that a CRD here defines is cluster-scoped."""
     return {
-        (str(dig(body, "spec", "group")), str(dig(body, "spec", "names", "kind"))): (
-            dig(body, "spec", "scope") == "Cluster"
-        )
+        defined_kind(body): dig(body, "spec", "scope") == "Cluster"
         for body in bodies
         if group_kind(body) == kinds.CRD
     }

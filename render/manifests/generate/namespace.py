@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from render.diagnostics import Code, refusal
 from render.estate.resolve import Resolved
-from render.kube.diagnostics import Code, refusal
-from render.kube.marks import OWNER, Standing
+from render.kube.marks import OWNER, Durability
 from render.manifests.item import Item, Names, generated, our_labels, present
 
 _POD_SECURITY = ("pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/warn")
@@ -32,6 +32,6 @@ def namespace(resolved: Resolved, _names: Names) -> Iterator[Item]:
         {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata},
         "namespace.yaml",
         "namespace" if fields else "name",
-        standing=Standing.KEPT,
+        durability=Durability.KEPT,
         create_only=fields.get("createOnly", False),
     )

@@ -3,10 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from render.estate.project import Fields
+from render.estate.model.checker import Fields
+from render.estate.model.release import Release
 from render.estate.resolve import Resolved
-from render.kube.marks import Standing
-from render.manifests.item import Data, Item, Names, generated, new_object, present
+from render.manifests.item import (
+    Data,
+    Item,
+    Names,
+    elsewhere,
+    generated,
+    new_object,
+    present,
+    with_metadata,
+)
+
+SOURCE_INTERVAL = "1h"
+RANGE = r"[*^~<>=|, ]|\.[xX](\.|$)"
+"""What only a range of versions holds."""
 
 _CHART_LAYER = {
     "mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
@@ -15,36 +28,50 @@ _CHART_LAYER = {
 
 
 def releases(resolved: Resolved, names: Names) -> Iterator[Item]:
-    placement = resolved.placement
-    for name, release in placement.project.releases.items():
-        kind, source, chart = _chart(name, release)
-        spec = present(
-            interval=placement.platform.flux.interval,
+    for name, release in resolved.placement.project.releases.items():
+        placement, known = elsewhere(resolved.placement, names, release.namespace)
+        kind, source, chart = _chart(release)
+        spec = {
+            "interval": placement.platform.flux.interval,
             **chart,
-            valuesFrom=[_values_from(entry, names) for entry in release.get("valuesFrom", ())],
-            values=release.get("values"),
-        )
+            **release.rest,
+            **present(
+                valuesFrom=[_values_from(entry, known) for entry in release.values_from],
+                values=release.values,
+            ),
+        }
         place = (f"release-{name}.yaml", "releases", name)
-        body = new_object(placement, "source.toolkit.fluxcd.io/v1", kind, name, spec=source)
-        yield generated(placement, body, *place)
+        if source:
+            body = new_object(placement, "source.toolkit.fluxcd.io/v1", kind, name, spec=source)
+            yield generated(placement, body, *place)
         body = new_object(placement, "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, spec=spec)
-        standing = Standing(release.get("durability", Standing.KEPT))
-        item = generated(placement, body, *place, standing=standing, retire=release.get("retire"))
+        facts: Data = {"durability": release.durability, "retire": release.retire, "key": name}
+        item = generated(placement, with_metadata(body, release.metadata), *place, **facts)
         yield item._replace(authors=(item.origin,))
 
 
-def _chart(name: str, release: Fields) -> tuple[str, Data, Data]:
-    """The source's kind and spec, and the release's reference to it."""
-    version = release["version"]
-    if "repository" in release:
+def _chart(release: Release) -> tuple[str, Data, Data]:
+    """The source's kind and spec, empty if it exists, and the release's reference to it."""
+    name, version = release.name, release.version
+    if release.chart_ref:
+        return "", {}, {"chartRef": dict(release.chart_ref)}
+    if release.source_ref:
+        chart = {"chart": release.chart, "version": version, "sourceRef": dict(release.source_ref)}
+        return "", {}, {"chart": {"spec": chart}}
+    if release.repository:
         reference = {"kind": "HelmRepository", "name": name}
-        chart = {"chart": release["chart"], "version": version, "sourceRef": reference}
-        source = {"interval": "1h", "url": release["repository"]}
+        chart = {"chart": release.chart, "version": version, "sourceRef": reference}
+        source: Data = {"interval": SOURCE_INTERVAL, "url": release.repository}
         return "HelmRepository", source, {"chart": {"spec": chart}}
-    is_range = re.search(r"[*^~<>=|, ]|\.[xX](\.|$)", version)
+    is_range = re.search(RANGE, version)
     # An OCI tag cannot hold '+', so Helm pushes it as '_'.
     ref = {"semver": version} if is_range else {"tag": version.replace("+", "_")}
-    source = {"interval": "1h", "url": release["chart"], "ref": ref, "layerSelector": _CHART_LAYER}
+    source = {
+        "interval": SOURCE_INTERVAL,
+        "url": release.chart,
+        "ref": ref,
+        "layerSelector": _CHART_LAYER,
+    }
     return "OCIRepository", source, {"chartRef": {"kind": "OCIRepository", "name": name}}
 
 

@@ -1,46 +1,36 @@
 """The restic containers of backup and restore Jobs. Users' text reaches the shell only as data."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from functools import cache
 
 from render.estate.placement import Placement
-from render.estate.project import DEFAULT_USER, Claim
+from render.kube.quantities import within_limits
 from render.manifests.generate import pods
 from render.manifests.item import Data, Names, present
 
 CLAIM_PATH = "/mnt/claim"
 STORE_PATH = "/mnt/snapshots"
 _CACHE_PATH = "/mnt/cache"
-
-# A RESTIC_HOST among the credentials would hide our snapshots from forget and restore.
-_PREAMBLE = """\
-set -eu
-unset RESTIC_HOST
-run() { restic $RESTIC_FLAGS "$@"; }
-cd "$FOLDER"
-files=$(ls -A)
-"""
-HAS_FILES = '[ -n "${files#lost+found}" ]'
+_REQUESTS = {"cpu": "50m", "memory": "128Mi"}
 
 
-def user_of(placement: Placement, claim: Claim) -> int:
-    """Whose files these are."""
-    project = placement.project
-    users = [project.workloads[claim.dump["workload"]]] if claim.dump else []
-    users += project.users_of(claim.name)
-    return users[0].user if users else DEFAULT_USER
+@cache
+def script(*parts: str) -> str:
+    """The files of scripts/, one after the other, without their comments."""
+    lines = []
+    for part in ("open", *parts):
+        path = os.path.join(os.path.dirname(__file__), "scripts", f"{part}.sh")
+        with open(path, encoding="utf-8") as file:
+            lines += [line for line in file if not line.lstrip().startswith("#")]
+    return "".join(lines)
 
 
-def restic_container(
-    placement: Placement,
-    names: Names,
-    user: int,
-    script: str,
-    variables: Mapping[str, str],
-    offsite: str | None,
-    writes_claim: bool = False,
+def saver(
+    placement: Placement, names: Names, user: int, variables: Mapping[str, str], offsite: str | None
 ) -> Data:
-    """Runs `script` in the volume `claim`, against the repository `offsite` or the backup claim."""
-    platform = placement.platform
+    """Saves the volume `claim` to the repository `offsite`, or else to the backup claim."""
+    settings, name = placement.platform.backup, "offsite" if offsite else "local"
     environment = {
         "RESTIC_REPOSITORY": offsite or f"{STORE_PATH}/restic",
         # The backup claim is as private as the claim itself, and a lost password is a lost backup.
@@ -49,35 +39,25 @@ def restic_container(
         "FOLDER": CLAIM_PATH,
         **variables,
     }
-    mounts = [
-        present(name="claim", mountPath=CLAIM_PATH, readOnly=not writes_claim),
+    mounts: list[Data] = [
+        {"name": "claim", "mountPath": CLAIM_PATH, "readOnly": True},
         {"name": "cache", "mountPath": _CACHE_PATH},
     ]
     if not offsite:
         mounts.append({"name": "snapshots", "mountPath": STORE_PATH})
-    credentials = [names.secrets[platform.backup_secret or ""]] if offsite else []
+    credentials = [names.secrets[settings.secret or ""]] if offsite else []
+    requests = within_limits(_REQUESTS, settings.limits)
     return present(
-        name="offsite" if offsite else "local",
-        image=platform.backup_image,
-        command=["sh", "-c", _PREAMBLE + script],
-        envFrom=[{"secretRef": {"name": name}} for name in credentials],
-        env=[{"name": name, "value": value} for name, value in environment.items()],
-        resources={"requests": {"cpu": "50m", "memory": "128Mi"}},
+        name=name,
+        image=settings.image,
+        command=["sh", "-c", script(name, "save")],
+        envFrom=[{"secretRef": {"name": secret}} for secret in credentials],
+        env=[{"name": key, "value": value} for key, value in environment.items()],
+        resources=present(requests={**requests, **settings.requests}, limits=dict(settings.limits)),
         securityContext=pods.container_security(user),
         volumeMounts=mounts,
     )
 
 
-def claim_volume(volume: str, claim: str) -> Data:
-    return {"name": volume, "persistentVolumeClaim": {"claimName": claim}}
-
-
-def job_pod(user: int, volumes: Sequence[Data], **fields: object) -> Data:
-    return {
-        "restartPolicy": "Never",
-        "enableServiceLinks": False,
-        "automountServiceAccountToken": False,
-        "securityContext": pods.pod_security(user),
-        **present(**fields),
-        "volumes": [*volumes, {"name": "cache", "emptyDir": {}}],
-    }
+def claim_volume(volume: str, claim: str, read_only: bool = False) -> Data:
+    return {"name": volume, "persistentVolumeClaim": present(claimName=claim, readOnly=read_only)}

@@ -1,9 +1,9 @@
-"""Ingresses, or HTTPRoutes where the Platform names a gateway."""
+"""Ingresses, or HTTPRoutes where there is a gateway."""
 
 from collections.abc import Iterator
 
+from render.estate.model.route import Route
 from render.estate.placement import Placement
-from render.estate.project import Fields
 from render.estate.resolve import Resolved
 from render.manifests.item import Data, Item, Names, generated, new_object, present
 
@@ -11,40 +11,46 @@ from render.manifests.item import Data, Item, Names, generated, new_object, pres
 def routes(resolved: Resolved, names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for name, route in placement.project.routes.items():
-        if placement.platform.gateway and "className" not in route:
+        if route.gateways(placement.platform):
             api_version, kind = "gateway.networking.k8s.io/v1", "HTTPRoute"
             spec = _http_route(placement, route)
         else:
             api_version, kind = "networking.k8s.io/v1", "Ingress"
             spec = _ingress(placement, route, names)
-        body = new_object(placement, api_version, kind, name, route.get("annotations"), spec=spec)
+        metadata = (name, route.annotations, route.labels)
+        body = new_object(placement, api_version, kind, *metadata, spec=spec)
         yield generated(placement, body, "routes.yaml", "routes", name)
 
 
-def _backend(placement: Placement, route: Fields) -> tuple[str, str]:
-    service, _, port = route["to"].partition(":")
-    return service, port or next(iter(placement.project.workloads[service].ports))
+def _backend(placement: Placement, route: Route, by_number: bool) -> tuple[str, str | int]:
+    """The Service, and its port's name or number."""
+    workload = placement.project.workloads.get(route.target)
+    service = workload.service if workload else None
+    if service and service.lists_port(route.port):
+        return service.name, int(route.port)
+    if service and (port := route.port_of(service)):
+        number = service.ports[port].on_service
+        return service.name, number if number and (by_number or route.port.isdigit()) else port
+    return route.target, int(route.port) if route.port.isdigit() else route.port
 
 
-def _ingress(placement: Placement, route: Fields, names: Names) -> Data:
-    service, port = _backend(placement, route)
-    target = {"name": service, "port": {"number": int(port)} if port.isdigit() else {"name": port}}
-    path = {"path": route.get("path", "/"), "pathType": "Prefix", "backend": {"service": target}}
-    secret = names.secrets.get(route.get("tls", ""))
+def _ingress(placement: Placement, route: Route, names: Names) -> Data:
+    service, port = _backend(placement, route, by_number=False)
+    target = {"name": service, "port": {"number" if isinstance(port, int) else "name": port}}
+    path = {"path": route.path, "pathType": "Prefix", "backend": {"service": target}}
+    secret = names.secrets.get(route.tls or "")
     return present(
-        ingressClassName=route.get("className", placement.platform.ingress_class),
-        tls=secret and [{"hosts": [route["host"]], "secretName": secret}],
-        rules=[{"host": route["host"], "http": {"paths": [path]}}],
+        ingressClassName=route.class_name or placement.platform.ingress_class,
+        tls=secret and [{"hosts": list(route.hosts), "secretName": secret}],
+        rules=[{"host": host, "http": {"paths": [path]}} for host in route.hosts],
     )
 
 
-def _http_route(placement: Placement, route: Fields) -> Data:
-    service, port = _backend(placement, route)
-    workloads = placement.project.workloads
-    number = int(port) if port.isdigit() else workloads[service].ports[port].number
+def _http_route(placement: Placement, route: Route) -> Data:
+    service, port = _backend(placement, route, by_number=True)
     rule = {
-        "matches": [{"path": {"type": "PathPrefix", "value": route.get("path", "/")}}],
-        "backendRefs": [{"name": service, "port": number}],
+        "matches": [{"path": {"type": "PathPrefix", "value": route.path}}],
+        "backendRefs": [{"name": service, "port": port}],
     }
-    gateway = dict(placement.platform.gateway or {})
-    return {"parentRefs": [gateway], "hostnames": [route["host"]], "rules": [rule]}
+    parents = [dict(gateway) for gateway in route.gateways(placement.platform)]
+    return {"parentRefs": parents, "hostnames": list(route.hosts), "rules": [rule]}

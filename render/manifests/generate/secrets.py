@@ -2,14 +2,24 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from render.estate.project import Fields
+from render.diagnostics import Code, Problems, refusal
+from render.estate.model.secret import Secret
 from render.estate.resolve import Resolved
 from render.kube import kinds, marks
-from render.kube.diagnostics import Code, Problems, refusal
+from render.kube.data import holds_data
 from render.kube.objects import annotations, group_kind, is_sops_encrypted, labels
-from render.kube.yaml_reader import Path
-from render.manifests.item import Item, Names, generated, new_object, our_labels, present
-from render.manifests.user_files import UserFile
+from render.manifests.generate.external_secrets import external_secret_objects
+from render.manifests.item import (
+    Item,
+    Names,
+    generated,
+    new_object,
+    our_labels,
+    present,
+    with_metadata,
+)
+from render.manifests.templates.user_files import UserFile
+from render.yaml.reader import YamlPath
 
 _FILE = "secrets.yaml"
 
@@ -22,10 +32,14 @@ def secret_names(resolved: Resolved) -> dict[str, str]:
 def secrets(resolved: Resolved, names: Names) -> Iterator[Item]:
     problems = Problems()
     for key in sorted(names.secrets):
-        fields = resolved.placement.project.secrets.get(key, {"copy": {}})
+        secret = resolved.placement.project.secrets.get(key) or Secret(None, {"copy": {}})
         with problems:
-            for source in SOURCES.keys() & fields.keys():
-                yield from SOURCES[source](resolved, key, fields, names)
+            for source in SOURCES.keys() & secret.sources.keys():
+                items = [*SOURCES[source](resolved, key, secret, names)]
+                yield from items[:-1]  # the generators of its passwords
+                yield from (
+                    i._replace(body=with_metadata(i.body, secret.metadata)) for i in items[-1:]
+                )
     problems.raise_any()
 
 
@@ -39,7 +53,7 @@ def allow_list(resolved: Resolved, key: str) -> dict[str, str]:
     }
 
 
-def _copy(resolved: Resolved, key: str, _fields: Fields, _names: Names) -> Iterator[Item]:
+def _copy(resolved: Resolved, key: str, _secret: Secret, _names: Names) -> Iterator[Item]:
     copy = resolved.ties.copies[key]
     if copy.is_rendered:
         notes = {marks.REPLICATE_FROM: copy.source, **allow_list(resolved, key)}
@@ -47,14 +61,14 @@ def _copy(resolved: Resolved, key: str, _fields: Fields, _names: Names) -> Itera
         yield item._replace(secret_source="copy", key=key)
 
 
-def _filled(resolved: Resolved, key: str, fields: Fields, _names: Names) -> Iterator[Item]:
-    type_, notes = fields.get("type", "Opaque"), allow_list(resolved, key)
+def _filled(resolved: Resolved, key: str, secret: Secret, _names: Names) -> Iterator[Item]:
+    type_, notes = secret.type or "Opaque", allow_list(resolved, key)
     item = _placeholder(resolved, key, type_, notes, ("secrets", key))
-    yield item._replace(secret_source="filled")
+    yield item._replace(secret_source="filled", retire=secret.retire)
 
 
 def _placeholder(
-    resolved: Resolved, name: str, type_: str, notes: Mapping[str, str], field: Path
+    resolved: Resolved, name: str, type_: str, notes: Mapping[str, str], field: YamlPath
 ) -> Item:
     placement = resolved.placement
     if type_ == "kubernetes.io/service-account-token":
@@ -66,28 +80,19 @@ def _placeholder(
     return generated(placement, body, _FILE, *field)
 
 
-def _external(resolved: Resolved, key: str, fields: Fields, _names: Names) -> Iterator[Item]:
-    placement, external = resolved.placement, fields["external"]
-    template = present(
-        type=fields.get("type"), metadata=present(annotations=allow_list(resolved, key))
-    )
-    spec = {
-        "refreshInterval": external.get("refreshInterval", "1h"),
-        "secretStoreRef": {
-            "kind": external.get("kind", "ClusterSecretStore"),
-            "name": external["store"],
-        },
-        "target": present(name=key, template=template),
-        "dataFrom": [{"extract": {"key": external["key"]}}],
-    }
-    body = new_object(placement, "external-secrets.io/v1", "ExternalSecret", key, spec=spec)
-    yield generated(placement, body, _FILE, "secrets", key)
+def _external(resolved: Resolved, key: str, secret: Secret, _names: Names) -> Iterator[Item]:
+    placement = resolved.placement
+    for body in external_secret_objects(placement, key, secret, allow_list(resolved, key)):
+        durability = marks.Durability.KEPT if holds_data(body) else None
+        yield generated(
+            placement, body, _FILE, "secrets", key, durability=durability, retire=secret.retire
+        )
 
 
-def _sops(resolved: Resolved, key: str, fields: Fields, names: Names) -> Iterator[Item]:
+def _sops(resolved: Resolved, key: str, secret: Secret, names: Names) -> Iterator[Item]:
     """Flux does not verify the file's MAC, so its metadata may change. The rest may not."""
     placement = resolved.placement
-    file = UserFile(placement, placement.path_of(fields["sops"]), names)
+    file = UserFile(placement, placement.path_of(secret.sources["sops"]), names)
     found = file.objects()
     if len(found) != 1 or group_kind(found[0][0]) != kinds.SECRET:
         at, cause = placement.at("secrets", key, "sops"), f"{file.shown} must hold just one Secret"
@@ -96,7 +101,7 @@ def _sops(resolved: Resolved, key: str, fields: Fields, names: Names) -> Iterato
     if not is_sops_encrypted(body):
         fix = "encrypt it: sops --encrypt --in-place --encrypted-regex '^(data|stringData)$' FILE"
         raise refusal(origin(), Code.PLAINTEXT_SECRET, "the file is not encrypted by SOPS", fix)
-    if "type" in fields and body.get("type", fields["type"]) != fields["type"]:
+    if secret.type and body.get("type", secret.type) != secret.type:
         at, cause = placement.at("secrets", key, "type"), f"{file.shown} has another type"
         raise refusal(at, Code.CONFLICT, cause, "remove type here")
     metadata = present(
@@ -105,12 +110,12 @@ def _sops(resolved: Resolved, key: str, fields: Fields, names: Names) -> Iterato
         labels={**labels(body), **our_labels(placement)},
         annotations={**annotations(body), **allow_list(resolved, key)},
     )
-    body = body | {"metadata": metadata} | present(type=fields.get("type"))
+    body = body | {"metadata": metadata} | present(type=secret.type)
     item = generated(placement, body, _FILE, "secrets", key, authors=(origin,))
     yield item._replace(source=file.path)
 
 
-SOURCES: Mapping[str, Callable[[Resolved, str, Fields, Names], Iterator[Item]]] = {
+SOURCES: Mapping[str, Callable[[Resolved, str, Secret, Names], Iterator[Item]]] = {
     "copy": _copy,
     "filled": _filled,
     "external": _external,

@@ -1,1 +1,1 @@
-"""The findings of `render diff`. Each is a function of an Outcome; `judge.CHECKS` lists them."""
+"""Each finding of `render diff` is a function of a ClusterResult, listed in `judge.CHECKS`."""

@@ -8,30 +8,30 @@ from render.kube.marks import (
     BACKUP_OF,
     BACKUP_REPOSITORY,
     BACKUP_SCHEDULE,
-    Standing,
+    Durability,
+    durability_of,
     is_retired,
-    standing_of,
 )
 from render.kube.objects import Body, annotations
 from render.predict.findings.wording import finding, is_kept, its_data, listed
-from render.predict.model.outcome import Outcome
+from render.predict.model.result import ClusterResult
 from render.predict.verdict import Finding, FindingCode, Severity
 
-_RANKS = {Standing.KEPT: 1, Standing.RECOVERABLE: 2, Standing.IRREPLACEABLE: 3}
+_RANKS = {Durability.KEPT: 1, Durability.RECOVERABLE: 2, Durability.IRREPLACEABLE: 3}
 
 
-def backup_reduced(outcome: Outcome) -> Iterator[Finding]:
+def backup_reduced(result: ClusterResult) -> Iterator[Finding]:
     """Judged on Git, not on the live claim: the CronJob changes even if the claim is skipped."""
-    for fate in outcome.fates.values():
-        if fate.key.id.group_kind != CLAIM or not (fate.before and fate.after):
+    for changed in result.objects.values():
+        if changed.key.id.group_kind != CLAIM or not (changed.before and changed.after):
             continue
-        before, after = fate.before.body, fate.after.body
+        before, after = changed.before.body, changed.after.body
         if not is_kept(before) or BACKUP_OF in annotations(before):
             continue
         if reductions := list(_reductions(before, after)):
             yield finding(
-                outcome,
-                fate.key,
+                result,
+                changed.key,
                 FindingCode.BACKUP_REDUCED,
                 Severity.ERROR,
                 f"has weaker backups of {its_data(before)}: {listed(reductions)}.",
@@ -43,7 +43,7 @@ def backup_reduced(outcome: Outcome) -> Iterator[Finding]:
 
 
 def _reductions(before: Body, after: Body) -> Iterator[str]:
-    was, now = standing_of(before), standing_of(after)
+    was, now = durability_of(before), durability_of(after)
     if was and (now is None or _RANKS.get(now, 0) < _RANKS[was]):
         yield f"its durability drops from {was} to {now or 'none'}"
     old, new = annotations(before), annotations(after)

@@ -1,91 +1,113 @@
 """`two-owners` and `move-race`: objects that more than one Kustomization has a hand in."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
+from render.kube.kinds import CLAIM, HELM_RELEASE, KUSTOMIZATION
+from render.kube.objects import annotations, is_same
 from render.predict.findings.data_loss import destroys_data
 from render.predict.findings.wording import (
     ALREADY_SO,
     finding,
     how_it_is_lost,
+    is_precious,
     listed,
     new_owner,
     project_of,
 )
-from render.predict.model.outcome import Outcome
-from render.predict.model.state import Cause, Copy, Key
+from render.predict.load.tree import Key
+from render.predict.model.result import ClusterResult
+from render.predict.model.state import Cause, Copy
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 
-def two_owners(outcome: Outcome) -> Iterator[Finding]:
-    plan = outcome.plan
+def two_owners(result: ClusterResult) -> Iterator[Finding]:
     lingering: dict[Key, dict[Key, Copy]] = {}
-    for fate in outcome.fates.values():
-        spec = outcome.spec(fate.key) if fate.action is Action.ORPHANED else None
-        if spec and spec.objects and not spec.suspend:
-            for key, copy in spec.objects.items():
-                lingering.setdefault(key, {})[fate.key] = copy
-    for key, holders in plan.head.holders.items():
-        if len(holders) == 1 and key not in lingering:
+    for changed in result.objects.values():
+        if changed.action is Action.ORPHANED:
+            for key, copy in result.still_applies(changed.key).items():
+                lingering.setdefault(key, {})[changed.key] = copy
+    for key, copies in result.head.owners.items():
+        if len(copies) == 1 and key not in lingering:
             continue
-        owners = _writers(holders | lingering.get(key, {}))
+        owners = _writers(copies | lingering.get(key, {}))
         if len(owners) < 2:
             continue
-        before = _writers(plan.base.holders.get(key, {}))
-        differ = _differ(owners)
-        is_old = len(before) >= len(owners) and (_differ(before) or not differ)
+        before = _writers(result.base.owners.get(key, {}))
+        differ, is_data = _differ(owners), is_precious(result, result.head.body(key))
+        is_harmful, was_harmful = (
+            _differ(copies) and (is_data or _differ_in_effect(copies))
+            for copies in (owners, before)
+        )
+        # One more owner of what holds no data adds nothing to a fault that is there.
+        is_old = len(before) >= (len(owners) if is_data else 2) and (was_harmful or not is_harmful)
         effect = "They overwrite each other in turn" if differ else "The copies agree today"
         yield finding(
-            outcome,
+            result,
             key,
             FindingCode.TWO_OWNERS,
-            Severity.ERROR if differ else Severity.WARNING,
+            Severity.ERROR if is_harmful else Severity.WARNING,
             f"is applied by {listed(sorted(owners))}. {effect}, and whichever drops it may "
             "delete it.",
-            "Keep it in one Kustomization. If it is live already, first merge a prune mark on "
-            "every copy, then drop the others.",
+            "Keep it in one Kustomization. If it is live already, first add the prune mark to "
+            "every copy, in a pull request of its own. Then drop the others.",
             intended=ALREADY_SO if is_old else None,
         )
 
 
-def _writers(holders: dict[Key, Copy]) -> dict[Key, Copy]:
-    return {holder: copy for holder, copy in holders.items() if not copy.excluded}
+def _writers(owners: dict[Key, Copy]) -> dict[Key, Copy]:
+    return {owner: copy for owner, copy in owners.items() if not copy.excluded}
 
 
 def _differ(owners: dict[Key, Copy]) -> bool:
-    return len(set(owners.values())) > 1
+    return not all(is_same(one.body, other.body) for one, other in pairwise(owners.values()))
 
 
-def move_race(outcome: Outcome) -> Iterator[Finding]:
-    for fate in outcome.fates.values():
-        if not (fate.risk and fate.after) or fate.key.id.group_kind == HELM_RELEASE:
+def _differ_in_effect(owners: dict[Key, Copy]) -> bool:
+    """Whether the copies differ in more than labels, such as those of `commonMetadata`."""
+    first, *others = (
+        (copy.spared, annotations(copy.body), {**copy.body, "metadata": None})
+        for copy in owners.values()
+    )
+    return any(other != first for other in others)
+
+
+def move_race(result: ClusterResult) -> Iterator[Finding]:
+    for changed in result.objects.values():
+        if not (changed.risk and changed.after) or changed.key.id.group_kind == HELM_RELEASE:
             continue
-        drops = [x for x in fate.risk.losses if x.cause in (Cause.PRUNED, Cause.FINALIZED)]
-        if not drops or any(destroys_data(outcome, loss) for loss in fate.risk.losses):
+        drops = [x for x in changed.risk.losses if x.cause in (Cause.PRUNED, Cause.FINALIZED)]
+        is_data = changed.key.id.group_kind == CLAIM or any(
+            destroys_data(result, loss) for loss in changed.risk.losses
+        )
+        if not drops or is_data:
             continue
         loss = drops[0]
-        old, heir = loss.chain[-2], new_owner(outcome, fate.key, loss)
-        if loss.cause is Cause.FINALIZED:
-            fix = f"First merge `deletionPolicy: Orphan` on {old} alone, then this change."
+        old, heir = loss.chain[-2], new_owner(result, changed.key, loss)
+        if loss.cause is Cause.FINALIZED and old.id.group_kind == KUSTOMIZATION:
+            fix = f"First set `deletionPolicy: Orphan` on {old}, in a pull request of its own."
         elif heir:
-            fix = "First merge a prune mark on it alone, then move it, and drop the mark after."
+            mark = loss.copy.marks.prune
+            fix = f"First add `{mark}` to it, in its own pull request. Move it, then drop the mark."
         else:
             fix = f"Merge the change to {loss.chain[0]} first, and its files after that."
-        if heir and project_of(fate.after.body) and old not in outcome.plan.head.versions:
+        if heir and project_of(changed.after.body) and old not in result.head.appliers:
             same = (
                 f"name: {old.id.name}"
                 if heir.id.name != old.id.name
                 else f"namespace: {old.id.namespace}"
             )
-            fix = f"Set `flux.{same}`, so that the same Kustomization carries on."
-        along = ", and what it applied" if fate.key.id.group_kind == KUSTOMIZATION else ""
+            fix = f"Set `flux.{same}`, so that the Kustomization stays the same."
+        what = "is missing for a while" if changed.risk.certain else "may be missing for a while"
+        if not changed.risk.returns:
+            what = f"{'is' if changed.risk.certain else 'may be'} deleted and not created again"
+        along = ", and what it applied" if changed.key.id.group_kind == KUSTOMIZATION else ""
         yield finding(
-            outcome,
-            fate.key,
+            result,
+            changed.key,
             FindingCode.MOVE_RACE,
             Severity.WARNING,
-            f"{'vanishes' if fate.risk.certain else 'may vanish'} for a while{along}. "
-            + how_it_is_lost(outcome, fate, loss),
+            f"{what}{along}. " + how_it_is_lost(result, changed, loss),
             fix,
             chain=loss.chain,
         )

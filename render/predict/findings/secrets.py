@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from render.flux.markers import IF_NOT_PRESENT
 from render.kube.kinds import BLANK_VALUES, SECRET
-from render.kube.marks import IF_NOT_PRESENT, REPLICATE_FROM, SECRET_SOURCE
+from render.kube.marks import REPLICATE_FROM, SECRET_SOURCE
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at, object_id
 from render.predict.findings.wording import ALREADY_SO, finding
+from render.predict.load.tree import Key
+from render.predict.model.apiserver.normal import secret_data
 from render.predict.model.ignore import ignored_paths
-from render.predict.model.normal import secret_data
-from render.predict.model.outcome import Outcome
-from render.predict.model.plan import Side
-from render.predict.model.state import Copy, Key
+from render.predict.model.index import Index
+from render.predict.model.result import ClusterResult
+from render.predict.model.state import Copy
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _WRITERS = {
@@ -21,20 +23,19 @@ _WRITERS = {
 }
 
 
-def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
-    plan = outcome.plan
-    already = dict(_clashes(plan.base))
-    clashes = dict(_clashes(plan.head))
-    for fate in outcome.fates.values():
+def secret_overwritten(result: ClusterResult) -> Iterator[Finding]:
+    already = dict(_clashes(result.base))
+    clashes = dict(_clashes(result.head))
+    for changed in result.objects.values():
         # A placeholder that was applied once has been filled since, by whomever.
-        if fate.key.id.group_kind == SECRET and fate.before and fate.before.if_not_present:
-            for holder, copy in plan.head.holders.get(fate.key, {}).items():
-                keys = written_keys(copy, list_at(plan.head.versions[holder].fields, "ignore"))
+        if changed.key.id.group_kind == SECRET and changed.before and changed.before.if_not_present:
+            for owner, copy in result.head.owners.get(changed.key, {}).items():
+                keys = written_keys(copy, result.head.appliers[owner].spec.ignore)
                 if any(secret_data(copy.body)[name] in BLANK_VALUES for name in keys):
-                    clashes.setdefault(fate.key, "whoever fills it")
+                    clashes.setdefault(changed.key, "whoever fills it")
     for key, writer in clashes.items():
         yield finding(
-            outcome,
+            result,
             key,
             FindingCode.SECRET_OVERWRITTEN,
             Severity.ERROR,
@@ -44,18 +45,18 @@ def secret_overwritten(outcome: Outcome) -> Iterator[Finding]:
         )
 
 
-def source_deleted(outcome: Outcome) -> Iterator[Finding]:
+def source_deleted(result: ClusterResult) -> Iterator[Finding]:
     """Mirrors the replicator's ResourceDeleted, which clears the copies of a deleted Secret."""
     gone = {
         (f"{key.id.namespace}/{key.id.name}", key.remote): key
-        for key, fate in outcome.fates.items()
-        if key.id.group_kind == SECRET and fate.action is Action.DELETED
+        for key, changed in result.objects.items()
+        if key.id.group_kind == SECRET and changed.action is Action.DELETED
     }
-    for key in outcome.plan.head.holders if gone else ():
-        named = annotations(outcome.plan.head.body(key)).get(REPLICATE_FROM)
+    for key in result.head.owners if gone else ():
+        named = annotations(result.head.body(key)).get(REPLICATE_FROM)
         if key.id.group_kind == SECRET and (source := gone.get((str(named), key.remote))):
             yield finding(
-                outcome,
+                result,
                 key,
                 FindingCode.SECRET_OVERWRITTEN,
                 Severity.WARNING,
@@ -77,18 +78,18 @@ def annotated_writer(secret: Body) -> str | None:
     return next((who for name, who in _WRITERS.items() if annotations(secret).get(name)), None)
 
 
-def _clashes(side: Side) -> Iterator[tuple[Key, str]]:
+def _clashes(side: Index) -> Iterator[tuple[Key, str]]:
     targets = {
         Key(ObjectId(*SECRET, key.id.namespace, name), key.remote): (key, names)
-        for key in side.holders
+        for key in side.owners
         if key.id.kind in ("Certificate", "ExternalSecret")
         for name, names in _target(side.body(key))
     }
-    for key, holders in side.holders.items():
+    for key, owners in side.owners.items():
         if key.id.group_kind != SECRET:
             continue
-        for holder, copy in holders.items():
-            keys = written_keys(copy, list_at(side.versions[holder].fields, "ignore"))
+        for owner, copy in owners.items():
+            keys = written_keys(copy, side.appliers[owner].spec.ignore)
             if keys and (writer := annotated_writer(copy.body)):
                 yield key, writer
             elif keys and key in targets and (not targets[key][1] or keys & targets[key][1]):

@@ -4,39 +4,47 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from render.kube.objects import dig
+from render.kube.kinds import HELM_RELEASE
+from render.predict.builds import Failed
 from render.predict.findings.wording import ALREADY_SO, finding, listed
-from render.predict.model.controller import skips
+from render.predict.load.tree import Key
 from render.predict.model.graph import edges_of
-from render.predict.model.outcome import Outcome
-from render.predict.model.plan import is_declared_foreign
-from render.predict.model.state import Key
+from render.predict.model.result import ClusterResult
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 
-def apply_rejected(outcome: Outcome) -> Iterator[Finding]:
+def apply_rejected(result: ClusterResult) -> Iterator[Finding]:
     told = set()
-    for key, (actor, refusal) in outcome.refused.items():
-        if refusal.missing and (actor, refusal.missing) in told:
+    for key, (applier, refusal) in result.refused.items():
+        if refusal.missing and (applier, refusal.missing) in told:
             continue
-        told.add((actor, refusal.missing))
+        told.add((applier, refusal.missing))
+        effect, fix = "applies nothing more and prunes nothing", _sentence(refusal.fix)
+        if applier.id.group_kind == HELM_RELEASE:
+            effect = "fails, and deletes nothing"
+            fix += " For a chart's object, do that through the values or a post-renderer."
         yield finding(
-            outcome,
+            result,
             key,
             FindingCode.APPLY_REJECTED,
             Severity.ERROR,
-            f"is refused by the API server: {refusal.reason}. {actor} then applies nothing more "
-            f"and prunes nothing.{_behind(outcome, actor)}",
-            _sentence(refusal.fix),
-            chain=(actor, key),
+            f"is refused by the API server: {refusal.reason}. {applier} then {effect}."
+            + stuck_behind(result, applier),
+            fix,
+            chain=(applier, key),
         )
-    for fate in outcome.fates.values():
-        if fate.action is Action.CONFIGURED and fate.after and not skips(fate.before, fate.after):
-            doubt = outcome.plan.refusal(fate.key, fate.before, fate.after)
+    for changed in result.objects.values():
+        key, before, after = changed.key, changed.before, changed.after
+        if (
+            changed.action in (Action.CONFIGURED, Action.CREATED)
+            and after
+            and not result.is_skipped(key, before, after)
+        ):
+            doubt = result.refusal(key, before, after)
             if doubt and not doubt.sure:
                 yield finding(
-                    outcome,
-                    fate.key,
+                    result,
+                    changed.key,
                     FindingCode.APPLY_REJECTED,
                     Severity.WARNING,
                     f"may be refused by the API server: {doubt.reason}. Its Kustomization would "
@@ -45,23 +53,23 @@ def apply_rejected(outcome: Outcome) -> Iterator[Finding]:
                 )
 
 
-def build_fails(outcome: Outcome) -> Iterator[Finding]:
-    for key, version in outcome.plan.head.versions.items():
+def build_fails(result: ClusterResult) -> Iterator[Finding]:
+    for key, version in result.head.appliers.items():
         if version.failure is None:
             continue
-        before = outcome.plan.base.versions.get(key)
+        before = result.base.appliers.get(key)
         is_old = before and before.failure and _gist(before.failure) == _gist(version.failure)
         found = finding(
-            outcome,
+            result,
             key,
             FindingCode.BUILD_FAILS,
-            Severity.WARNING if version.fields.get("suspend") is True else Severity.ERROR,
+            Severity.WARNING if version.spec.suspend else Severity.ERROR,
             f"cannot be built: {version.failure.rstrip('.')}. It applies nothing and prunes "
-            f"nothing.{_behind(outcome, key)}",
-            "Mend the build. To remove what it applies, remove the Kustomization itself.",
+            f"nothing.{stuck_behind(result, key)}",
+            f"Fix the build. To remove what it applies, remove the {key.id.kind} itself.",
             intended=ALREADY_SO if is_old else None,
         )
-        yield replace(found, at=version.unit.build.failure_at or found.at)
+        yield replace(found, at=version.build.at) if isinstance(version.build, Failed) else found
 
 
 def _gist(failure: str) -> str:
@@ -69,60 +77,58 @@ def _gist(failure: str) -> str:
     return re.sub(r"(?:(?<=:)|(?<=line )|(?<=column ))\d+", "", failure)
 
 
-def dangling_dependency(outcome: Outcome) -> Iterator[Finding]:
-    plan = outcome.plan
-    for key, entries in plan.head.dependencies.items():
-        body = plan.head.versions[key].copy.body
+def dangling_dependency(result: ClusterResult) -> Iterator[Finding]:
+    for key, entries in result.head.dependencies.items():
         for named in entries:
-            if named in plan.head.versions or named in outcome.settled.live:
+            if named in result.head.appliers or result.live(named):
                 continue
-            is_removed = named in plan.base.versions
-            if is_removed or not plan.may_exist_unseen(named, body):
+            is_removed = named in result.base.appliers
+            if is_removed or not result.may_exist_unseen(named, key):
                 yield finding(
-                    outcome,
+                    result,
                     key,
                     FindingCode.NEVER_READY,
                     Severity.ERROR,
                     f"depends on {named}, which "
                     f"{'this change removes' if is_removed else 'nothing defines'}. It applies "
-                    f"nothing and prunes nothing.{_behind(outcome, key)}",
+                    f"nothing and prunes nothing.{stuck_behind(result, key)}",
                     f"Correct or drop that dependsOn entry, or {'keep' if is_removed else 'add'} "
                     f"{named}. If another repository defines it, accept this finding.",
                 )
-            elif key in outcome.touched:
-                is_vouched = is_declared_foreign(named, body) or named in plan.base_dependencies
+            elif not result.is_vouched_for(named, key):
                 yield finding(
-                    outcome,
+                    result,
                     key,
                     FindingCode.NOT_ANALYSED,
-                    Severity.NOTE if is_vouched or not plan.has_blind_spots else Severity.WARNING,
+                    Severity.WARNING if result.has_blind_spots else Severity.NOTE,
                     f"depends on {named}, which this repository does not show. It is taken to be "
                     "ready.",
                     f"Check that {named} exists on the cluster.",
                 )
 
 
-def circular_dependency(outcome: Outcome) -> Iterator[Finding]:
-    plan = outcome.plan
-    for cycle in plan.head.cycles:
-        is_old = all(to in plan.base.dependencies.get(at, ()) for at, to in edges_of(cycle))
+def circular_dependency(result: ClusterResult) -> Iterator[Finding]:
+    for cycle in result.head.cycles:
+        is_old = all(to in result.base.dependencies.get(at, ()) for at, to in edges_of(cycle))
         yield finding(
-            outcome,
+            result,
             cycle[0],
             FindingCode.NEVER_READY,
             Severity.ERROR,
             f"waits for itself: {' depends on '.join(map(str, (*cycle, cycle[0])))}. None of "
-            f"them applies or prunes.{_behind(outcome, cycle[0])}",
+            f"them applies or prunes.{stuck_behind(result, cycle[0])}",
             "Drop one of those dependsOn entries.",
             chain=(*cycle[1:], cycle[0]),
             intended=ALREADY_SO if is_old else None,
         )
-    for key, entries in plan.head.dependencies.items():
-        for parent in plan.head.holders.get(key, {}).keys() & entries.keys() - {key}:
-            waits = dig(plan.head.versions[parent].fields, "wait") is True
-            if waits and key not in plan.base.versions and not entries[parent].get("readyExpr"):
+    for key, version in result.head.appliers.items():
+        for name, has_ready_expr in version.spec.depends_on:
+            parent = Key(name, key.remote)
+            is_parent = parent != key and parent in result.head.owners.get(key, ())
+            waits = is_parent and result.head.appliers[parent].spec.wait
+            if waits and key not in result.base.appliers and not has_ready_expr:
                 yield finding(
-                    outcome,
+                    result,
                     key,
                     FindingCode.NEVER_READY,
                     Severity.ERROR,
@@ -132,18 +138,23 @@ def circular_dependency(outcome: Outcome) -> Iterator[Finding]:
                 )
 
 
-def _behind(outcome: Outcome, actor: Key) -> str:
-    """A sentence on the changes and the Kustomizations that wait behind a stopped one."""
-    waiting = dict.fromkeys([actor])
-    queue = [actor]
+def waiting_for(result: ClusterResult, applier: Key) -> list[Key]:
+    """List the appliers that depend on this one, however indirectly."""
+    found = dict.fromkeys(queue := [applier])
     for stopped in queue:
-        for dependant in outcome.dependants.get(stopped, ()):
-            if dependant not in waiting:
-                waiting[dependant] = None
+        for dependant in result.head.dependants.get(stopped, ()):
+            if dependant not in found:
+                found[dependant] = None
                 queue.append(dependant)
-    stuck = [*(fate.key for fate in outcome.held_up.get(actor, ())), *queue[1:]]
+    return queue[1:]
+
+
+def stuck_behind(result: ClusterResult, applier: Key) -> str:
+    """Write a sentence on the changes and the appliers that wait behind a stopped one."""
+    held = (changed.key for changed in result.held_up.get(applier, ()))
+    stuck = [*held, *waiting_for(result, applier)]
     return f" Stuck behind it: {listed(stuck)}." if stuck else ""
 
 
 def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{text[0].upper()}{text[1:]}{'' if text.endswith('?') else '.'}"

@@ -2,145 +2,172 @@
 
 from collections.abc import Iterator
 
-from render.kube.kinds import CLAIM, HELM_RELEASE, RESOURCE_SET, is_known
+from render.kube.data import data_kind
+from render.kube.kinds import HELM_RELEASE, SECRET, is_known
 from render.kube.objects import dig, mapping_at
-from render.predict.findings.wording import finding, why_disposable
-from render.predict.model.outcome import Fate, Outcome
-from render.predict.model.plan import Version
-from render.predict.model.spec import source_of
-from render.predict.model.state import Key
-from render.predict.tree import Gap
+from render.kube.references import products
+from render.predict.builds import Built, Opaque, gaps_of
+from render.predict.findings.wording import finding, listed, why_disposable
+from render.predict.load.tree import Key
+from render.predict.model.index import Version
+from render.predict.model.result import ClusterResult
+from render.predict.sources.fetched import is_fetched
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _LOOK = "Check on the cluster what it holds, for example with `flux tree kustomization`."
+_FETCH = "Pass `--fetch`, or say where the source's files are with `--source NAME=PATH`."
 
 
-def unseen_builds(outcome: Outcome) -> Iterator[Finding]:
-    plan = outcome.plan
-    for key in plan.specs:
-        before, after = plan.base.versions.get(key), plan.head.versions.get(key)
-        old_gaps = before.unit.build.gaps if before else ()
-        if before and (reason := _blindness(before)):
+def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
+    for key in result.appliers:
+        before, after = result.base.appliers.get(key), result.head.appliers.get(key)
+        is_listed = result.observed and key in result.observed.inventoried
+        builds = (version.build for version in (before, after) if version)
+        if key.id.group_kind == HELM_RELEASE and not all(isinstance(b, Built) for b in builds):
+            if (
+                before
+                and isinstance(before.build, Opaque)
+                and key in result.risks
+                and not is_listed
+            ):
+                message = f"is deleted, and its chart is not analysed: {before.build.reason}."
+                yield _unseen(result, key, message, "Check with `helm get manifest` what it holds.")
+            continue  # release_hints.py tells of the rest
+        old_gaps = gaps_of(before.build) if before else ()
+        if before and not is_listed and (reason := _blindness(before)):
             is_dropped = after and len(_hidden(after)) < len(_hidden(before)) and not after.failure
-            if key in outcome.risks or (is_dropped and not before.failure):
+            if key in result.risks or (is_dropped and not before.failure):
                 message = f"may delete objects that could not be seen: {reason}."
-                yield _unseen(outcome, key, message, _LOOK, removal=True)
-            elif before.failure and after and not after.failure:
-                message = f"may prune what it applied before its build broke: {reason}."
-                yield _unseen(outcome, key, message, _LOOK, removal=True)
+                yield _unseen(result, key, message, _LOOK, removal=True)
         if not after:
             continue
-        if after.unit.build.opaque:
-            goes_dark = bool(before and before.objects and not before.unit.build.opaque)
-            message = f"is not analysed: {after.unit.build.opaque}."
+        if isinstance(after.build, Opaque):
+            goes_dark = bool(before and before.objects and not isinstance(before.build, Opaque))
+            message = f"is not analysed: {after.build.reason}."
             message += " It may prune anything that it applies today." if goes_dark else ""
-            yield _unseen(outcome, key, message, _LOOK, removal=goes_dark)
-        for gap in after.unit.build.gaps:
+            source = after.spec.source
+            is_foreign = source and not after.applier.inputs and str(source) in after.build.reason
+            yield _unseen(result, key, message, _FETCH if is_foreign else _LOOK, removal=goes_dark)
+        for gap in (gap for gap in gaps_of(after.build) if not gap.variable):
+            message = f"is analysed only in part: {gap.reason}."
+            if before and gap.hides_objects and old_gaps and gap not in old_gaps:
+                message += " That part changes, so it may prune what it gave before."
             subject = Key(gap.subject, after.target) if gap.subject else key
-            is_at_issue = subject in outcome.fates or (
-                gap.subject is None and key in outcome.touched
-            )
-            if gap.hides_objects or gap not in old_gaps or is_at_issue:
-                message = f"is analysed only in part: {gap.reason}."
-                is_new = before is not None and gap not in old_gaps
-                if is_new and gap.hides_objects and old_gaps:
-                    message += " That part changes, so it may prune what it gave before."
-                may_rename = (
-                    is_new and "${" in str(subject) and outcome.owns_data(plan.base.body(subject))
-                )
-                yield _unseen(outcome, subject, message, "Check that part by hand.", may_rename)
-        was_suspended = before and before.fields.get("suspend") is True
-        if was_suspended and after.fields.get("suspend") is not True:
-            message = "is resumed, and also carries out whatever was merged while it was suspended."
-            fix = "Run `render diff` from the revision that it last applied."
-            yield _unseen(outcome, key, message, fix)
+            yield _unseen(result, subject, message, "Check that part by hand.")
 
 
-def _hidden(version: Version) -> list[Gap | str]:
-    build = version.unit.build
-    # What an object hides, as a ResourceSet does, is told of when that object goes.
-    hiding = (gap for gap in build.gaps if gap.hides_objects)
-    gaps = [g for g in hiding if not (g.subject and g.subject.group_kind == RESOURCE_SET)]
-    return [build.opaque] if build.opaque else [*gaps]
+def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
+    """One finding an applier. A variable that is as unknown as before matters only to data."""
+    for key, after in result.head.appliers.items():
+        before = result.base.appliers.get(key)
+        old_gaps, gaps = set(gaps_of(before.build) if before else ()), []
+        for gap in (gap for gap in gaps_of(after.build) if gap.variable):
+            subject = Key(gap.subject, after.target) if gap.subject else key
+            is_new, owns_data = gap not in old_gaps, result.owns_data(result.base.body(subject))
+            if is_new and owns_data and "${" in str(subject):
+                message = f"may get another name, and be deleted: {gap.reason}."
+                yield _unseen(result, subject, message, "Check the variable's value.", removal=True)
+            elif is_new or (owns_data and subject in result.objects):
+                gaps.append(gap)
+        if gaps:
+            others = sorted({gap.variable for gap in gaps} - {gaps[0].variable})
+            message = f"is analysed only in part: {gaps[0].reason}."
+            message += f" Not known either: {listed(others, 3)}." if others else ""
+            objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
+            yield _unseen(result, key, message, f"Check {listed(objects, 3) or 'that'} by hand.")
+
+
+def unseen_secrets(result: ClusterResult) -> Iterator[Finding]:
+    """An ExternalSecret, say, decides what is in a Secret that a build reads, and shows nothing."""
+    makers = {
+        Key(made, key.remote): key
+        for key, old, new in result.edits()
+        if old.get("spec") != new.get("spec")
+        for made in (*products(old), *products(new))
+        if made.group_kind == SECRET
+    }
+    readers: dict[Key, list[Key]] = {}
+    for key, version in result.head.appliers.items() if makers else ():
+        for name in version.spec.reads:
+            readers.setdefault(Key(name, key.remote), []).append(key)
+    for secret in makers.keys() & readers.keys():
+        message = (
+            f"changes what is in {secret}, which Git does not show. The values or variables of "
+            f"{listed(readers[secret], 3)} come from there."
+        )
+        fix = "Check that no name, size or switch of a PVC is among what changes."
+        applied = (key for by in readers[secret] for key in result.head.appliers[by].objects)
+        may_rename = any("${" in str(k) and result.owns_data(result.head.body(k)) for k in applied)
+        yield _unseen(result, makers[secret], message, fix, removal=may_rename)
+
+
+def _hidden(version: Version) -> list[str]:
+    if isinstance(version.build, Opaque):
+        return [version.build.reason]
+    return [gap.reason for gap in gaps_of(version.build) if gap.hides_objects]
 
 
 def _blindness(version: Version) -> str | None:
-    reasons = (x if isinstance(x, str) else x.reason for x in _hidden(version))
-    return version.failure or next(reasons, None)
+    return version.failure or next(iter(_hidden(version)), None)
 
 
-def unseen_effects(outcome: Outcome) -> Iterator[Finding]:
-    for fate in outcome.fates.values():
-        kind = fate.key.id.group_kind
-        is_edit = fate.action is Action.CONFIGURED
+def never_settles(result: ClusterResult) -> Iterator[Finding]:
+    for key in result.restless:
+        message = "is analysed only in part: it and others keep undoing each other's work."
+        fix = "Check which Kustomizations apply or delete the same objects."
+        yield _unseen(result, key, message, fix, removal=True)
+
+
+def unseen_effects(result: ClusterResult) -> Iterator[Finding]:
+    for changed in result.objects.values():
+        kind = changed.key.id.group_kind
+        is_edit = changed.action is Action.CONFIGURED
         if kind == HELM_RELEASE:
             old, new = (
-                dig(s.body(fate.key), "spec", "kubeConfig")
-                for s in (outcome.plan.base, outcome.plan.head)
+                dig(s.body(changed.key), "spec", "kubeConfig") for s in (result.base, result.head)
             )
             if is_edit and old != new:
                 message = "is pointed at another cluster. Its data does not follow it there."
-                yield _unseen(outcome, fate.key, message, "Check `spec.kubeConfig`.", removal=True)
-            elif is_edit:
-                message = "changes, and its chart's contents are not analysed."
-                yield _unseen(outcome, fate.key, message, "Compare `helm template` of both sides.")
-        elif fate.before and outcome.owns_data(fate.before.body):
-            if is_edit:
-                yield from _edited_data_owner(outcome, fate)
-        elif not is_known(kind) and (fate.risk or (is_edit and kind != RESOURCE_SET)):
-            if kind == RESOURCE_SET:
-                what, fix = "what a ResourceSet generates is not analysed", _LOOK
-            else:
-                what = "what its controller does then is not known"
-                fix = "If this kind owns data, add it to the data kinds in the settings."
-            verb = "is deleted" if fate.risk else "changes"
-            is_meant = fate.before and why_disposable(fate.before.body)
-            removal = bool(fate.risk) and not is_meant
-            yield _unseen(outcome, fate.key, f"{verb}, and {what}.", fix, removal=removal)
+                yield _unseen(
+                    result, changed.key, message, "Check `spec.kubeConfig`.", removal=True
+                )
+        elif changed.before and (
+            data_kind(changed.before.body) or result.owns_data(changed.before.body)
+        ):
+            continue  # data_edits.py and data_loss.py speak for it
+        elif not is_known(kind) and (changed.risk or is_edit):
+            what = "what its controller does then is not known"
+            fix = "If this kind owns data, add it to the data kinds in the settings."
+            verb = "is deleted" if changed.risk else "changes"
+            is_meant = changed.before and why_disposable(changed.before.body)
+            removal = bool(changed.risk) and not is_meant
+            yield _unseen(result, changed.key, f"{verb}, and {what}.", fix, removal=removal)
 
 
-def source_changed(outcome: Outcome) -> Iterator[Finding]:
-    """The head's files say nothing about another branch or repository."""
+def source_changed(result: ClusterResult) -> Iterator[Finding]:
+    """The head's files say nothing about another branch or repository, unless it was fetched."""
     sources = {
-        source_of(key, version.copy.body)
-        for key, version in outcome.plan.head.versions.items()
-        if not version.unit.build.opaque
+        version.spec.source
+        for key, version in result.head.appliers.items()
+        if not isinstance(version.build, Opaque)
+        and key.id.group_kind != HELM_RELEASE
+        and not (version.applier.inputs and any(map(is_fetched, version.applier.inputs.origins)))
     }
-    for fate in outcome.fates.values():
-        name = fate.key.id
-        if not (fate.before and fate.after and (name.kind, name.namespace, name.name) in sources):
+    for changed in result.objects.values():
+        if not (changed.before and changed.after and changed.key.id in sources):
             continue
-        old, new = (mapping_at(copy.body, "spec") for copy in (fate.before, fate.after))
-        if changed := [field for field in ("url", "ref") if old.get(field) != new.get(field)]:
+        old, new = (mapping_at(copy.body, "spec") for copy in (changed.before, changed.after))
+        if moved := [field for field in ("url", "ref") if old.get(field) != new.get(field)]:
             message = (
-                f"gets a new {' and '.join(changed)}. Flux will apply, and prune by, whatever is "
+                f"gets a new {' and '.join(moved)}. Flux will apply, and prune by, whatever is "
                 "there, which need not be this tree."
             )
             fix = "Run `render diff` against a checkout of the new source."
-            yield _unseen(outcome, fate.key, message, fix, removal=True)
+            yield _unseen(result, changed.key, message, fix, removal=True)
 
 
-def _edited_data_owner(outcome: Outcome, fate: Fate) -> Iterator[Finding]:
-    before, after, key = fate.before, fate.after, fate.key
-    if not (before and after):
-        return
-    specs = (outcome.spec(holder) for holder in outcome.plan.head.holders[key])
-    is_forced = before.forced or after.forced or any(spec and spec.force for spec in specs)
-    is_released = before.if_not_present and not after.if_not_present
-    is_custom = not key.id.group.endswith("k8s.io") and "." in key.id.group
-    if is_forced and (
-        is_released or (is_custom and before.body.get("spec") != after.body.get("spec"))
-    ):
-        message = (
-            "changes under force, and Git does not show whether the API server accepts that. "
-            "If it calls the update invalid, Flux deletes the object."
-        )
-        yield _unseen(outcome, key, message, "Merge the removal of force first.", removal=True)
-    elif is_released and key.id.group_kind == CLAIM:
-        message = "is no longer skipped, so every difference from the live claim is applied now."
-        yield _unseen(outcome, key, message, "Compare it with the live claim: `kubectl diff`.")
-
-
-def _unseen(outcome: Outcome, key: Key, message: str, fix: str, removal: bool = False) -> Finding:
+def _unseen(
+    result: ClusterResult, key: Key, message: str, fix: str, removal: bool = False
+) -> Finding:
     severity = Severity.WARNING if removal else Severity.NOTE
-    return finding(outcome, key, FindingCode.NOT_ANALYSED, severity, message, fix)
+    return finding(result, key, FindingCode.NOT_ANALYSED, severity, message, fix)

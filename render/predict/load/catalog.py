@@ -1,98 +1,158 @@
 """The objects that builds depend on, wherever in the cluster they are applied."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Set
 
-from render.kube.kinds import CONFIG_MAP, KUSTOMIZATION, SECRET, SOURCE_GROUP
-from render.kube.marks import PRUNE_DISABLED, RECONCILE_DISABLED, SSA_IGNORE
-from render.kube.objects import ObjectId, dig, list_at
-from render.predict.load.variables import Removed
-from render.predict.tree import Manifest, Unit
+from render.flux.applier import Removal
+from render.kube.kinds import (
+    BUILT_IN_GROUPS,
+    CONFIG_MAP,
+    CRD,
+    HELM_RELEASE,
+    INPUT_PROVIDER,
+    KUSTOMIZATION,
+    RESOURCE_SET,
+    SECRET,
+    SOURCE_GROUP,
+)
+from render.kube.objects import GroupKind, ObjectId, dig, is_same, list_at
+from render.predict.builder import Absent, Answer
+from render.predict.builds import Built, Manifest, known_objects, unseen_objects
+from render.predict.helm.capabilities import api_versions_of
+from render.predict.load.tree import Applier, Appliers, Key
 
 _GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
+_APPLIERS = (KUSTOMIZATION, RESOURCE_SET)
+"""Their objects are seen."""
 
 
 class Catalog:
     """A walk may ask for an object before it reaches it, so answers are noted and checked."""
 
-    def __init__(self, known: Mapping[ObjectId, Manifest]) -> None:
-        self.known = dict(known)
-        self.removed: set[ObjectId] = set()
-        self._answers: list[tuple[ObjectId, Manifest | Removed | None]] = []
+    def __init__(self, base: "Catalog | None") -> None:
+        self._base = base
+        self._known: dict[Key, Manifest] = dict(base._known) if base else {}
+        self._owners: dict[Key, Key | None] = {}
+        self._served: set[str] = set(base._served) if base else set()
+        self._served_told: int | None = None
+        self._wanted_apis: set[str] = set()
+        self.asked: set[Key] = set()
+        self._removed: set[Key] = set()
+        self._answers: list[tuple[Key, Answer]] = []
+        self._listings: dict[tuple[GroupKind, str], list[ObjectId]] = {}
 
-    def add(self, objects: Iterable[Manifest]) -> None:
+    def add(self, objects: Iterable[Manifest], owner: Key | None = None, remote: str = "") -> None:
+        in_chart = owner is not None and owner.id.group_kind == HELM_RELEASE
         for found in objects:
-            group, kind, namespace, _ = found.id
-            if group == SOURCE_GROUP or (group, kind) in (CONFIG_MAP, SECRET):
-                self.known[found.id] = found
-            elif (group, kind) == _GENERATOR:
+            if found.id.group_kind == CRD or not in_chart:
+                self._served.update(api_versions_of(found.body))
+            if (found.id.group, found.id.kind) == _GENERATOR:
                 for output in list_at(found.body, "spec", "artifacts"):
                     name = str(dig(output, "name"))
-                    self.known[ObjectId(SOURCE_GROUP, "ExternalArtifact", namespace, name)] = found
+                    made = ObjectId(SOURCE_GROUP, "ExternalArtifact", found.id.namespace, name)
+                    self._known[Key(made, remote)] = found
+            else:
+                key = Key(found.id, remote)
+                self._known[key], self._owners[key] = found, owner
 
-    def find(self, wanted: ObjectId) -> Manifest | None:
-        found = self.find_variables(wanted)
-        return None if isinstance(found, Removed) else found
-
-    def find_variables(self, wanted: ObjectId) -> Manifest | Removed | None:
+    def find(self, wanted: Key) -> Answer:
         answer = self._answer(wanted)
+        self.asked.add(wanted)
         self._answers.append((wanted, answer))
         return answer
 
-    def asked(self) -> set[ObjectId]:
-        return {wanted for wanted, _ in self._answers}
+    def names(self, kind: GroupKind, remote: str) -> list[ObjectId]:
+        if (kind, remote) not in self._listings:
+            self._listings[kind, remote] = self._listing(kind, remote)
+        return self._listings[kind, remote]
+
+    def api_versions(self, wanted: Set[str]) -> Set[str]:
+        """A kind that the tree uses counts too: an unopened chart may bring its CRD."""
+        self._wanted_apis |= wanted
+        if self._served_told is None:
+            self._served_told = len(self._served)
+        return self._served
+
+    def sought(self) -> set[ObjectId]:
+        """What was asked for. An API that nothing serves yet stands for any object of it."""
+        served = self._served | {kind.rpartition("/")[0] for kind in self._served}
+        groups = {api.partition("/")[0] for api in self._wanted_apis - served if "/" in api}
+        custom = (group for group in groups if "." in group and group not in BUILT_IN_GROUPS)
+        return {key.id for key in self.asked} | {ObjectId(group, "", "", "") for group in custom}
+
+    def earlier_states(self, key: Key) -> list[Answer]:
+        """What an applier may find in the head's place while Flux is under way."""
+        if self._base is None or (now := self._answer(key)) is None:
+            return []
+        states: list[Answer] = []
+        before = self._base._known.get(key)
+        if before and not (isinstance(now, Manifest) and is_same(before.body, now.body)):
+            states.append(before)
+        # The old owner may prune it before the new one applies it.
+        if key in self._owners and self._owners[key] != self._base._owners.get(key):
+            states.append(Absent.OBJECT)
+        return states
 
     def answers_held(self) -> bool:
         """Whether all that was said since the last call is still true."""
         answers, self._answers = self._answers, []
-        return all(self._answer(wanted) == answer for wanted, answer in answers)
+        told, self._served_told = self._served_told, None
+        if told not in (None, len(self._served)):
+            return False
+        listings, self._listings = self._listings, {}
+        return all(self._answer(wanted) == answer for wanted, answer in answers) and all(
+            self._listing(*asked) == names for asked, names in listings.items()
+        )
 
-    def note_removals(self, base: Mapping[ObjectId, Unit], head: Mapping[ObjectId, Unit]) -> None:
-        """Of the base's objects that were asked for, those that Flux will surely have pruned."""
-        asked = [wanted for wanted in self.asked() if wanted.group_kind in (CONFIG_MAP, SECRET)]
-        self.removed = {
+    def note_removals(self, base: Appliers, head: Appliers) -> None:
+        """Of the base's objects that were asked for, find those that Flux surely deletes."""
+        self._removed = {
             wanted
-            for wanted in asked
-            if _is_pruned(wanted, base, head) and not _is_provided(wanted, head)
+            for wanted in self.asked
+            if wanted.id.group_kind in (CONFIG_MAP, SECRET, INPUT_PROVIDER)
+            and (_is_deleted(wanted, base, head) or self._fails_for_want_of(wanted, head))
+            and not _is_provided(wanted.id, head)
         }
 
-    def _answer(self, wanted: ObjectId) -> Manifest | Removed | None:
-        return Removed.BY_THE_CHANGE if wanted in self.removed else self.known.get(wanted)
+    def _fails_for_want_of(self, key: Key, head: Appliers) -> bool:
+        """Whether its owner, which reads it, fails only after having pruned it."""
+        owner = self._base._owners.get(key) if self._base else None
+        now = head.get(owner) if owner else None
+        return key in self._removed and now is not None and key in now.reads
+
+    def _listing(self, kind: GroupKind, remote: str) -> list[ObjectId]:
+        return [key.id for key in self._known if (key.id.group_kind, key.remote) == (kind, remote)]
+
+    def _answer(self, wanted: Key) -> Answer:
+        return Absent.OBJECT if wanted in self._removed else self._known.get(wanted)
 
 
-def _is_pruned(
-    wanted: ObjectId, base: Mapping[ObjectId, Unit], head: Mapping[ObjectId, Unit]
-) -> bool:
-    for owner, unit in base.items():
-        if found := unit.build.objects.get(wanted):
-            spec = head.get(owner, unit).kustomization.body
-            spared = any(
-                mark.on(found.body) for mark in (PRUNE_DISABLED, RECONCILE_DISABLED, SSA_IGNORE)
-            )
-            keeps = dig(spec, "spec", "prune") is not True or dig(spec, "spec", "suspend") is True
-            return not spared and not keeps and _is_seen_through(owner, base, head)
+def _is_deleted(key: Key, base: Appliers, head: Appliers) -> bool:
+    for owner in base.values():
+        if owner.target == key.remote and (found := known_objects(owner.build).get(key.id)):
+            return _is_deleted_by(owner, found, base, head)
     return False
 
 
-def _is_seen_through(
-    owner: ObjectId, base: Mapping[ObjectId, Unit], head: Mapping[ObjectId, Unit]
-) -> bool:
-    """Whether the head's build of a Kustomization, or of the parent that drops it, is complete."""
-    place: ObjectId | None = owner
-    while place is not None and place not in head:
-        place = base[place].parent
-    if place is None:
-        return False
-    build = head[place].build
-    return not (build.failure or build.opaque or any(gap.hides_objects for gap in build.gaps))
+def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Appliers) -> bool:
+    """For an object that the head no longer has."""
+    if now := head.get(owner.key):
+        is_seen = isinstance(now.build, Built) and not unseen_objects(now.build)
+        return is_seen and not now.spec.suspend and now.spec.deletes(live.body, Removal.DROPPED)
+    return (
+        owner.parent is not None
+        and owner.spec.deletes(live.body, Removal.APPLIER_DELETED)
+        and _is_deleted_by(base[owner.parent], owner.manifest, base, head)
+    )
 
 
-def _is_provided(wanted: ObjectId, head: Mapping[ObjectId, Unit]) -> bool:
+def _is_provided(wanted: ObjectId, head: Appliers) -> bool:
     """By itself, or by a custom resource that makes it, such as an ExternalSecret."""
-    for unit in head.values():
-        for found in unit.build.objects.values():
+    for applier in head.values():
+        for found in known_objects(applier.build).values():
             if found.id == wanted:
                 return True
-            if "." in found.id.group and found.id.group_kind != KUSTOMIZATION:
+            is_custom = "." in found.id.group and found.id.group_kind not in _APPLIERS
+            if is_custom and not wanted.group:
                 spec = dig(found.body, "spec")
                 names = (found.id.name, dig(spec, "target", "name"), dig(spec, "secretName"))
                 if wanted.name in names and found.id.namespace in (wanted.namespace, ""):

@@ -1,79 +1,80 @@
 """Group the entries into clusters, and walk both sides of each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
-from render.predict.load.artifact import is_within
-from render.predict.load.builder import Builder
-from render.predict.load.entries import Entry
-from render.predict.load.mentions import text_of
-from render.predict.load.pairing import Pair, cluster_names
-from render.predict.load.shelf import Shelf
-from render.predict.load.sides import Side
-from render.predict.load.sources import Home
-from render.predict.load.walk import Context, Walk
-
-Walks = tuple[Walk | None, Walk]
+from render.files.paths import is_within
+from render.predict.load.entries.find import Entry
+from render.predict.load.entries.pairing import EntryPair, cluster_names
+from render.predict.load.walk import Shared, Walk
+from render.predict.sources.checkout import Checkouts
+from render.predict.verdict import FoundBy
 
 
-class Cluster(NamedTuple):
-    name: str
-    base: Walk | None
+class Walks(NamedTuple):
+    """A side with no entry has no appliers. The base's appliers still run on the head's files."""
+
+    base: Walk
     head: Walk
-    """With no units if the head has no entry. The base's Kustomizations still run on its files."""
 
 
-def walk_clusters(base: Side, head: Side, pairs: Sequence[Pair], builder: Builder) -> list[Cluster]:
-    """A rendered folder is a cluster of its own only if no other entry leads to it."""
-    shelf = Shelf(base)
-    shelves, texts = (shelf, Shelf(head, twin=shelf)), cache(text_of)
-
-    def walk(group: Sequence[Pair]) -> Walks:
-        return _walk_sides(shelves, group, Context(builder, Home(), texts))
-
+def walk_clusters(
+    sides: tuple[Checkouts, Checkouts], pairs: Sequence[EntryPair], shared: Callable[[], Shared]
+) -> dict[str, Walks]:
+    """By name. A rendered folder is a cluster of its own only if no other entry leads to it."""
     groups = [[pair] for pair in pairs if not pair.either.is_rendered]
-    walked = dict(enumerate(map(walk, groups)))
-    reached = {
-        file.origin
-        for walks in walked.values()
-        for one in filter(None, walks)
-        for job in one.jobs.values()
-        for file in job.recipe.resources
-    }
+    walked = {index: _walk_sides(sides, group, shared()) for index, group in enumerate(groups)}
+    reached = _origins(walk for walks in walked.values() for walk in walks)
     for pair in pairs:
-        folders = {entry.folder for entry in pair if entry}
-        if pair.either.is_rendered and not any(is_within(f, at) for at in folders for f in reached):
+        if pair.either.is_rendered and not _is_reached(pair, reached):
             same = [index for index, group in enumerate(groups) if _is_same(group[0], pair)]
             if len(same) == 1:
                 groups[same[0]].append(pair)
                 walked.pop(same[0], None)
             else:
                 groups.append([pair])
-    names = cluster_names([group[0] for group in groups])
-    clusters = [
-        Cluster(name, *(walked.get(index) or walk(groups[index])))
-        for index, name in enumerate(names)
-    ]
-    return sorted(clusters, key=lambda cluster: cluster.name)
+    names = cluster_names(
+        [_namesake(group[0], walked.get(n), pairs) for n, group in enumerate(groups)]
+    )
+    return {
+        names[index]: walked.get(index) or _walk_sides(sides, groups[index], shared())
+        for index in sorted(range(len(names)), key=names.__getitem__)
+    }
 
 
-def _is_same(cluster: Pair, rendered: Pair) -> bool:
+def _namesake(pair: EntryPair, walks: Walks | None, pairs: Sequence[EntryPair]) -> EntryPair:
+    """A folder that is applied by hand is named after the rendered cluster that it leads to."""
+    if walks and pair.either.found_by is FoundBy.UNREFERENCED:
+        reached = _origins(walks)
+        rendered = [one for one in pairs if one.either.is_rendered and _is_reached(one, reached)]
+        return rendered[0] if len(rendered) == 1 else pair
+    return pair
+
+
+def _origins(walks: Iterable[Walk]) -> set[str]:
+    appliers = (applier for walk in walks for applier in walk.appliers.values())
+    return {origin for applier in appliers if applier.inputs for origin in applier.inputs.origins}
+
+
+def _is_reached(pair: EntryPair, origins: set[str]) -> bool:
+    return any(is_within(file, entry.folder) for entry in pair if entry for file in origins)
+
+
+def _is_same(cluster: EntryPair, rendered: EntryPair) -> bool:
     return (cluster.name, cluster.either.root) == (rendered.name, rendered.either.root)
 
 
-def _walk_sides(shelves: tuple[Shelf, Shelf], group: Sequence[Pair], context: Context) -> Walks:
-    base, live = None, {}
-    if before := [pair.base for pair in group if pair.base]:
-        base = Walk(shelves[0], before[0].root, before, context, is_live=True).run()
-        live = {entry.folder: entry for entry in base.entries}
+def _walk_sides(
+    sides: tuple[Checkouts, Checkouts], group: Sequence[EntryPair], shared: Shared
+) -> Walks:
+    before = [pair.base for pair in group if pair.base]
+    base = Walk(sides[0], group[0].either.root, before, shared).run()
+    live = {entry.folder: entry for entry in base.entries}
     after = [_continuing(live[old.folder], new) if old else new for old, new in group if new]
-    root = (after or before)[0].root
-    head = Walk(shelves[1], root, after, context, base).run()
-    if base:
-        _share_identities(base, head)
-    return base, head
+    head = Walk(sides[1], (after or before)[0].root, after, shared, base).run()
+    _share_identities(base, head)
+    return Walks(base, head)
 
 
 def _continuing(live: Entry, new: Entry) -> Entry:

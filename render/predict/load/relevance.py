@@ -1,145 +1,106 @@
-"""Choose which of the Kustomizations that a walk left unbuilt the prediction has to see.
+"""The shortcut: which of the deferred builds the prediction has to see after all.
 
-One stays unbuilt only if it is the same on both sides, nothing can delete it, nothing that
-changes waits for it, and its text shows that it shares no namespace or name with what changes.
+One stays deferred only if it is the same on both sides, nothing can delete it, nothing that
+changes waits for it, and its Mentions show that it shares no namespace or name with what changes.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, SOURCE_GROUP
-from render.kube.objects import ObjectId, dig, list_at
-from render.predict.load.sources import source_of
-from render.predict.load.walk import Walk
-from render.predict.tree import Build, Manifest, Unit
+from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
+from render.kube.objects import ObjectId, dig, is_same
+from render.predict.builds import Deferred, Manifest, Touched, known_objects
+from render.predict.load.tree import Applier, Appliers, Key
 
 _MAX_SEARCHES = 200_000
 """Past this, searching costs about as much as building."""
 
 
-def build_what_matters(base: Walk, head: Walk, interim: Iterable[Build]) -> None:
-    def wake(names: Iterable[ObjectId]) -> None:
-        wanted = list(names)
-        base.wake(wanted)
-        head.wake(wanted)
-
-    everything = base.units.keys() | head.units.keys()
-    edited = {name for name in everything if base.jobs.get(name) != head.jobs.get(name)}
-    unsettled = {
-        name for name in everything if not _is_same(base.units.get(name), head.units.get(name))
+def needed_builds(base: Appliers, head: Appliers, interim: Sequence[Applier]) -> set[Key]:
+    """The deferred builds that what is built so far has ties to. Ask again until there are none."""
+    deferred = {
+        key: applier.build.mentions
+        for side in (base, head)
+        for key, applier in side.items()
+        if isinstance(applier.build, Deferred)
     }
-    passing = [found for build in interim for found in build.objects.values()]
+    pairs = {key: (base.get(key), head.get(key)) for key in base.keys() | head.keys()}
+    edited = {key for key, (old, new) in pairs.items() if old and new and old.inputs != new.inputs}
+    edited |= {key for key, old in base.items() if old.corrected is not None}
+    edited |= {applier.key for applier in interim} & pairs.keys()
+    unsettled = {key for key, (old, new) in pairs.items() if not _is_settled(old, new)}
+    halves = {key for key, pair in pairs.items() if not all(map(_is_deferred, pair))}
+    if first := deferred.keys() & (edited | unsettled | halves):
+        return first
+    passing = [found for applier in interim for found in known_objects(applier.build).values()]
     while True:
-        wake(edited | unsettled)
         changed = passing + [
-            found
-            for name in edited | unsettled
-            for found in _differences(base.units.get(name), head.units.get(name), name in unsettled)
+            found for key in edited | unsettled for found in _changed(*pairs[key], key in unsettled)
         ]
-        if not (more := _shaken(head.units, changed, unsettled) - unsettled):
+        if not (more := _may_be_deleted(head, changed, unsettled) - unsettled):
             break
         unsettled |= more
-    wake(_awaited(edited | unsettled, base.units, head.units))
-    namespaces = {namespace for found in changed for namespace in _namespaces(found)}
-    targets = {target for found in changed for target in _targets(found)}
-    if (len(namespaces) + len(targets)) * len(head.unbuilt) > _MAX_SEARCHES:
-        wake(everything)
-    wake(
-        name
-        for name, text in head.unbuilt.items()
-        if any(map(text.may_apply_to, namespaces)) or any(map(text.may_refer_to, targets))
+    touched = Touched(
+        {namespace for found in changed for namespace in _namespaces(found)},
+        {name for found in changed for name in _names(found)},
     )
-    wake(base.unbuilt.keys() ^ head.unbuilt.keys())
+    searches = (len(touched.namespaces) + len(touched.names)) * len(deferred)
+    if searches > _MAX_SEARCHES or _unknown_dependencies(head) - _unknown_dependencies(base):
+        return set(deferred)
+    awaited = _awaited(edited | unsettled, base, head)
+    return {key for key, text in deferred.items() if key in awaited or text.may_bear_on(touched)}
 
 
-def drop_bystanders(base: Walk, head: Walk) -> None:
-    """Leave out the unbuilt Kustomizations that no chain of `dependsOn` ties to any other."""
-    neighbours: dict[ObjectId, list[ObjectId]] = {}
-    for name, unit in (*head.units.items(), *base.units.items()):
-        is_repeat = name in head.unbuilt and unit is base.units.get(name)
-        for dependency in () if is_repeat else _dependencies(unit):
-            neighbours.setdefault(name, []).append(dependency)
-            neighbours.setdefault(dependency, []).append(name)
-    bystanders = set(head.unbuilt)
-    for walk in (base, head):
-        for name, unit in walk.units.items():  # one that has a second owner stays too
-            children = bystanders.intersection(unit.build.objects)
-            bystanders -= {child for child in children if walk.units[child].parent != name}
-    pending = [name for name in neighbours if name not in bystanders]
-    for name in pending:
-        tied = bystanders.intersection(neighbours[name])
-        bystanders -= tied
-        pending += tied
-    for walk in (base, head):
-        walk.units = {
-            name: _without(unit, bystanders)
-            for name, unit in walk.units.items()
-            if name not in bystanders
-        }
-
-
-def _without(unit: Unit, names: set[ObjectId]) -> Unit:
-    if names.isdisjoint(unit.build.objects):
-        return unit
-    objects = {name: found for name, found in unit.build.objects.items() if name not in names}
-    return replace(unit, build=replace(unit.build, objects=objects))
-
-
-def _dependencies(unit: Unit) -> Iterator[ObjectId]:
-    for item in list_at(unit.kustomization.body, "spec", "dependsOn"):
-        namespace = str(dig(item, "namespace") or unit.kustomization.id.namespace)
-        yield ObjectId(*KUSTOMIZATION, namespace, str(dig(item, "name")))
-
-
-def _is_same(old: Unit | None, new: Unit | None) -> bool:
-    if old is None or new is None or old.parent != new.parent:
+def _is_settled(old: Applier | None, new: Applier | None) -> bool:
+    if old is None or new is None:
         return False
-    return (
-        old.kustomization is new.kustomization or old.kustomization.body == new.kustomization.body
-    )
+    return old.parent == new.parent and is_same(old.manifest.body, new.manifest.body)
 
 
-def _differences(old: Unit | None, new: Unit | None, all_of_it: bool) -> Iterator[Manifest]:
-    before, after = (unit.build.objects if unit else {} for unit in (old, new))
+def _is_deferred(applier: Applier | None) -> bool:
+    return applier is not None and isinstance(applier.build, Deferred)
+
+
+def _changed(old: Applier | None, new: Applier | None, all_of_it: bool) -> Iterator[Manifest]:
+    before, after = (applier.objects if applier else {} for applier in (old, new))
+    # Helm can delete what both sides have, as when it reinstalls.
+    all_of_it = all_of_it or (old is not None and old.key.id.group_kind == HELM_RELEASE)
     for ours, theirs in ((before, after), (after, before)):
         for name, found in ours.items():
             other = theirs.get(name)
-            if (
-                all_of_it
-                or other is None
-                or (other.body is not found.body and other.body != found.body)
-            ):
+            if all_of_it or other is None or not is_same(other.body, found.body):
                 yield found
 
 
-def _shaken(
-    units: Mapping[ObjectId, Unit], changed: list[Manifest], unsettled: set[ObjectId]
-) -> set[ObjectId]:
-    """Kustomizations that may be deleted, or lose their source, although they stay as they are."""
+def _may_be_deleted(appliers: Appliers, changed: list[Manifest], unsettled: set[Key]) -> set[Key]:
+    """Appliers that may be deleted, or lose their source, although they stay as they are."""
     ids = {found.id for found in changed}
     if any(found.group_kind == CRD and "fluxcd" in found.name for found in ids):
-        return set(units)
+        return set(appliers)
     namespaces = {found.name for found in ids if found.group_kind == NAMESPACE}
-    has_sources = any(found.group == SOURCE_GROUP for found in ids)
     return {
-        name
-        for name, unit in units.items()
-        if name in ids
-        or name.namespace in namespaces
-        or unit.parent in unsettled
-        or (has_sources and source_of(unit.kustomization) in ids)
+        key
+        for key, applier in appliers.items()
+        if key.id in ids
+        or key.id.namespace in namespaces
+        or applier.parent in unsettled
+        or applier.spec.source in ids
     }
 
 
-def _awaited(waiting: set[ObjectId], *sides: Mapping[ObjectId, Unit]) -> set[ObjectId]:
+def _unknown_dependencies(side: Appliers) -> set[Key]:
+    """Whether a new one can exist depends on what any build at all may hide."""
+    return {key for applier in side.values() for key in applier.dependencies} - side.keys()
+
+
+def _awaited(waiting: set[Key], *sides: Appliers) -> set[Key]:
+    """Those appliers, and all that they depend on."""
     found, pending = set(waiting), list(waiting)
-    for name in pending:
-        for unit in filter(None, (units.get(name) for units in sides)):
-            for dependency in _dependencies(unit):
-                if dependency not in found:
-                    found.add(dependency)
-                    pending.append(dependency)
+    for key in pending:
+        for applier in filter(None, (side.get(key) for side in sides)):
+            more = set(applier.dependencies) - found
+            found |= more
+            pending += more
     return found
 
 
@@ -152,7 +113,7 @@ def _namespaces(found: Manifest) -> Iterator[str]:
         yield from _namespaces_in(found.body)
 
 
-def _targets(found: Manifest) -> Iterator[ObjectId]:
+def _names(found: Manifest) -> Iterator[ObjectId]:
     """What another owner, or a user in another namespace, has to name."""
     yield found.id
     if found.id.group_kind == CRD:
@@ -167,7 +128,11 @@ def _namespaces_in(value: Any) -> Iterator[str]:
             yield from _namespaces_in(item)
     elif isinstance(value, dict):
         for key, item in value.items():
-            if key in ("namespace", "targetNamespace") and item and isinstance(item, str):
+            if (
+                key in ("namespace", "targetNamespace", "storageNamespace")
+                and item
+                and isinstance(item, str)
+            ):
                 yield item
             else:
                 yield from _namespaces_in(item)

@@ -1,35 +1,51 @@
 """Settle which custom kinds are cluster-scoped, from the CRDs that the cluster's trees hold."""
 
-from collections.abc import Iterable
+from collections.abc import Set
 from dataclasses import replace
 
 from render.kube.kinds import CRD
-from render.kube.objects import GroupKind, dig
-from render.predict.load.documents import without_namespace
-from render.predict.tree import Build
+from render.kube.objects import GroupKind, ObjectId, defined_kind, dig
+from render.predict.builds import Built, Failed, known_objects
+from render.predict.kustomize.documents import without_namespace
+from render.predict.load.tree import Applier, Transition
 
 
-def cluster_scoped_kinds(builds: Iterable[Build]) -> set[GroupKind]:
-    return {
-        (str(dig(found.body, "spec", "group")), str(dig(found.body, "spec", "names", "kind")))
-        for build in builds
-        for found in build.objects.values()
+def rescoped(transition: Transition, known: Set[GroupKind] = frozenset()) -> Transition:
+    """Drop the namespace that kustomize stamps on every kind that it does not know.
+
+    Both sides agree on a kind's scope, even if only one of them has its CRD. `known` are the
+    kinds that a live cluster says have no namespace.
+    """
+    kinds = {
+        defined_kind(found.body)
+        for applier in (*transition.base.values(), *transition.head.values())
+        for found in known_objects(applier.build).values()
         if found.id.kind == CRD[1] and dig(found.body, "spec", "scope") == "Cluster"
-    }
-
-
-def rescoped(build: Build, kinds: set[GroupKind]) -> Build:
-    """kustomize stamps its namespace on every kind that it does not know."""
-    if not kinds or not any(found.namespace and found[:2] in kinds for found in build.objects):
-        return build
-    objects = [
-        without_namespace(found) if found.id.group_kind in kinds else found
-        for found in build.objects.values()
-    ]
-    gaps = tuple(
-        replace(gap, subject=gap.subject._replace(namespace=""))
-        if gap.subject and gap.subject.group_kind in kinds
-        else gap
-        for gap in build.gaps
+    } | known
+    if not kinds:
+        return transition
+    return replace(
+        transition,
+        base={key: _rescoped(applier, kinds) for key, applier in transition.base.items()},
+        head={key: _rescoped(applier, kinds) for key, applier in transition.head.items()},
+        interim=[_rescoped(applier, kinds) for applier in transition.interim],
     )
-    return replace(build, objects={found.id: found for found in objects}, gaps=gaps)
+
+
+def _rescoped(applier: Applier, kinds: set[GroupKind]) -> Applier:
+    def scoped(name: ObjectId) -> ObjectId:
+        return name._replace(namespace="") if name.group_kind in kinds else name
+
+    build = applier.build
+    if not any(name.namespace and name.group_kind in kinds for name in known_objects(build)):
+        return applier
+    objects = {
+        scoped(name): without_namespace(found) if name.group_kind in kinds else found
+        for name, found in known_objects(build).items()
+    }
+    if isinstance(build, Built):
+        gaps = tuple(g._replace(subject=g.subject and scoped(g.subject)) for g in build.gaps)
+        build = replace(build, objects=objects, gaps=gaps)
+    elif isinstance(build, Failed):
+        build = replace(build, readable=objects)
+    return replace(applier, build=build)

@@ -1,119 +1,180 @@
 """What the two sides of every cluster build, and what Flux may build between the two."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
-from render.kube.objects import ObjectId
-from render.predict.load.builder import Builder
-from render.predict.load.clusters import Cluster, walk_clusters
-from render.predict.load.pairing import Pair, pair_entries
-from render.predict.load.relevance import build_what_matters, drop_bystanders
-from render.predict.load.scope import cluster_scoped_kinds, rescoped
-from render.predict.load.sides import Side
-from render.predict.load.walk import Pending, Walk, children_of
-from render.predict.tree import Build, ClusterTree, Gap, Transition, Unit
+from render.files.snapshot import Snapshot
+from render.kube.kinds import HELM_RELEASE
+from render.kube.objects import GroupKind
+from render.predict.builder import Builder, MakeBuilder
+from render.predict.builds import Failed, Gap, Opaque, with_gap
+from render.predict.load.clusters import Walks, walk_clusters
+from render.predict.load.entries.pairing import EntryPair, pair_entries
+from render.predict.load.history import earlier_revisions, is_reverted
+from render.predict.load.live.cluster import LiveCluster, audited_kinds, reading
+from render.predict.load.live.correction import Correction
+from render.predict.load.live.differences import differing_builds, is_ahead
+from render.predict.load.live.matching import add_live_entries, match_clusters
+from render.predict.load.relevance import needed_builds
+from render.predict.load.scope import rescoped
+from render.predict.load.tree import Applier, Appliers, Key, Transition
+from render.predict.load.walk import Shared, Walk
+from render.predict.options import Options
+from render.predict.sources.checkout import Checkouts
+from render.predict.verdict import CoveredEntry
 
-WHOLE_BELOW = 40
-"""A cluster with fewer Kustomizations is built whole, so that its old faults are noted too."""
+Builders = Mapping[GroupKind, MakeBuilder]
 
 
 def load_transitions(
-    base: Side, head: Side, entries: Sequence[str] = (), *, whole_below: int = WHOLE_BELOW
+    base: Snapshot, head: Snapshot, builders: Builders, options: Options
 ) -> list[Transition]:
-    """`entries` are folders; with none, they are found. Raises InputError."""
-    pairs = pair_entries(base, head, entries)
-    with Builder() as builder:
-        clusters = walk_clusters(base, head, pairs, builder)
-        return [_rescoped(_transition(cluster, whole_below)) for cluster in clusters]
-
-
-def load_clusters(side: Side, entries: Sequence[str] = ()) -> dict[str, ClusterTree]:
-    """Every cluster's whole tree. Raises InputError."""
-    pairs = [Pair(pair.base, None) for pair in pair_entries(side, side, entries)]
-    trees = {}
-    with Builder() as builder:
-        for name, walk, _ in walk_clusters(side, side, pairs, builder):
-            assert walk
-            walk.wake(walk.unbuilt)
-            trees[name] = _rescoped(Transition(name, ClusterTree(walk.units), None)).base
-    return {name: tree for name, tree in trees.items() if tree}
-
-
-def _transition(cluster: Cluster, whole_below: int) -> Transition:
-    name, base, head = cluster
-    if base is None:
-        head.wake(head.unbuilt)
-        return Transition(name, None, ClusterTree(head.units))
-    outdated = head.build(
-        [
-            Pending(unit.kustomization, unit.parent, unit.implied)
-            for key, unit in base.units.items()
-            if key not in head.units or _spec(head.units[key]) != _spec(unit)
+    """Raises InputError."""
+    with _running(builders, options) as running, reading(options) as contexts:
+        pairs = pair_entries(base, head, options)
+        shared = partial(Shared, running, options, defers=options.defers)
+        clusters = walk_clusters((Checkouts(base), Checkouts(head)), pairs, shared)
+        # Before the first look at a cluster, so that these builds run while kubectl reads.
+        in_git = {name: _transition(name, walks) for name, walks in clusters.items()}
+        live = match_clusters(contexts, clusters)
+        return [
+            _live_transition(name, walks, live[name], partial(is_ahead, base, head))
+            if name in live
+            else replace(
+                rescoped(in_git[name]),
+                history=partial(_history, walks.base, builders),
+                is_reverted=partial(is_reverted, *walks),
+            )
+            for name, walks in clusters.items()
         ]
-    )
-    known = base.units.keys() | head.units.keys()
-    children = (child for unit in outdated.values() for child in children_of(unit))
-    unfinished = head.below([new for new in children if new.kustomization.id not in known], known)
-    if len(head.units) >= whole_below:
-        interim = [unit.build for unit in (*outdated.values(), *unfinished.values())]
-        build_what_matters(base, head, interim)
-        if not unfinished:
-            drop_bystanders(base, head)
-    else:
-        base.wake(base.unbuilt)
-        head.wake(head.unbuilt)
-    _refuse_changed_unbuildables(base, head)
-    _note_other_revisions(base, head)
-    stale = {key: unit.build for key, unit in outdated.items()}
-    after = ClusterTree(head.units) if head.units else None
-    return Transition(name, ClusterTree(base.units), after, stale, unfinished)
 
 
-def _spec(unit: Unit) -> object:
-    return unit.kustomization.body.get("spec")
+def load_whole(tree: Snapshot, builders: Builders, options: Options) -> list[Transition]:
+    """Every cluster with nothing deferred, as the head of a change from nothing.
+
+    One that is read with `--live` has the cluster as its base.
+    """
+    pairs = [EntryPair(pair.base, None) for pair in pair_entries(tree, tree, options)]
+    with _running(builders, options) as running, reading(options) as contexts:
+        shared = partial(Shared, running, options, defers=False)
+        walked = walk_clusters((Checkouts(tree),) * 2, pairs, shared)
+        clusters = {name: Walks(walk, walk) for name, (walk, _) in walked.items()}
+        live = match_clusters(contexts, clusters)
+        for name, cluster in live.items():
+            cluster.read(audited_kinds(clusters[name].base.appliers))
+        return [
+            _live_transition(name, walks, live[name], partial(is_ahead, tree, tree))
+            if name in live
+            else _whole(name, walks.base)
+            for name, walks in clusters.items()
+        ]
 
 
-def _refuse_changed_unbuildables(base: Walk, head: Walk) -> None:
+def _whole(cluster: str, walk: Walk) -> Transition:
+    entries, root, secrecy = _covered(walk), walk.resolver.root, walk.shared.secrecy
+    return rescoped(Transition(cluster, {}, walk.appliers, entries, root, secrecy))
+
+
+def _covered(*walks: Walk) -> list[CoveredEntry]:
+    entries = (entry for walk in walks for entry in walk.entries)
+    return list({e.folder: CoveredEntry(e.folder, e.found_by) for e in entries}.values())
+
+
+def _history(
+    base: Walk, builders: Builders, keys: Collection[Key]
+) -> Iterator[tuple[str, Appliers]]:
+    with _running(builders, base.shared.options) as running:
+        yield from earlier_revisions(base, keys, running)
+
+
+@contextmanager
+def _running(builders: Builders, options: Options) -> Iterator[dict[GroupKind, Builder]]:
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 16))
+    try:
+        yield {kind: make(pool, options) for kind, make in builders.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _transition(cluster: str, walks: Walks) -> Transition:
+    base, head = walks
+    while True:  # ends, since each round defers fewer builds
+        interim = head.interim(base.appliers)
+        if not (more := needed_builds(base.appliers, head.appliers, interim)):
+            return _between(cluster, walks, interim)
+        _build_too(walks, more)
+
+
+def _live_transition(
+    cluster: str, walks: Walks, live: LiveCluster, is_later: Callable[[str], bool]
+) -> Transition:
+    """The same, from the cluster as it is."""
+    add_live_entries(live, walks)
+    correction = Correction(live, walks.base, is_later)
+    _build_too(walks, differing_builds(live, walks.base.appliers))
+    while True:
+        running = correction.running(walks.head.appliers)
+        in_git = _between(cluster, walks, walks.head.interim(running))
+        scoped = (rescoped(t, live.cluster_scoped) for t in (replace(in_git, base=running), in_git))
+        found = correction.of(*scoped)
+        more = needed_builds(found.base, found.head, found.interim)
+        if not (more := more - walks.head.shared.needed):
+            return found
+        _build_too(walks, more)
+
+
+def _build_too(walks: Walks, deferred: set[Key]) -> None:
+    walks.head.shared.needed |= deferred
+    for walk in walks:
+        walk.start_early(deferred)
+    for walk in walks if deferred else ():
+        walk.run()
+
+
+def _between(cluster: str, walks: Walks, interim: list[Applier]) -> Transition:
+    base, head = walks
+    after = {
+        key: _unless_it_changes_unseen(base.appliers.get(key), new)
+        for key, new in head.appliers.items()
+    }
+    after.update(_repointed(base, head))
+    entries, root, secrecy = _covered(base, head), head.resolver.root, head.shared.secrecy
+    return Transition(cluster, base.appliers, after, entries, root, secrecy, interim=interim)
+
+
+def _unless_it_changes_unseen(old: Applier | None, new: Applier) -> Applier:
     """Files that cannot be built here may be passed over only while they stay the same."""
-    for name, unit in head.units.items():
-        job = head.jobs.get(name)
-        if unit.build.opaque and job and name in base.units and base.jobs.get(name) != job:
-            failure = f"it changes, and cannot be built here: {unit.build.opaque}"
-            build = Build(failure=failure, failure_at=unit.kustomization.at)
-            head.units[name] = replace(unit, build=build)
+    if new.key.id.group_kind == HELM_RELEASE:
+        return new  # a chart that is not at hand is no fault of the change
+    if isinstance(new.build, Opaque) and new.inputs and old and old.inputs != new.inputs:
+        cause = f"it changes, and cannot be built here: {new.build.reason}"
+        return replace(new, build=Failed(cause, new.manifest.at))
+    return new
 
 
-def _note_other_revisions(base: Walk, head: Walk) -> None:
+def _repointed(base: Walk, head: Walk) -> Iterator[tuple[Key, Applier]]:
     """The head is what Flux gets only for as long as its source follows the same branch.
 
     An operator makes this source, so its change is no object's that the model could see.
     """
-    for entry in (entry for entry in head.entries if entry.implied):
-        name, now = entry.kustomization.id, head.follows(entry.kustomization)
-        was = name in base.units and base.follows(base.units[name].kustomization)
+    for key in (Key(entry.kustomization.id) for entry in head.entries if entry.implied):
+        was, now = _followed(base, key), _followed(head, key)
         if was and now and was != now:
-            unit = head.units[name]
-            reason = f"its source now follows {now}, which is taken to hold the same files"
-            gaps = (*unit.build.gaps, Gap(None, reason, hides_objects=True))
-            head.units[name] = replace(unit, build=replace(unit.build, gaps=gaps))
+            reason = f"its source now follows {now}, which is assumed to hold the same files"
+            new = head.appliers[key]
+            yield (
+                key,
+                replace(new, build=with_gap(new.build, Gap(None, reason, hides_objects=True))),
+            )
 
 
-def _rescoped(transition: Transition) -> Transition:
-    """Both sides agree on a kind's scope, even if only one of them has its CRD."""
-    trees = [tree for tree in (transition.base, transition.head) if tree]
-    kinds = cluster_scoped_kinds(unit.build for tree in trees for unit in tree.units.values())
-    if not kinds:
-        return transition
-
-    def settled(units: Mapping[ObjectId, Unit]) -> dict[ObjectId, Unit]:
-        return {
-            key: replace(unit, build=rescoped(unit.build, kinds)) for key, unit in units.items()
-        }
-
-    return Transition(
-        transition.cluster,
-        transition.base and ClusterTree(settled(transition.base.units)),
-        transition.head and ClusterTree(settled(transition.head.units)),
-        {name: rescoped(build, kinds) for name, build in transition.stale.items()},
-        settled(transition.unfinished),
-    )
+def _followed(walk: Walk, key: Key) -> str | None:
+    source = walk.appliers[key].spec.source if key in walk.appliers else None
+    repository = walk.resolver.repository(source) if source else None
+    if not (repository and repository.address):
+        return None
+    return f"{repository.follows or 'the default branch'} of {repository.address}"

@@ -1,251 +1,279 @@
-"""Follow one side of one cluster from its entries, building the Kustomizations on the way."""
+"""Follow one side of one cluster from its entries, building the appliers on the way."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 from typing import NamedTuple
 
-from render.kube.kinds import KUSTOMIZATION
-from render.kube.objects import ObjectId, dig, mapping_at
-from render.predict.load.artifact import clean
-from render.predict.load.builder import Builder, Job, without_objects
+from render.flux.applier import ApplierSpec
+from render.flux.kustomization import Kustomization
+from render.kube.objects import Body, GroupKind, ObjectId, is_same
+from render.predict.builder import Answer, BuildContext, Builder, Inputs
+from render.predict.builds import (
+    Build,
+    BuildError,
+    Deferred,
+    Failed,
+    Gap,
+    Manifest,
+    Opaque,
+    OpaqueError,
+    known_objects,
+    with_gap,
+)
 from render.predict.load.catalog import Catalog
-from render.predict.load.entries import Entry
-from render.predict.load.faults import BuildError, OpaqueError
-from render.predict.load.mentions import Text
-from render.predict.load.planner import plan
-from render.predict.load.post_build import finish_of
-from render.predict.load.salvage import without_faults
-from render.predict.load.shelf import Shelf
-from render.predict.load.sources import Home, Sources, source_of
-from render.predict.load.variables import load_variables
-from render.predict.tree import Build, Gap, Manifest, Unit
+from render.predict.load.entries.find import Entry
+from render.predict.load.tree import Applier, Appliers, Key, target_of
+from render.predict.options import Options
+from render.predict.secrecy import Secrecy
+from render.predict.sources.checkout import Checkouts
+from render.predict.sources.providers import PROVIDERS
+from render.predict.sources.resolver import OwnSources, Resolver
+from render.predict.sources.this_repository import adopt, adopt_by_paths
 
-MAX_ROUNDS = 8
+MAX_ROUNDS = 20
 MAX_DEPTH = 30
-"""Kustomizations below one another. Substitution can make a chain that never ends."""
-MAX_UNITS = 50_000
-_UNBUILT = Build()
-_ENDLESS = Build(failure="Kustomizations create one another without end")
+"""Appliers below one another. Substitution can make a chain that never ends."""
+MAX_APPLIERS = 50_000
+MAX_MIXES = 16
+"""Of the earlier states of what one applier reads."""
+_ENDLESS = Failed("Kustomizations create one another without end")
+_UNSETTLED = Gap(None, "its variables and sources keep changing one another", hides_objects=True)
 
 
 class Pending(NamedTuple):
-    kustomization: Manifest
-    parent: ObjectId | None
-    implied: bool = False
+    """An applier that has yet to be built."""
+
+    key: Key
+    manifest: Manifest
+    parent: Key | None
+    told: Mapping[Key, Answer] = {}
+    """What it finds in place of this side's objects."""
 
 
-class Context(NamedTuple):
+@dataclass
+class Shared:
     """What the two walks of one cluster share."""
 
-    builder: Builder
-    home: Home
-    text_of: Callable[[Job], Text | None]
-    """For a build that may be put off, its text."""
+    builders: Mapping[GroupKind, Builder]
+    options: Options
+    own: OwnSources = field(default_factory=OwnSources)
+    undefined: set[str] = field(default_factory=set)
+    secrecy: Secrecy = field(default_factory=Secrecy)
+    needed: set[Key] = field(default_factory=set)
+    """Appliers whose build must not be deferred."""
+    defers: bool = True
+    _specs: dict[int, tuple[Body, ApplierSpec]] = field(default_factory=dict)
+
+    def spec(self, manifest: Manifest) -> ApplierSpec:
+        body = manifest.body
+        if id(body) not in self._specs:  # the entry holds the body, so no other gets its id
+            self._specs[id(body)] = body, self.builders[manifest.id.group_kind].parse(body)
+        return self._specs[id(body)][1]
 
 
 class Walk:
-    """`base` is the finished walk that stands for the live cluster, when this is the head."""
-
     def __init__(
         self,
-        shelf: Shelf,
+        checkouts: Checkouts,
         root: str,
         entries: Sequence[Entry],
-        context: Context,
+        shared: Shared,
         base: "Walk | None" = None,
-        *,
-        is_live: bool = False,
     ) -> None:
+        """With no `base`, this side stands for the live cluster."""
         self.entries = list(entries)
-        self.units: dict[ObjectId, Unit] = {}
-        self.jobs: dict[ObjectId, Job] = {}
-        self.unbuilt: dict[ObjectId, Text] = {}
-        """Units whose build is put off, and is empty until `wake`."""
-        self.undefined: set[str] = set()
-        self._is_live = is_live
-        # A live cluster's Flux evidently puts up with the variables that its tree lacks.
-        self._tolerated: Collection[str] | None = (
-            None if is_live else base.undefined if base else ()
-        )
-        self._shelf, self._root, self._context, self._base = shelf, root, context, base
-        self._catalog: Catalog = Catalog(base._catalog.known if base else {})
+        self.appliers: dict[Key, Applier] = {}
+        self.shared = shared
+        self._base = base
+        self._catalog: Catalog = Catalog(base._catalog if base else None)
         self._catalog.add(source for entry in entries for source in entry.sources)
-        self._sources = self._fresh_sources()
-        self._lacks_source = False
+        self.resolver = Resolver(
+            PROVIDERS, checkouts, root, shared.own, self._find_source, shared.options
+        )
 
     def run(self) -> "Walk":
-        """Walk again while a build finds what an earlier one needed; builds are remembered."""
+        """Walk again while a build finds what an earlier one needed. Builds are remembered."""
         for _ in range(MAX_ROUNDS):
             self._descend()
-            self._wake_providers()
             if self._base:
-                self._catalog.note_removals(self._base.units, self.units)
-            entries = [self._as_declared(entry) for entry in self.entries]
-            if self._catalog.answers_held() and entries == self.entries:
-                break
+                self._catalog.note_removals(self._base.appliers, self.appliers)
+            providers, entries = self._providers(), list(map(self._as_declared, self.entries))
+            if self._catalog.answers_held() and not providers and entries == self.entries:
+                return self
+            self.shared.needed |= providers
             self.entries = entries
+        for key, applier in self.appliers.items():
+            if applier.parent is None:
+                self.appliers[key] = replace(applier, build=with_gap(applier.build, _UNSETTLED))
         return self
 
-    def follows(self, kustomization: Manifest) -> str | None:
-        """The revision and the repository of its source, if they are known."""
-        return self._sources.follows(source_of(kustomization))
+    def interim(self, base: Appliers) -> list[Applier]:
+        """What else runs on this side's files while Flux gets here from the base."""
+        outdated = [
+            Pending(key, old.manifest, old.parent)
+            for key, old in base.items()
+            if key not in self.appliers
+            or not is_same(self.appliers[key].spec.fields, old.spec.fields)
+        ]
+        found = self._build(outdated, is_own=False)
+        for applier in [*found, *self.appliers.values()] if base else ():
+            early = [
+                Pending(applier.key, applier.manifest, applier.parent, told)
+                for told in _mixes(
+                    {key: self._catalog.earlier_states(key) for key in applier.reads}
+                )
+            ]
+            built = self._build(early, is_own=False)
+            found += (one for one in built if one.inputs is None or one.inputs != applier.inputs)
+        known = base.keys() | self.appliers.keys()
+        return found + list(self._below(self._children(found, known), known, is_own=False).values())
 
-    def wake(self, names: Iterable[ObjectId]) -> None:
-        """Do those of these builds that were put off."""
-        wanted = [name for name in sorted(names) if self.unbuilt.pop(name, None)]
-        for name in wanted:
-            self._start(self.jobs[name])
-        for name in wanted:
-            unit = self.units[name]
-            build = self._finish(self.jobs[name], unit.kustomization)
-            self.units[name] = replace(unit, build=self._salvaged(build, unit.kustomization))
+    def start_early(self, keys: Iterable[Key]) -> None:
+        """Set builds going before `run`, so that those of both sides run at the same time."""
+        for key in sorted(self.appliers.keys() & keys):
+            old = self.appliers[key]
+            inputs, _ = self._start(Pending(key, old.manifest, old.parent), {}, is_own=True)
+            self.appliers[key] = replace(old, inputs=inputs)
 
-    def build(self, wave: Sequence[Pending]) -> dict[ObjectId, Unit]:
-        """Run Kustomizations that are no part of this side on this side's files."""
-        return self._build(wave, own=False)
-
-    def below(
-        self, first: Iterable[Pending], known: Collection[ObjectId], *, own: bool = False
-    ) -> dict[ObjectId, Unit]:
-        """Build these, and all their descendants that are not known already."""
-        units: dict[ObjectId, Unit] = {}
-        wave, depth = list(first), 0
-        while wave and depth < MAX_DEPTH and len(units) < MAX_UNITS:
-            built = self._build(wave, own=own)
-            units |= built
-            children: dict[ObjectId, Pending] = {}
-            for child in (child for unit in built.values() for child in children_of(unit)):
-                if child.kustomization.id not in units and child.kustomization.id not in known:
-                    children.setdefault(child.kustomization.id, child)
-            wave, depth = list(children.values()), depth + 1
-        return units | {item[0].id: Unit(item[0], _ENDLESS, item.parent) for item in wave}
+    def build_instead(self, item: Pending) -> Applier:
+        """Build this side's files under a spec that this side does not have."""
+        return self._build([item], is_own=False)[0]
 
     def _descend(self) -> None:
-        self._sources = self._fresh_sources()
-        self._lacks_source = not all(entry.named for entry in self.entries)
-        self.jobs, self.unbuilt = {}, {}
-        self.undefined.clear()
+        self.resolver = replace(self.resolver)  # with no artifact from the last round's answers
         for entry in self.entries:
             if entry.named:
-                self._sources.adopt(source_of(entry.kustomization))
-        roots = [Pending(entry.kustomization, None, entry.implied) for entry in self.entries]
-        self.units = self.below(roots, (), own=True)
-        for name, unit in self.units.items():
-            if _is_remote(unit.kustomization):
-                self.units[name] = self._noting_namesakes(unit)
+                adopt(entry.spec.source, self.resolver)
+        roots = [Pending(Key(e.kustomization.id), e.kustomization, None) for e in self.entries]
+        self.appliers = self._below(roots, (), is_own=True)
 
-    def _noting_namesakes(self, unit: Unit) -> Unit:
-        """Units go by name, so of two on different API servers only one is followed."""
-        gaps = [
-            Gap(
-                None,
-                f"its {child.id} has a namesake, which is followed in its place",
-                hides_objects=True,
-            )
-            for child, parent, _ in children_of(unit)
-            if self.units[child.id].parent != parent
+    def _below(
+        self, wave: list[Pending], known: Container[Key], is_own: bool
+    ) -> dict[Key, Applier]:
+        appliers: dict[Key, Applier] = {}
+        for _ in range(MAX_DEPTH):
+            if not wave or len(appliers) >= MAX_APPLIERS:
+                break
+            built = self._build(wave, is_own)
+            appliers |= {applier.key: applier for applier in built}
+            wave = [child for child in self._children(built, known) if child.key not in appliers]
+        return appliers | {item.key: self._applier(item, _ENDLESS, None, {}) for item in wave}
+
+    def _children(self, parents: Iterable[Applier], known: Container[Key]) -> list[Pending]:
+        """One for each applier that they apply, less those that are known."""
+        children: dict[Key, Pending] = {}
+        for parent in parents:
+            for name, found in known_objects(parent.build).items():
+                key = Key(name, parent.target) if name.group_kind in self.shared.builders else None
+                if key and key not in known:
+                    children.setdefault(key, Pending(key, found, parent.key))
+        return list(children.values())
+
+    def _build(self, wave: Sequence[Pending], is_own: bool) -> list[Applier]:
+        if is_own:
+            specs = (self.shared.spec(item.manifest) for item in wave if item.parent)
+            adopt_by_paths((s for s in specs if isinstance(s, Kustomization)), self.resolver)
+        reads: list[dict[Key, Answer]] = [{} for _ in wave]
+        # All are started before any is awaited.
+        started = [self._start(item, read, is_own) for item, read in zip(wave, reads, strict=True)]
+        return [
+            self._applier(item, build or self._finish(item, inputs, is_own), inputs, read)
+            for item, read, (inputs, build) in zip(wave, reads, started, strict=True)
         ]
-        return replace(unit, build=replace(unit.build, gaps=(*unit.build.gaps, *gaps)))
 
-    def _build(self, wave: Sequence[Pending], *, own: bool) -> dict[ObjectId, Unit]:
-        if self._lacks_source and own:
-            children = (item.kustomization for item in wave if item.parent)
-            rendered = any(entry.is_rendered for entry in self.entries)
-            self._lacks_source = not self._sources.adopt_likeliest(children, any_kind=rendered)
-        started = [self._begin(item, own=own) for item in wave]  # all, before any is awaited
-        units = {}
-        for (kustomization, parent, implied), job in zip(wave, started, strict=True):
-            build = self._finish(job, kustomization) if isinstance(job, Job) else job
-            build = self._salvaged(build, kustomization)
-            units[kustomization.id] = Unit(kustomization, build, parent, implied)
-        return units
-
-    def _begin(self, item: Pending, *, own: bool) -> Job | Build:
+    def _start(
+        self, item: Pending, reads: dict[Key, Answer], is_own: bool
+    ) -> tuple[Inputs | None, Build | None]:
+        """The inputs, and the build if there is nothing to wait for."""
+        shared = self.shared
+        builder = shared.builders[item.key.id.group_kind]
+        may_defer = bool(shared.defers and is_own and item.parent) and item.key not in shared.needed
         try:
-            job = self._job(item)
+            context = self._context(item, reads)._replace(may_defer=may_defer)
+            inputs = builder.inputs(shared.spec(item.manifest), context)
         except (BuildError, OpaqueError) as error:
-            return _placed(without_objects(error), item.kustomization)
-        if own:
-            self.jobs[item.kustomization.id] = job
-            if item.parent and (text := self._context.text_of(job)):
-                self.unbuilt[item.kustomization.id] = text
-                return _UNBUILT
-        self._start(job)
-        return job
+            return None, _unbuilt(error)
+        if may_defer and (mentions := builder.mentions(inputs)):
+            return inputs, Deferred(mentions)
+        builder.start(inputs)
+        return inputs, None
 
-    def _job(self, item: Pending) -> Job:
-        kustomization = item.kustomization
-        spec = mapping_at(kustomization.body, "spec")
-        if "${" in str(spec.get("path")):
-            raise OpaqueError("its path holds a variable whose value is not known")
-        recipe = self._shelf.plan(self._sources.artifact(source_of(kustomization)), spec)
-        variables = load_variables(kustomization, self._catalog.find_variables)
-        return Job(recipe, finish_of(spec, variables))
-
-    def _start(self, job: Job) -> None:
-        with suppress(BuildError):  # finishing the job meets the same fault, and reports it
-            self._context.builder.start(job.recipe)
-
-    def _finish(self, job: Job, kustomization: Manifest) -> Build:
-        build, undefined = self._context.builder.build(job, self._tolerated)
-        self.undefined |= undefined
-        if not _is_remote(kustomization):
-            self._catalog.add(build.objects.values())
-        return _placed(build, kustomization)
-
-    def _salvaged(self, build: Build, kustomization: Manifest) -> Build:
-        if not build.failure or not self._is_live:
-            return build
-        spec = mapping_at(kustomization.body, "spec")
+    def _finish(self, item: Pending, inputs: Inputs | None, is_own: bool) -> Build:
         try:
-            recipe, _ = plan(self._sources.artifact(source_of(kustomization)), spec, lenient=True)
-            variables = load_variables(kustomization, self._catalog.find_variables)
-        except (BuildError, OpaqueError):
-            return build
-        rest = self._finish(Job(without_faults(recipe), finish_of(spec, variables)), kustomization)
-        return replace(build, objects=rest.objects)
+            build = self.shared.builders[item.key.id.group_kind].build(
+                inputs, self._context(item, {})
+            )
+        except (BuildError, OpaqueError) as error:
+            return _unbuilt(error)
+        if is_own:
+            target = target_of(item.key, self.shared.spec(item.manifest))
+            self._catalog.add(known_objects(build).values(), item.key, target)
+        return build
 
-    def _wake_providers(self) -> None:
-        """Build whatever may hold a source, or variables, that some Kustomization asked for."""
-        asked = self._catalog.asked()
-        self.wake(
-            name
-            for name, text in self.unbuilt.items()
-            for wanted in asked
-            if (not wanted.group or text.may_mention(wanted.kind)) and text.may_mention(wanted.name)
+    def _applier(
+        self, item: Pending, build: Build, inputs: Inputs | None, reads: dict[Key, Answer]
+    ) -> Applier:
+        if isinstance(build, Failed) and not build.at:
+            build = replace(build, at=item.manifest.at)
+        spec = self.shared.spec(item.manifest)
+        return Applier(item.key, item.manifest, spec, item.parent, build, inputs, reads)
+
+    def _context(self, item: Pending, reads: dict[Key, Answer]) -> BuildContext:
+        def find(name: ObjectId) -> Answer:
+            key = Key(name, item.key.remote)
+            reads[key] = item.told.get(key) or self._catalog.find(key)
+            return reads[key]
+
+        return BuildContext(
+            self.resolver.artifact,
+            find,
+            lambda kind: self._catalog.names(kind, item.key.remote),
+            self._base is None,
+            self.shared.undefined,
+            self.shared.secrecy,
+            False,
+            self._base.appliers.get(item.key) if self._base else None,
+            self._catalog.api_versions,
         )
 
-    def _fresh_sources(self) -> Sources:
-        return Sources(self._shelf, self._root, self._context.home, self._catalog.find)
+    def _find_source(self, source: ObjectId) -> Manifest | None:
+        found = self._catalog.find(Key(source))
+        return found if isinstance(found, Manifest) else None
+
+    def _providers(self) -> set[Key]:
+        """The deferred builds that may hold an object that some applier has asked for."""
+        asked = self._catalog.sought()
+        return {
+            key
+            for key, applier in self.appliers.items()
+            if isinstance(applier.build, Deferred)
+            and any(map(applier.build.mentions.may_hold, asked))
+        }
 
     def _as_declared(self, entry: Entry) -> Entry:
         """A Kustomization that points at its own entry is that entry, patches and all."""
-        local = [unit for unit in self.units.values() if not _is_remote(unit.kustomization)]
-        for unit in local:
-            if found := unit.build.objects.get(entry.kustomization.id):
+        local = [applier for applier in self.appliers.values() if not applier.target]
+        for applier in local:
+            if found := known_objects(applier.build).get(entry.kustomization.id):
                 return replace(entry, kustomization=found, implied=False)
-        for unit in local if not entry.named else ():
-            found = unit.kustomization
-            points_here = clean(dig(found.body, "spec", "path")) == entry.path
-            if points_here and unit.parent and source_of(found) in self._context.home.ids:
-                return replace(entry, kustomization=found, implied=False, named=True)
+        for applier in local if not entry.named else ():
+            spec = applier.spec
+            points_here = isinstance(spec, Kustomization) and spec.path == entry.path
+            if points_here and applier.parent and spec.source in self.shared.own.ids:
+                return replace(entry, kustomization=applier.manifest, implied=False, named=True)
         return entry
 
 
-def children_of(unit: Unit) -> list[Pending]:
-    return [
-        Pending(found, unit.kustomization.id)
-        for found in unit.build.objects.values()
-        if found.id.group_kind == KUSTOMIZATION
-    ]
+def _mixes(earlier: Mapping[Key, Sequence[Answer]]) -> list[dict[Key, Answer]]:
+    """Each way for some objects to lag behind. Of too many: each one alone, and all together."""
+    choices = [[None, *((key, state) for state in states)] for key, states in earlier.items()]
+    mixes = [dict(filter(None, mix)) for mix in islice(product(*choices), 1, MAX_MIXES + 2)]
+    if len(mixes) <= MAX_MIXES:
+        return mixes
+    alone = [{key: state} for key, states in earlier.items() for state in states]
+    return [*alone, {key: states[0] for key, states in earlier.items() if states}]
 
 
-def _is_remote(kustomization: Manifest) -> bool:
-    return bool(dig(kustomization.body, "spec", "kubeConfig"))
-
-
-def _placed(build: Build, kustomization: Manifest) -> Build:
-    if build.failure and not build.failure_at:
-        return replace(build, failure_at=kustomization.at)
-    return build
+def _unbuilt(error: BuildError | OpaqueError) -> Build:
+    return Failed(error.cause, error.at) if isinstance(error, BuildError) else Opaque(str(error))

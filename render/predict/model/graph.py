@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from render.predict.model.state import Key
+from render.predict.load.tree import Key
 
 
-def walk(graph: Mapping[Key, Iterable[Key]]) -> tuple[list[Key], list[tuple[Key, ...]]]:
+def depth_first(graph: Mapping[Key, Iterable[Key]]) -> tuple[list[Key], list[tuple[Key, ...]]]:
     """The nodes, each after those it points at, and the cycles that had to be cut for that."""
     done: dict[Key, None] = {}
     cycles = []

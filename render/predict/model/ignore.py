@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from render.kube.objects import Body, annotations, labels, list_at, mapping_at, object_id
+from render.predict.sources.globs import go_regex
 
 _ABSENT = object()
 _REQUIREMENT = re.compile(r"\s*(!?)([^\s=!(),]+)\s*(?:(==?|!=|in\b|notin\b)\s*(\([^)]*\)|[^,]*))?")
@@ -29,6 +30,8 @@ def keep_live_values(rules: Iterable[Any], live: Body, desired: Body) -> Body:
 def _graft(desired: Any, live: Any, path: tuple[str, ...]) -> Any:
     if not path:
         return live
+    if desired is live is _ABSENT:
+        return desired
     step, rest = path[0], path[1:]
     if isinstance(desired, list) and isinstance(live, list):
         return [
@@ -55,10 +58,7 @@ def _selects(target: Body, body: Body) -> bool:
 
 
 def _matches(pattern: object, value: str) -> bool:
-    try:
-        return not pattern or re.fullmatch(str(pattern), value) is not None
-    except re.error:
-        return False
+    return not pattern or bool((matches := go_regex(f"^(?:{pattern})$")) and matches(value))
 
 
 def _satisfies(metadata: Body, selector: object) -> bool:

@@ -1,76 +1,57 @@
-"""A transition, indexed for the model: every version of every object, and who applies it."""
+"""A transition, prepared for playing: every version of every object, and who applies it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from render.kube.diagnostics import Position
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, NAMESPACED, SECRET, STORAGE_CLASS
+from render.diagnostics import Position
+from render.flux.applier import ApplierSpec
+from render.flux.kustomization import Kustomization
+from render.flux.markers import KUSTOMIZE_MARKS, Marks
+from render.flux.sources import FLUX_SYSTEM
+from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, NAMESPACED, SECRET
 from render.kube.marks import FOREIGN_DEPENDENCIES
-from render.kube.objects import Body, ObjectId, annotations, dig, is_sops_encrypted, mapping_at
-from render.predict.model.graph import edges_of, walk
+from render.kube.objects import Body, ObjectId, annotations, is_same, is_sops_encrypted
+from render.predict.builder import Answer
+from render.predict.builds import Deferred, Failed, Manifest, Opaque, known_objects, unseen_objects
+from render.predict.load.tree import NOBODY, Applier, Key, Transition, target_of
+from render.predict.model.apiserver.cascade import Cascades
+from render.predict.model.apiserver.dry_runs import DryRuns
+from render.predict.model.graph import edges_of
 from render.predict.model.ignore import keep_live_values
-from render.predict.model.refusals import refusal_of
-from render.predict.model.spec import (
-    Dependency,
-    Objects,
-    Spec,
-    declared_dependencies,
-    source_of,
-    target_of,
-)
-from render.predict.model.state import Copy, Key, Refusal
-from render.predict.tree import Build, Manifest, Transition, Unit
+from render.predict.model.index import Copies, Index, Version
+from render.predict.model.state import Copy, LiveState, Refusal
 
-_BOOTSTRAP = ObjectId(*KUSTOMIZATION, "flux-system", "flux-system")
+_BOOTSTRAP = ObjectId(*KUSTOMIZATION, FLUX_SYSTEM, FLUX_SYSTEM)
 
 
-@dataclass(frozen=True)
-class Version:
-    """A Kustomization as one tree declares it, and one build of it."""
+class Dependency(NamedTuple):
+    on: Key
+    same_revision: bool
+    """Whether it must have applied the revision first, which is what orders two reconciles."""
 
-    unit: Unit
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    """One spec of an applier, with what it builds from the head's files."""
+
     copy: Copy
+    spec: ApplierSpec
+    version: Version | None
+    """The build that stands for it."""
     target: str
-    objects: Objects
-    failure: str | None
+    dependencies: tuple[Dependency, ...]
+    reads: Mapping[Key, Copy | None]
+    """The state of each object that it reads and that changes; None for absent."""
+    stale: bool
+    """Whether the head has replaced this spec, or what it reads."""
 
     @property
-    def fields(self) -> Body:
-        return mapping_at(self.copy.body, "spec")
-
-
-@dataclass
-class Side:
-    """The Kustomizations of one tree, and for each object the copies that they apply."""
-
-    versions: dict[Key, Version] = field(default_factory=dict)
-    holders: dict[Key, dict[Key, Copy]] = field(default_factory=dict)
-
-    def add(self, key: Key, version: Version) -> None:
-        self.versions[key] = version
-        for held, copy in version.objects.items():
-            self.holders.setdefault(held, {})[key] = copy
-
-    def copy(self, key: Key) -> Copy | None:
-        return next(iter(self.holders.get(key, {}).values()), None)
-
-    def body(self, key: Key) -> Body:
-        copy = self.copy(key)
-        return copy.body if copy else {}
-
-    @cached_property
-    def roots(self) -> list[Key]:
-        return [key for key, version in self.versions.items() if version.unit.parent is None]
-
-    @cached_property
-    def dependencies(self) -> dict[Key, dict[Key, Body]]:
-        return {k: declared_dependencies(k, v.copy.body) for k, v in self.versions.items()}
-
-    @cached_property
-    def cycles(self) -> list[tuple[Key, ...]]:
-        return walk(self.dependencies)[1]
+    def objects(self) -> Copies | None:
+        """None where the build fails."""
+        return self.version.objects if self.version and not self.version.failure else None
 
 
 class Plan:
@@ -78,208 +59,199 @@ class Plan:
         self.cluster = transition.cluster
         self.copies: dict[Key, list[Copy]] = {}
         self.positions: dict[Key, Position] = {}
-        self.base, self.head, self.interim = Side(), Side(), Side()
-        self._refusals: dict[tuple[Copy | None, Copy], Refusal | None] = {}
-        self._merged: dict[tuple[Spec, Copy, Copy], Copy] = {}
-        self._containers: dict[Key, tuple[Key, ...]] = {}
-        self._read(transition)
-        self.specs = {
-            key: {copy: self._spec(key, copy) for copy in self.copies[key]}
-            for key in sorted({*self.base.versions, *self.head.versions, *self.interim.versions})
+        self.owners: dict[Key, set[Key]] = defaultdict(set)
+        """Every applier that builds an object, at any time."""
+        self.versions: dict[Key, list[Version]] = defaultdict(list)
+        """Each applier's builds: the base's, the interim ones, the head's."""
+        self.base, self.head = Index(), Index()
+        self._cascades = Cascades(self.copies)
+        self._dry_runs = DryRuns(self.base, self.head, self._cascades)
+        self._observed = observed = transition.observed
+        self._merged: dict[tuple[Generation, Copy, Copy], Copy] = {}
+        appliers = (*transition.base.values(), *transition.interim, *transition.head.values())
+        self._marks: dict[Key | None, Marks] = {one.key: one.spec.marks for one in appliers}
+        for key, applier in sorted(transition.base.items()):
+            self.base.add(self._version(applier, transition.head.get(key), is_base=True))
+        for key, found in observed.unowned.items() if observed else ():
+            self.base.owners[key] = {NOBODY: self._intern(key, found, None)}
+        for applier in sorted(transition.interim, key=lambda applier: applier.key):
+            self._version(applier)
+        for _, applier in sorted(transition.head.items()):
+            self.head.add(self._version(applier))
+        self.generations = {
+            key: [each for copy in self.copies[key] for each in self._generations(key, copy)]
+            for key in sorted(self.versions)
         }
-        self.holders: dict[Key, set[Key]] = defaultdict(set)
-        for side in (self.base, self.interim, self.head):
-            for key, holders in side.holders.items():
-                self.holders[key].update(holders)
+        self.readers: dict[Key, set[Key]] = defaultdict(set)
+        """By object that changes, the appliers whose build depends on it."""
+        for key, generations in self.generations.items():
+            for read in {read for each in generations for read in each.reads}:
+                self.readers[read].add(key)
+        inventories = {key: version.objects.keys() for key, version in self.base.appliers.items()}
+        owners = dict(self.base.owners)
+        for key, owner in observed.labelled.items() if observed else ():
+            if copies := owners.get(key):
+                owners[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
+        self.live = LiveState(owners, inventories)
 
-    def _read(self, transition: Transition) -> None:
-        base = transition.base.units if transition.base else {}
-        head = transition.head.units if transition.head else {}
-        for key, unit in _placed(base):
-            build = _without_mended(unit.build, head.get(key.id))
-            self.base.add(key, self._version(key, unit, build, is_base=True))
-        for key, unit in _placed({**head, **base, **transition.unfinished}):
-            if key.id in transition.unfinished:
-                self.interim.add(key, self._version(key, unit, unit.build))
-            elif key.id in transition.stale and key.id in base:
-                self.interim.add(key, self._version(key, unit, transition.stale[key.id]))
-        for key, unit in _placed(head):
-            self.head.add(key, self._version(key, unit, unit.build))
-
-    def _version(self, key: Key, unit: Unit, build: Build, is_base: bool = False) -> Version:
-        target = target_of(key, unit.kustomization.body)
-        before = self.base.versions.get(key)
-        objects: Objects = {
-            (held := Key(manifest.id, target)): self._intern(held, manifest)
-            for manifest in build.objects.values()
+    def _version(
+        self, applier: Applier, successor: Applier | None = None, is_base: bool = False
+    ) -> Version:
+        key, build, target = applier.key, applier.build, applier.target
+        before, known = self.base.appliers.get(key), applier.objects
+        never_applied = _mended(known, successor) if successor else ()
+        objects: Copies = {
+            Key(name, target): self._intern(Key(name, target), manifest, key)
+            for name, manifest in known.items()
+            if name not in never_applied
         }
-        if build.opaque and before and before.target == target:
-            objects = before.objects  # unknown, and reported as such
-        failure = build.failure
-        if secret := _undecrypted(unit, objects):
+        if isinstance(build, Opaque | Deferred) and before and before.target == target:
+            objects = before.objects  # not known, which must never read as "prune everything"
+        failure = build.cause if isinstance(build, Failed) else None
+        if secret := _undecrypted(applier, objects):
             # If the base does without `decryption` too, the key comes from somewhere unseen.
-            was_so = is_base or (before and _undecrypted(before.unit, before.objects))
+            was_so = is_base or (before and _undecrypted(before.applier, before.objects))
             if not was_so:
                 failure = f"{secret} is encrypted with SOPS, but spec.decryption is not set"
-        return Version(unit, self._intern(key, unit.kustomization), target, objects, failure)
+        own = self._intern(key, applier.manifest, applier.parent)
+        version = Version(applier, own, objects, failure)
+        self.versions[key].append(version)
+        for owned in objects:
+            self.owners[owned].add(key)
+        return version
 
-    def _intern(self, key: Key, manifest: Manifest) -> Copy:
+    def _intern(self, key: Key, manifest: Manifest, owner: Key | None) -> Copy:
         if manifest.at:
             self.positions[key] = manifest.at
-        known = self.copies.setdefault(key, [])
+        known, marks = self.copies.setdefault(key, []), self._marks.get(owner, KUSTOMIZE_MARKS)
         for copy in known:
-            if copy.body is manifest.body or copy.body == manifest.body:
+            if copy.marks == marks and is_same(copy.body, manifest.body):
                 return copy
-        known.append(Copy(manifest.body))
+        known.append(Copy(manifest.body, marks))
         return known[-1]
 
-    def _spec(self, key: Key, copy: Copy) -> Spec:
-        fields = mapping_at(copy.body, "spec")
-        head = self.head.versions.get(key)
-        built = [v for v in (head, self.interim.versions.get(key)) if v]
-        # A stale parent can make a spec that neither side has; the nearest build stands for it.
-        version = max(built, key=lambda v: _likeness(v.fields, fields), default=None)
-        return Spec(
-            fields,
-            version.objects if version and not version.failure else None,
-            version.target if version else target_of(key, copy.body),
-            tuple(self._dependencies(key, copy.body)),
-            stale=head is None or head.fields != fields,
-        )
+    def interim(self, key: Key) -> list[Version]:
+        ends = self.base.appliers.get(key), self.head.appliers.get(key)
+        return [version for version in self.versions[key] if version not in ends]
 
-    def _dependencies(self, key: Key, body: Body) -> Iterator[Dependency]:
+    def _generations(self, key: Key, copy: Copy) -> Iterator[Generation]:
+        """One for each mix of what it reads. The first reads what the head has."""
+        versions, head = self.versions[key], self.head.appliers.get(key)
+        same = (version.spec for version in versions if version.copy is copy)
+        spec = next(same, None) or versions[0].spec.parse(copy.body)
+        dependencies = tuple(self._dependencies(key, spec, copy.body))
+        is_outdated = head is None or not is_same(head.spec.fields, spec.fields)
+        # A stale parent can make a spec that neither side has; the nearest build stands for it.
+        built = list(filter(None, (head, *self.interim(key))))
+        first = max(built, key=lambda v: _likeness(v.spec.fields, spec.fields), default=None)
+        if first is None:
+            yield Generation(copy, spec, None, target_of(key, spec), dependencies, {}, stale=True)
+            return
+        mixes = [version for version in built if version.copy is first.copy]
+        answers = first.applier.reads.items()
+        changing = [r for r, was in answers if any(v.applier.reads.get(r) != was for v in mixes)]
+        for version in mixes:
+            reads = {
+                read: self._copy_of(read, version.applier.reads.get(read)) for read in changing
+            }
+            stale = is_outdated or version is not first
+            yield Generation(copy, spec, version, version.target, dependencies, reads, stale)
+
+    def _copy_of(self, key: Key, answer: Answer) -> Copy | None:
+        body = answer.body if isinstance(answer, Manifest) else None
+        return next((copy for copy in self.copies.get(key, ()) if is_same(copy.body, body)), None)
+
+    def generations_of(self, key: Key, copy: Copy) -> list[Generation]:
+        return [each for each in self.generations[key] if each.copy is copy]
+
+    def _dependencies(self, key: Key, spec: ApplierSpec, body: Body) -> Iterator[Dependency]:
         """The dependencies that can hold a reconcile back.
 
         The base stands for a working cluster, so a fault that it already had holds nothing
         back: that would hide a loss behind a finding that does not block.
         """
-        for named, entry in declared_dependencies(key, body).items():
-            before = self.base.versions.get(named)
-            known = self.head.versions.get(named) or before
+        for name, has_ready_expr in spec.depends_on:
+            named = Key(name, key.remote)
+            before = self.base.appliers.get(named)
+            known = self.head.appliers.get(named) or before
             if (before and before.failure) or (key, named) in self._old_cycles:
                 continue
             if known:
-                shared = source_of(named, known.copy.body) == source_of(key, body)
-                yield Dependency(named, shared and not entry.get("readyExpr"))
+                shares_source = spec.source is not None and known.spec.source == spec.source
+                yield Dependency(named, shares_source and not has_ready_expr)
             elif not self.may_exist_unseen(named, body):
                 yield Dependency(named, same_revision=False)
 
     def may_exist_unseen(self, named: Key, dependant: Body) -> bool:
-        """Whether a Kustomization that neither tree builds can be on the cluster all the same."""
+        """Whether an applier that neither tree builds can be on the cluster all the same."""
         return (
-            is_declared_foreign(named, dependant)
+            self.is_vouched_for(named, dependant)
             or named.id == _BOOTSTRAP
             or named in self.copies
-            or named in self.base_dependencies
             or self.has_blind_spots
         )
 
-    @cached_property
-    def base_dependencies(self) -> set[Key]:
-        return {named for entries in self.base.dependencies.values() for named in entries}
+    def is_vouched_for(self, named: Key, dependant: Body) -> bool:
+        """Whether a dependency is declared to be someone else's, was needed before, or is live."""
+        is_live = bool(self._observed and self._observed.find(named))
+        return is_live or is_declared_foreign(named, dependant) or named in self.base.dependants
 
     @cached_property
     def has_blind_spots(self) -> bool:
-        builds = (version.unit.build for version in self.head.versions.values())
-        return any(b.opaque or any(gap.hides_objects for gap in b.gaps) for b in builds)
+        """Charts do not count: hardly any holds an applier, and most are not opened."""
+        others = (v for k, v in self.head.appliers.items() if k.id.group_kind != HELM_RELEASE)
+        return any(unseen_objects(version.build) for version in others)
 
     @cached_property
     def _old_cycles(self) -> set[tuple[Key, Key]]:
         return {edge for cycle in self.base.cycles for edge in edges_of(cycle)}
 
-    @cached_property
-    def _definitions(self) -> dict[tuple[str, str, str], Key]:
-        return {
-            (str(dig(spec, "group")), str(dig(spec, "names", "kind")), key.remote): key
-            for key, copies in self.copies.items()
-            if key.id.group_kind == CRD
-            for spec in [copies[0].body.get("spec")]
-        }
-
     def containers(self, key: Key) -> tuple[Key, ...]:
-        """The Namespace and the CRD whose deletion takes the object along."""
-        if key not in self._containers:
-            space = key.id.namespace and Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote)
-            definition = self._definitions.get((key.id.group, key.id.kind, key.remote))
-            self._containers[key] = tuple(
-                found for found in (space, definition) if isinstance(found, Key)
-            )
-        return self._containers[key]
+        return self._cascades.containers(key)
 
-    @cached_property
-    def contents(self) -> dict[Key, list[Key]]:
-        found: dict[Key, list[Key]] = {}
-        for key in self.copies:
-            for container in self.containers(key):
-                found.setdefault(container, []).append(key)
-        return found
-
-    @cached_property
-    def _classes(self) -> dict[str, dict[str, Body]]:
-        found: dict[str, dict[str, Body]] = defaultdict(dict)
-        for key in sorted(k for k in self.head.holders if k.id.group_kind == STORAGE_CLASS):
-            found[key.remote][key.id.name] = self.head.body(key)
-        return found
+    @property
+    def contents(self) -> Mapping[Key, list[Key]]:
+        return self._cascades.contents
 
     def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
-        """The API server's answer to a dry run. What the base holds was accepted once."""
-        if live is desired:
-            return None
-        accepted = self.base.holders.get(key, {}).values()
-        if desired in accepted and (live is None or live in accepted):
+        """The API server's answer to a dry run."""
+        if self._dry_runs.is_settled(key, live, desired):
             return None
         if "${" in key.id.name + key.id.namespace and not self._is_substituted(key):
             return Refusal("its name holds a variable that nothing substitutes", "set postBuild")
-        if (live, desired) not in self._refusals:
-            before, classes = live.body if live else None, self._classes[key.remote]
-            self._refusals[live, desired] = refusal_of(before, desired.body, classes)
-        return self._refusals[live, desired]
+        return self._dry_runs.refusal(key, live, desired)
 
     def _is_substituted(self, key: Key) -> bool:
         """Whether a variable in its name is only unknown to us, rather than left as it is."""
+        versions = (version for owner in self.owners[key] for version in self.versions[owner])
         return any(
-            side.versions[holder].fields.get("postBuild")
-            for side in (self.base, self.interim, self.head)
-            for holder in side.holders.get(key, ())
+            key in v.objects and (v.spec.fields.get("postBuild") or "${" in str(v.spec.fields))
+            for v in versions
         )
 
-    def updated(self, spec: Spec, key: Key, live: Copy, desired: Copy) -> Copy:
+    def updated(self, by: Generation, key: Key, live: Copy, desired: Copy) -> Copy:
         """What an update leaves on the cluster, given `spec.ignore`."""
-        if live is desired or not spec.ignore:
+        if live is desired or not by.spec.ignore:
             return desired
-        if (spec, live, desired) not in self._merged:
-            body = keep_live_values(spec.ignore, live.body, desired.body)
-            same = (copy for copy in self.copies[key] if copy.body == body)
-            self._merged[spec, live, desired] = merged = next(same, None) or Copy(body)
-            if key in self.specs and merged not in self.specs[key]:
-                self.specs[key][merged] = self._spec(key, merged)
-        return self._merged[spec, live, desired]
+        if (by, live, desired) not in self._merged:
+            body = keep_live_values(by.spec.ignore, live.body, desired.body)
+            same = (copy for copy in self.copies[key] if is_same(copy.body, body))
+            self._merged[by, live, desired] = merged = next(same, None) or Copy(body, desired.marks)
+            if key in self.generations and not self.generations_of(key, merged):
+                self.generations[key] += self._generations(key, merged)
+        return self._merged[by, live, desired]
 
 
 def is_declared_foreign(named: Key, dependant: Body) -> bool:
-    listed = str(annotations(dependant).get(FOREIGN_DEPENDENCIES, "")).split(",")
+    listed = str(annotations(dependant).get(FOREIGN_DEPENDENCIES)).split(",")
     return f"{named.id.namespace}/{named.id.name}" in map(str.strip, listed)
 
 
-def _placed(units: Mapping[ObjectId, Unit]) -> Iterator[tuple[Key, Unit]]:
-    """Each Kustomization with the API server that it lives on, which its parents decide."""
-    for name in sorted(units):
-        line = [name]
-        while (parent := units[line[-1]].parent) and parent in units and parent not in line:
-            line.append(parent)
-        remote = ""
-        for ancestor in reversed(line[1:]):
-            remote = target_of(Key(ancestor, remote), units[ancestor].kustomization.body)
-        yield Key(name, remote), units[name]
-
-
-def _without_mended(build: Build, later: Unit | None) -> Build:
+def _mended(objects: Mapping[ObjectId, Manifest], later: Applier) -> set[ObjectId]:
     """An object that only now gets a namespace was refused until now, so it is not live."""
-    homeless = {x for x in build.objects if not x.namespace and x.group_kind in NAMESPACED}
-    if not (homeless and later):
-        return build
-    mended = {x._replace(namespace="") for x in later.build.objects if x.namespace} & homeless
-    return replace(build, objects={x: m for x, m in build.objects.items() if x not in mended})
+    homeless = {name for name in objects if not name.namespace and name.group_kind in NAMESPACED}
+    placed = (name for name in known_objects(later.build) if homeless and name.namespace)
+    return homeless & {name._replace(namespace="") for name in placed}
 
 
 def _likeness(one: Body, other: Body) -> tuple[bool, int]:
@@ -287,10 +259,13 @@ def _likeness(one: Body, other: Body) -> tuple[bool, int]:
     return one.get("path") == other.get("path"), -differing
 
 
-def _undecrypted(unit: Unit, objects: Objects) -> Key | None:
-    """Mirrors the IsEncryptedSecret check in the controller's apply. An entry's spec is often
-    patched where Git does not show it."""
-    if unit.parent is None or dig(unit.kustomization.body, "spec", "decryption"):
+def _undecrypted(applier: Applier, objects: Copies) -> Key | None:
+    """Mirrors the IsEncryptedSecret check in kustomize-controller's apply.
+
+    An entry's spec is often patched where Git does not show it.
+    """
+    spec = applier.spec
+    if not isinstance(spec, Kustomization) or applier.parent is None or spec.decrypts:
         return None
     secrets = (key for key in objects if key.id.group_kind == SECRET)
     return min((key for key in secrets if is_sops_encrypted(objects[key].body)), default=None)

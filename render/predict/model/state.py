@@ -1,30 +1,15 @@
-"""The modelled cluster: live objects, inventories and each Kustomization's progress."""
+"""The modelled cluster: live objects, inventories and each applier's progress."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from render.kube.marks import (
-    FORCE_ENABLED,
-    IF_NOT_PRESENT,
-    PRUNE_DISABLED,
-    RECONCILE_DISABLED,
-    SSA_IGNORE,
-)
-from render.kube.objects import Body, ObjectId
-
-
-class Key(NamedTuple):
-    """An object on one API server."""
-
-    id: ObjectId
-    remote: str = ""
-    """The kubeConfig that reaches it; empty for the cluster that Flux runs on."""
-
-    def __str__(self) -> str:
-        return str(self.id)
+from render.flux.markers import KUSTOMIZE_MARKS, Marks
+from render.kube.kinds import HELM_RELEASE
+from render.kube.objects import Body
+from render.predict.load.tree import Key
 
 
 @dataclass(eq=False)
@@ -32,33 +17,42 @@ class Copy:
     """One version of an object. Equal bodies share a Copy, so `is` compares them."""
 
     body: Body
+    marks: Marks = KUSTOMIZE_MARKS
+    """Those that the controller of its applier reads."""
 
     @cached_property
     def excluded(self) -> bool:
-        return RECONCILE_DISABLED.on(self.body) or SSA_IGNORE.on(self.body)
+        return any(marker.on(self.body) for marker in self.marks.exclusions)
 
     @cached_property
     def marked(self) -> bool:
-        return PRUNE_DISABLED.on(self.body)
+        return self.marks.prune.on(self.body)
 
     @cached_property
     def if_not_present(self) -> bool:
-        return IF_NOT_PRESENT.on(self.body)
+        return bool(self.marks.if_not_present and self.marks.if_not_present.on(self.body))
 
     @cached_property
     def forced(self) -> bool:
-        return FORCE_ENABLED.on(self.body)
+        return bool(self.marks.force and self.marks.force.on(self.body))
 
     @property
     def spared(self) -> bool:
-        """Mirrors the exclusions of kustomize-controller's deleteObjects."""
         return self.marked or self.excluded
 
 
 class Live(NamedTuple):
     copy: Copy
     owner: Key | None
-    """The Kustomization that its owner labels name."""
+    """The applier that its owner labels name."""
+
+
+class LiveState(NamedTuple):
+    """Where a simulation starts."""
+
+    objects: Mapping[Key, Mapping[Key, Copy]]
+    """Each object's copy by its owner. Where there are several, any may have written last."""
+    inventories: Mapping[Key, Collection[Key]]
 
 
 class Refusal(NamedTuple):
@@ -79,6 +73,17 @@ class Cause(IntEnum):
     FINALIZED = 2
     CONTAINED = 3
     FORCED = 4
+    COLLECTED = 5
+    """By the garbage collector, for want of the owner that it names."""
+    # Helm's: an upgrade, one that saw only half of the change, three uninstalls, and three more.
+    UPGRADED = 6
+    HALF_UPGRADED = 7
+    UNINSTALLED = 8
+    RETARGETED = 9
+    REMEDIATED = 10
+    ROLLED_BACK = 11
+    HOOK_RUN = 12
+    NOT_RENDERED = 13
 
 
 class Loss(NamedTuple):
@@ -86,14 +91,19 @@ class Loss(NamedTuple):
 
     cause: Cause
     chain: tuple[Key, ...]
-    """From the Kustomization that acts, down to the object."""
+    """From the applier that acts, down to the object."""
     copy: Copy
     """The object as it was then."""
     stale: bool = False
-    """Whether that Kustomization ran under a spec that the head has replaced."""
+    """Whether that applier ran under a spec that the head has replaced."""
     sure: bool = True
     refusal: Refusal | None = None
-    """What force answered."""
+    """What force, or a remediation, answered."""
+
+    @property
+    def release(self) -> Key | None:
+        """The HelmRelease that deletes it, or whatever takes it along."""
+        return next((by for by in self.chain[:-1] if by.id.group_kind == HELM_RELEASE), None)
 
 
 class Status(IntEnum):
@@ -112,13 +122,19 @@ class State:
     inventory: dict[Key, frozenset[Key]] = field(default_factory=dict)
     status: dict[Key, Status] = field(default_factory=dict)
     due: set[Key] = field(default_factory=set)
-    """Kustomizations that have something new to act on."""
+    """Appliers that have something new to act on."""
     applied: set[Key] = field(default_factory=set)
-    """Kustomizations that have applied the new revision at least once."""
+    """Appliers that have applied the new revision at least once."""
     refused: dict[Key, tuple[tuple[Key, Refusal], ...]] = field(default_factory=dict)
-    """By Kustomization, what its last reconcile was refused."""
+    """By applier, what its last reconcile was refused."""
     lost: dict[Key, Loss] = field(default_factory=dict)
     """Each object's first deletion."""
+    memory: dict[Key, Any] = field(default_factory=dict)
+    """What a controller stores besides an inventory. The values are immutable."""
+
+    def copy(self, key: Key) -> Copy | None:
+        live = self.live.get(key)
+        return live.copy if live else None
 
     def fork(self) -> "State":
         return State(
@@ -129,10 +145,11 @@ class State:
             set(self.applied),
             dict(self.refused),
             dict(self.lost),
+            dict(self.memory),
         )
 
     def fingerprint(self) -> Hashable:
-        tables = (self.live, self.inventory, self.status, self.lost)
+        tables = (self.live, self.inventory, self.status, self.lost, self.memory)
         return (
             *(frozenset(table.items()) for table in tables),
             frozenset(self.due),

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 
-from render.kube.text import printable
 from render.predict import acceptance
 from render.predict.report.content import Report, why_it_passes
-from render.predict.report.spelling import inert_in_log
+from render.predict.report.spelling import inert_in_log, one_line
 from render.predict.verdict import Finding, Severity
+from render.text import printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 
 
 def write(report: Report) -> str:
     lines = [f"{report.outcome}: {report.headline}"]
-    lines += (_annotation(finding, report.holdings is None) for finding in report.findings)
-    lines += (command("warning", {"title": "render"}, remark) for remark in report.remarks)
+    if report.coverage:
+        lines.append(inert_in_log(one_line(report.coverage)))
+    lines += (_annotation(finding, not report.is_audit) for finding in report.findings)
+    lines += (workflow_command("warning", {"title": "render"}, remark) for remark in report.remarks)
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -34,11 +36,14 @@ def _annotation(finding: Finding, can_be_accepted: bool) -> str:
     elif finding.fix:
         body.append(f"Fix: {finding.fix}")
     if can_be_accepted and finding.severity is Severity.ERROR:
-        body += [f"If this is intended, add to {acceptance.FILE}:", acceptance.line_for(finding)]
-    return command(_COMMANDS[finding.severity], properties, "\n".join(body))
+        body += [
+            f"If this is intended, add to {acceptance.ACCEPT_FILE}:",
+            acceptance.line_for(finding),
+        ]
+    return workflow_command(_COMMANDS[finding.severity], properties, "\n".join(body))
 
 
-def command(name: str, properties: Mapping[str, object], message: str) -> str:
+def workflow_command(name: str, properties: Mapping[str, object], message: str) -> str:
     listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
     return f"::{name} {listed}::{_data(message)}"
 

@@ -4,18 +4,38 @@ import json
 from typing import Any
 
 from render.predict.report.content import Holding, Report
-from render.predict.verdict import Change, Finding
+from render.predict.verdict import Change, Coverage, Finding, ReadCount
 
 
 def write(report: Report) -> str:
     document = {
         "blocked": report.verdict.blocked,
+        "complete": report.verdict.complete,
+        "coverage": [_coverage(one) for one in report.verdict.coverage],
         "changes": [_change(change) for change in report.verdict.changes],
         "findings": [_finding(finding) for finding in report.findings],
     }
     if report.holdings is not None:
         document["data"] = [_holding(holding) for holding in report.holdings]
+    if report.resolved:
+        keys = ("source", "wanted", "revision", "fresh")
+        document["resolved"] = [dict(zip(keys, one, strict=True)) for one in report.resolved]
     return json.dumps(document, indent=2) + "\n"
+
+
+def _coverage(coverage: Coverage) -> dict[str, Any]:
+    return {
+        "cluster": coverage.cluster,
+        "entries": [{"path": e.path or ".", "foundBy": e.found_by} for e in coverage.entries],
+        "kustomizations": _read_count(coverage.kustomizations),
+        "releases": _read_count(coverage.releases),
+        "judgedFrom": "cluster" if coverage.live else "git",
+        "standingNotes": coverage.standing_notes,
+    }
+
+
+def _read_count(count: ReadCount) -> dict[str, int]:
+    return {"read": count.read, "notRead": count.not_read, "unrelated": count.unrelated}
 
 
 def _change(change: Change) -> dict[str, Any]:
@@ -26,6 +46,7 @@ def _change(change: Change) -> dict[str, Any]:
         "action": change.action,
         "certain": change.certain,
         "via": change.via and str(change.via),
+        **({"release": str(change.release)} if change.release else {}),
     }
 
 
@@ -51,7 +72,8 @@ def _holding(holding: Holding) -> dict[str, Any]:
         "id": str(holding.id),
         "group": holding.id.group,
         "size": holding.size,
-        "owner": str(holding.owner),
+        "owner": holding.owner and str(holding.owner),
         "risks": holding.risks,
         "disposable": holding.disposable,
+        "lastBackup": holding.last_backup,
     }

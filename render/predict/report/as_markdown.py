@@ -6,13 +6,15 @@ explanations. It never leaves out a finding.
 
 from collections.abc import Iterator, Sequence
 
-from render.kube.text import plural
+from render.diagnostics import Position
 from render.predict import acceptance
 from render.predict.findings.wording import ALREADY_SO
 from render.predict.report.content import Holding, Report, why_it_passes
+from render.predict.report.groups import Group, grouped
 from render.predict.report.object_diff import ObjectDiff, object_diffs
-from render.predict.report.spelling import cell, code, fenced, html_code, prose
+from render.predict.report.spelling import cell, code, fenced, html_code, one_line, prose
 from render.predict.verdict import Action, Finding, Severity
+from render.text import plural
 
 COMMENT_BYTES = 65_000
 """GitHub takes 65,536 characters. The rest is left for what a workflow adds."""
@@ -25,6 +27,8 @@ _SHORTEST_DIFF_BYTES = 400
 _MOST_REMARKS = 10
 _OPEN_LINES = 5
 _OPEN_DIFF_LINES = 20
+_OPEN_ROWS = 40
+_RESOLVED_COLUMNS = 200
 
 
 def write(report: Report, limit: int = COMMENT_BYTES) -> str:
@@ -32,8 +36,8 @@ def write(report: Report, limit: int = COMMENT_BYTES) -> str:
     room = limit - _NOTICE_BYTES - _size(opening + counts)
     findings = _findings(report, room)
     room -= _size(findings)
-    details = _holdings(report.holdings, room) if report.holdings else _changes(report, room)
-    return "\n\n".join([*opening, *findings, *counts, *details]) + "\n"
+    table = _holdings(report.holdings, room) if report.holdings else []
+    return "\n\n".join([*opening, *table, *findings, *counts, *_changes(report, room)]) + "\n"
 
 
 def _size(blocks: Sequence[str]) -> int:
@@ -46,10 +50,16 @@ def _fold(summary: str, *blocks: str, is_open: bool = False) -> str:
 
 
 def _opening(report: Report) -> Iterator[str]:
-    sign = _SIGNS[Severity.ERROR] if report.verdict.blocked else "✅"
+    sign = "✅" if report.tone is Severity.NOTE else _SIGNS[report.tone]
     yield f"### {sign} {report.outcome}: {report.headline}"
+    if report.coverage:
+        yield prose(report.coverage)
     if report.sides:
         yield " → ".join(map(code, report.sides))
+    if report.resolved:
+        lines = [one_line(str(one))[:_RESOLVED_COLUMNS] for one in report.resolved[:_OPEN_ROWS]]
+        lines += ["... the text report has the rest"] if report.resolved[_OPEN_ROWS:] else []
+        yield _fold(f"{plural(len(report.resolved), 'version')} resolved", fenced(lines, "text"))
 
 
 def _findings(report: Report, room: int) -> list[str]:
@@ -71,13 +81,13 @@ def _finding_blocks(report: Report, count: int) -> Iterator[str]:
     explained, named = report.findings[:count], report.findings[count:]
     asides = [f for f in explained if _is_aside(f)]
     if prominent := [f for f in explained if not _is_aside(f)]:
-        yield _explained(prominent)
+        yield _explained(prominent, report)
     yield from _named(named)
     if named:
         what = f"The explanations of {plural(len(named), 'finding')} are"
-        yield _CUT.format(what, "diff" if report.holdings is None else "audit")
+        yield _CUT.format(what, "audit" if report.is_audit else "diff")
     if count and (lines := report.acceptance_lines[:count]):
-        advice = f"Add to {code(acceptance.FILE)} in this change, and say why:"
+        advice = f"Add to {code(acceptance.ACCEPT_FILE)} in this change, and say why:"
         is_short = len(lines) <= _OPEN_LINES
         yield _fold("If this is intended", advice, fenced(lines, "yaml"), is_open=is_short)
     for remark in report.remarks[:_MOST_REMARKS]:
@@ -86,7 +96,7 @@ def _finding_blocks(report: Report, count: int) -> Iterator[str]:
         yield _CUT.format(plural(rest, "such note"), "diff")
     if asides:
         noun = "other note" if any(f.intended for f in prominent) else "note"
-        yield _fold(plural(len(asides), noun), _explained(asides))
+        yield _fold(plural(len(asides), noun), _explained(asides, report))
 
 
 def _is_aside(finding: Finding) -> bool:
@@ -94,11 +104,12 @@ def _is_aside(finding: Finding) -> bool:
     return finding.severity is Severity.NOTE and finding.intended in (None, ALREADY_SO)
 
 
-def _explained(findings: Sequence[Finding]) -> str:
+def _explained(findings: Sequence[Finding], report: Report) -> str:
     blocks = []
     last_fix = None
-    for finding in findings:
-        parts = [f"It {prose(finding.message)}"]
+    for group in grouped(findings, errors_too=report.is_audit):
+        finding = group.first
+        parts = [f"{'It' if group.is_one_object else 'Each'} {prose(finding.message)}"]
         if finding.intended:
             parts.append(f"**Does not block:** {prose(why_it_passes(finding))}")
         elif finding.fix:
@@ -106,18 +117,31 @@ def _explained(findings: Sequence[Finding]) -> str:
                 f"**Fix:** {'as above' if finding.fix == last_fix else prose(finding.fix)}"
             )
         last_fix = None if finding.intended else finding.fix
-        if whereabouts := " · ".join(_whereabouts(finding)):
+        if not group.is_one_object:
+            parts.append("\n> ".join(_members(group)))
+        elif whereabouts := " · ".join(_whereabouts(finding)):
             parts.append(f"<sub>{whereabouts}</sub>")
-        title = f"{_SIGNS[finding.severity]} **{finding.code}** {code(str(finding.id))}"
-        blocks.append(f"{title} on {code(finding.cluster)}\n> " + "\n>\n> ".join(parts))
+        subject = code(group.subject) if group.is_one_object else group.subject
+        title = f"{_SIGNS[finding.severity]} **{finding.code}** {subject}"
+        clusters = ", ".join(map(code, group.clusters))
+        blocks.append(f"{title} on {clusters}\n> " + "\n>\n> ".join(parts))
     return "\n\n".join(blocks)
+
+
+def _members(group: Group) -> Iterator[str]:
+    for place, names in group.places.items():
+        yield f"- {', '.join(map(code, names))}" + (f" at {_place(place)}" if place else "")
 
 
 def _whereabouts(finding: Finding) -> Iterator[str]:
     if len(finding.chain) > 1:
         yield " → ".join(code(str(link)) for link in finding.chain)
     if finding.at:
-        yield code(finding.at.file + (f":{finding.at.line}" if finding.at.line else ""))
+        yield _place(finding.at)
+
+
+def _place(at: Position) -> str:
+    return code(at.file + (f":{at.line}" if at.line else ""))
 
 
 def _named(findings: Sequence[Finding]) -> Iterator[str]:
@@ -150,7 +174,7 @@ def _changes(report: Report, room: int) -> list[str]:
     summary = f"Changes to {plural(len(report.edits), 'object')}"
     room -= _size([_fold(summary)])
     blocks = _fitted(diffs, room)
-    if rest := len(diffs) - len(blocks):
+    if rest := sum(1 + len(diff.others) for diff in diffs[len(blocks) :]):
         blocks.append(_CUT.format(plural(rest, "changed object"), "diff"))
     return [_fold(summary, *blocks)]
 
@@ -180,13 +204,18 @@ def _object(diff: ObjectDiff, room: int | None) -> str:
         title += " ({} becomes {})".format(*map(html_code, diff.edit.renamed))
     elif diff.edit.change.via:
         title += f" (with {html_code(str(diff.edit.change.via))})"
+    elif release := diff.edit.change.release:
+        title += f" (in {html_code(str(release))}, chart {html_code(diff.edit.change.chart)})"
+    if diff.others:
+        title += f", and the same in {len(diff.others):,} more"
     lines = list(diff.lines) if room is None else _first(diff.lines, room)
     if not lines:
         return f"<div>{title}{', diff left out' if diff.lines else ''}</div>"
     if rest := len(diff.lines) - len(lines):
         lines.append(f"@@ {plural(rest, 'more line')} left out to fit a comment @@")
     is_short_edit = len(lines) <= _OPEN_DIFF_LINES and diff.edit.change.action is Action.CONFIGURED
-    return _fold(title, fenced(lines, "diff"), is_open=is_short_edit)
+    others = [f"Also in {', '.join(map(code, diff.others))}"] if diff.others else []
+    return _fold(title, fenced(lines, "diff"), *others, is_open=is_short_edit)
 
 
 def _first(lines: Sequence[str], room: int) -> list[str]:
@@ -207,4 +236,4 @@ def _holdings(holdings: Sequence[Holding], room: int) -> list[str]:
     blocks = ["\n".join(head + shown)]
     if rest := len(rows) - len(shown):
         blocks.append(_CUT.format(plural(rest, "object"), "audit"))
-    return [_fold(summary, *blocks)]
+    return [_fold(summary, *blocks, is_open=len(rows) <= _OPEN_ROWS)]

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from render.kube.objects import ObjectId
-from render.kube.text import plural
 from render.predict.acceptance import line_for
 from render.predict.findings.wording import ALREADY_SO
+from render.predict.report.coverage import coverage_line
 from render.predict.report.edits import Edit, edits_of
+from render.predict.secret_values import SecretValues
+from render.predict.sources.fetching.fetcher import ResolvedVersion
 from render.predict.verdict import Action, Finding, FindingCode, Severity, Verdict
+from render.text import plural
 
 _LOSSES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
 _GONE = (Action.DELETED, Action.RECREATED)
@@ -23,19 +26,30 @@ class Holding:
     cluster: str
     id: ObjectId
     size: str | None
-    owner: ObjectId
-    """The Kustomization that applies it."""
+    owner: ObjectId | None
+    """What applies or made it. None for data on a live cluster that nothing in Git manages."""
     risks: tuple[FindingCode, ...]
     disposable: str | None = None
     """Why it may go: retired, reconstructible or ephemeral."""
+    last_backup: str | None = None
+    """A time, or `never`."""
 
     @property
     def state(self) -> str:
-        return ", ".join(self.risks) or self.disposable or "protected"
+        safe = "protected" if self.owner else "unmanaged"
+        state = ", ".join(self.risks) or self.disposable or safe
+        return f"{state}; last backup: {self.last_backup}" if self.last_backup else state
+
+    def masked(self, secrets: SecretValues) -> "Holding":
+        size = self.size and secrets.mask_value(self.size)
+        id, owner = secrets.mask_id(self.id), self.owner and secrets.mask_id(self.owner)
+        return replace(self, id=id, size=size, owner=owner)
 
 
 @dataclass(frozen=True)
 class Report:
+    """Its names and messages are masked when it is made; objects' bodies, when they are diffed."""
+
     verdict: Verdict
     sides: tuple[str, ...] = ()
     """The labels of the base and the head, or of the one tree that was audited."""
@@ -43,6 +57,25 @@ class Report:
     """About acceptances and settings."""
     holdings: tuple[Holding, ...] | None = None
     """None unless this is an audit."""
+    resolved: tuple[ResolvedVersion, ...] = ()
+    strict: bool = False
+    """Whether a report that is not complete fails."""
+    secrets: SecretValues = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        secrets = SecretValues(self.verdict)
+        masked = {
+            "secrets": secrets,
+            "verdict": secrets.mask_verdict(self.verdict),
+            "remarks": tuple(map(secrets.mask_message, self.remarks)),
+            "resolved": tuple(
+                ResolvedVersion._make((*map(secrets.mask_value, one[:3]), one.is_fresh))
+                for one in sorted(self.resolved)
+            ),
+            "holdings": self.holdings and tuple(one.masked(secrets) for one in self.holdings),
+        }
+        for name, value in masked.items():
+            object.__setattr__(self, name, value)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -70,16 +103,45 @@ class Report:
 
     @cached_property
     def acceptance_lines(self) -> list[str]:
-        if self.holdings is not None:
+        if self.is_audit:
             return []
         errors = (f for f in self.findings if f.severity is Severity.ERROR)
         return list(dict.fromkeys(map(line_for, errors)))
 
     @property
+    def is_audit(self) -> bool:
+        return self.holdings is not None
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict.blocked or (self.strict and not self.verdict.complete)
+
+    @property
+    def tone(self) -> Severity:
+        """How the verdict is coloured: NOTE is a full pass."""
+        if self.fails:
+            return Severity.ERROR
+        return Severity.NOTE if self.verdict.complete else Severity.WARNING
+
+    @property
     def outcome(self) -> str:
-        if self.holdings is not None:
-            return "At risk" if self.verdict.blocked else "Passes"
-        return "Blocked" if self.verdict.blocked else "Passes"
+        if not self.fails:
+            return "Passes" if self.verdict.complete else "Passes, but not fully checked"
+        if not self.is_audit:
+            return "Blocked"
+        return "At risk" if self._has_faults else "Not checked"
+
+    @property
+    def _has_faults(self) -> bool:
+        errors = (f for f in self.findings if f.severity is Severity.ERROR)
+        return any(finding.code is not FindingCode.NOT_ANALYSED for finding in errors)
+
+    @property
+    def coverage(self) -> str:
+        line = coverage_line(self.verdict.coverage)
+        if self.is_audit and any(one.releases.not_read for one in self.verdict.coverage):
+            line += " Reading a release takes helm, and its chart from `--fetch` or `--charts`."
+        return self.secrets.mask_name(line)
 
     @property
     def headline(self) -> str:
@@ -95,30 +157,37 @@ class Report:
             return f"this change {self._destroys(blocking)} data"
         if self.verdict.blocked:
             return "this change is not safe to merge"
+        if self.fails:
+            return "part of this change was not analysed, which --strict does not allow"
         if intended := [f for f in losses if f.intended]:
             return f"this change {self._destroys(intended)} data, as intended"
         if any(finding.severity is Severity.WARNING for finding in self.findings):
             return "nothing blocks this change, but read the warnings"
-        unseen = any(f.code is FindingCode.NOT_ANALYSED for f in self.findings)
-        if not self.verdict.changes:
-            return "nothing changes in what could be analysed" if unseen else "nothing changes"
-        return "no data is lost in what could be analysed" if unseen else "no data is lost"
+        if not self.verdict.complete:
+            return "part of this change was not analysed"
+        return "no data is lost" if self.verdict.changes else "nothing changes"
 
     def _destroys(self, losses: Iterable[Finding]) -> str:
         gone = {(c.cluster, c.id) for c in self.verdict.changes if c.certain and c.action in _GONE}
-        return "destroys" if any((f.cluster, f.id) in gone for f in losses) else "may destroy"
+        lost = ((f.cluster, f.chain[-1] if f.chain else f.id) for f in losses)
+        return "may destroy" if gone.isdisjoint(lost) else "destroys"
 
     def _audit_gist(self, holdings: Sequence[Holding]) -> str:
         total = plural(len(holdings), "object")
         if exposed := sum(bool(holding.risks) for holding in holdings):
             return f"{exposed:,} of {total} with data could be lost"
+        if self._has_faults:
+            return "this tree has faults to fix"
         if self.verdict.blocked:
-            return "this tree has faults to mend"
-        return f"{total} with data, none at risk" if holdings else "no object with data was found"
+            return "too little of this tree could be read"
+        if self.fails:
+            return "part of this tree was not analysed, which --strict does not allow"
+        found = f"{total} with data, none at risk" if holdings else "no object with data was found"
+        return found if self.verdict.complete else f"{found} in the part that was read"
 
 
 def why_it_passes(finding: Finding) -> str:
     if finding.intended == ALREADY_SO:
-        return "it was so before this change"
+        return "it was like this before the change"
     intended = finding.intended or ""
     return intended if intended.startswith("accepted") else f"it is {intended}"

@@ -35,7 +35,7 @@ class Edit:
 
 
 def edits_of(changes: Sequence[Change]) -> list[Edit]:
-    """The gravest first."""
+    """The gravest first, and a chart's objects together under their release."""
     by_stem: dict[tuple[str, ObjectId], list[Change]] = {}
     edits = []
     for change in changes:
@@ -49,9 +49,17 @@ def edits_of(changes: Sequence[Change]) -> list[Edit]:
             edits.append(_as_one(stem, *sorted(alike, key=lambda change: change.action)))
         else:
             edits += map(Edit, alike)
-    return sorted(
-        edits, key=lambda e: (_ORDER.index(e.change.action), str(e.change.id), e.change.cluster)
-    )
+    edits.sort(key=lambda e: (_ORDER.index(e.change.action), str(e.change.id), e.change.cluster))
+    together: dict[ObjectId | int, list[Edit]] = {}
+    releases = {edit.change.release for edit in edits}
+    for number, edit in enumerate(edits):
+        own = edit.change.id if edit.change.id in releases else number
+        together.setdefault(edit.change.release or own, []).append(edit)
+    return [
+        edit
+        for group in together.values()
+        for edit in sorted(group, key=lambda edit: edit.change.release is not None)
+    ]
 
 
 def _stem(change: Change) -> ObjectId:

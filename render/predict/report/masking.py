@@ -8,16 +8,19 @@ import json
 import re
 from typing import Any
 
-from render.kube.diagnostics import InputError
+from render.diagnostics import InputError
 from render.kube.objects import Body, dig
-from render.kube.yaml_reader import read_values
-from render.kube.yaml_writer import dump_all
-from render.predict.tree import CONCEALED
+from render.predict.secret_values import SecretValues, is_ordinary
+from render.yaml.reader import read_values
+from render.yaml.writer import dump_all
 
-HIDDEN = "(hidden)"
 TOKEN = re.compile(r"hiddenValue\d+Token")
 
 _PUBLIC_FIELDS = frozenset({"apiVersion", "kind", "metadata", "type", "immutable"})
+_METADATA = frozenset(
+    {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}
+)
+_IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
 _DATA_FIELDS = frozenset({"data", "binarydata", "stringdata"})
 # Annotations in which tools keep a copy of the whole object, or of its token.
 _COPIES = (
@@ -34,31 +37,44 @@ _DEEPEST_TEXT = 4
 
 
 class Masker:
-    def __init__(self) -> None:
+    def __init__(self, secrets: SecretValues) -> None:
+        self._secrets = secrets
         self._tokens: dict[str, str] = {}
         self._hidden = 0
 
     def mask(self, body: Body) -> Any:
         """A copy that is safe to print."""
-        return self._mapping(body, 0, is_object=True)
+        return self._known_values(self._mapping(body, 0, is_object=True), ())
+
+    def _known_values(self, value: Any, path: tuple[str, ...]) -> Any:
+        """Mask by value, in what masking by place has left."""
+        if isinstance(value, dict):
+            return {
+                self._secrets.mask_name(key, self._token): self._known_values(item, (*path, key))
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._known_values(item, path) for item in value]
+        if value is None or isinstance(value, bool):
+            return value
+        mask = self._secrets.mask_name if path in _IDENTITY else self._secrets.mask_value
+        parts = re.split(f"({TOKEN.pattern})", str(value))
+        parts[::2] = (mask(part, self._token) for part in parts[::2])
+        return value if (masked := "".join(parts)) == str(value) else masked
 
     def _token(self, value: Any) -> str:
         self._hidden += 1
         content = json.dumps(value, sort_keys=True, default=str)
         return self._tokens.setdefault(content, f"hiddenValue{len(self._tokens)}Token")
 
-    def _key(self, key: str) -> str:
-        return self._token(key) if isinstance(key, CONCEALED) else key
-
     def _keys_only(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self._key(key): self._token(item) for key, item in value.items()}
+            stray = _values_among_keys(value)
+            return {self._token(k) if k in stray else k: self._token(v) for k, v in value.items()}
         return value if value is None else self._token(value)
 
     def _value(self, value: Any, depth: int) -> Any:
         """`depth` counts the strings that were parsed as YAML on the way here."""
-        if isinstance(value, CONCEALED):
-            return self._token(value)
         if isinstance(value, dict):
             return self._mapping(value, depth)
         if isinstance(value, list):
@@ -77,15 +93,16 @@ class Masker:
                 is_secret and (key not in _PUBLIC_FIELDS if is_whole else _is_data(key))
             ):
                 shown = self._token(value) if key == "sops" else self._keys_only(value)
+            elif is_secret and key == "metadata" and isinstance(value, dict):
+                misplaced = {k: self._keys_only(v) for k, v in value.items() if k not in _METADATA}
+                shown = self._mapping(value, depth) | misplaced
             elif key.endswith(_COPIES) or (key == "sops" and dig(value, "mac")):
                 shown = self._token(value)
-            elif (
-                key == "patch" and not isinstance(value, CONCEALED) and _may_patch_a_secret(mapping)
-            ):
+            elif key == "patch" and _may_patch_a_secret(mapping):
                 shown = self._patch(value, dig(mapping, "target", "kind") is not None, depth)
             else:
                 shown = self._value(value, depth)
-            masked[self._key(key)] = shown
+            masked[key] = shown
         return masked
 
     def _text(self, text: str, depth: int) -> str:
@@ -134,6 +151,13 @@ class Masker:
         if isinstance(overlay, dict) and (is_aimed or overlay.get("kind") != "ConfigMap"):
             masked |= {k: self._keys_only(v) for k, v in overlay.items() if _is_data(k)}
         return masked
+
+
+def _values_among_keys(data: Body) -> set[str]:
+    """A slip makes a value a key: `{user:admin}`, or a line of a certificate in an env file."""
+    invalid = {key for key in data if not re.fullmatch(r"[\w.-]+", key)}
+    bare = {key for key, value in data.items() if value in (None, "", "=", "PQ==")}  # PQ== is "="
+    return invalid | {key for key in bare if invalid or not (key.isupper() or is_ordinary(key))}
 
 
 def _is_data(field: str) -> bool:

@@ -1,25 +1,24 @@
 """One object's diff: masked, blind to key order, each hunk headed by its place in the object."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from render.kube.objects import Body
-from render.kube.text import plural
-from render.kube.yaml_writer import dump
 from render.predict.report.content import Report
 from render.predict.report.edits import Edit
-from render.predict.report.masking import HIDDEN, TOKEN, Masker
+from render.predict.report.line_matching import differences
+from render.predict.report.masking import TOKEN, Masker
 from render.predict.report.spelling import one_line
+from render.predict.secret_values import HIDDEN
 from render.predict.verdict import Action
+from render.text import plural
+from render.yaml.writer import dump
 
 _CONTEXT = 2
 _CREATED_LINES, _DELETED_LINES = 300, 20
 """How much is shown of an object that comes or goes. An edit is shown in full."""
-_EXACT_MATCH_LINES = 1_000
-_ANY_MATCH_LINES = 30_000
-"""Matching lines takes quadratic time: past these sizes it is rough, then left out."""
 _LEADING_KEYS = {"apiVersion": 0, "kind": 1, "name": 2, "namespace": 3, "metadata": 4}
 _BLANKS = {" ": "\\x20", "\n": "\\n\n"}
 _OPENS = re.compile(r'( *)((?:- )*)(?:("[^"]*"|[^\s"].*?):(?: (.*))?$)?')
@@ -31,31 +30,46 @@ class ObjectDiff:
     clusters: tuple[str, ...]
     lines: tuple[str, ...]
     """Each starts with '+', '-', ' ' or '@', and holds no control character."""
+    others: tuple[str, ...] = ()
+    """Further objects on these clusters, in which the same lines change."""
 
     @property
     def aside(self) -> str:
         """How the change comes about, where its verb does not say."""
         if self.edit.renamed:
             return "{} becomes {}".format(*self.edit.renamed)
-        return f"with {self.edit.change.via}" if self.edit.change.via else ""
+        change = self.edit.change
+        if change.via:
+            return f"with {change.via}"
+        return f"in {change.release}, chart {change.chart}" if change.release else ""
 
 
 def object_diffs(report: Report) -> list[ObjectDiff]:
-    """One entry for an edit that is the same on several clusters."""
-    masker = Masker()
-    alike: dict[object, list[Edit]] = {}
-    diffs: dict[object, tuple[str, ...]] = {}
+    """One entry for an edit that is the same on several clusters, or in several objects."""
+    masker = Masker(report.secrets)
+    alike: dict[tuple[object, tuple[str, ...]], list[Edit]] = {}
     for edit in report.edits:
         change = edit.change
         lines = (
             () if change.action is Action.ORPHANED else diff(change.before, change.after, masker)
         )
-        key = (change.id, edit.verb, change.via, edit.renamed, lines)
-        alike.setdefault(key, []).append(edit)
-        diffs[key] = lines
+        alike.setdefault(((change.id, edit.verb, change.via, edit.renamed), lines), []).append(edit)
+    return _across_objects(
+        ObjectDiff(edits[0], tuple(edit.change.cluster for edit in edits), lines)
+        for (_, lines), edits in alike.items()
+    )
+
+
+def _across_objects(diffs: Iterable[ObjectDiff]) -> list[ObjectDiff]:
+    """One line in a shared component or variable changes many objects alike."""
+    alike: dict[object, list[ObjectDiff]] = {}
+    for one in diffs:
+        changed = tuple(line for line in one.lines if line[0] != " ")
+        is_plain_edit = one.edit.verb == Action.CONFIGURED and changed and not one.edit.renamed
+        alike.setdefault((one.clusters, changed) if is_plain_edit else id(one), []).append(one)
     return [
-        ObjectDiff(edits[0], tuple(edit.change.cluster for edit in edits), diffs[key])
-        for key, edits in alike.items()
+        replace(first, others=tuple(str(one.edit.change.id) for one in rest))
+        for first, *rest in alike.values()
     ]
 
 
@@ -99,7 +113,7 @@ def _as_block(text: str) -> str:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    spans = _differences(old, new)
+    spans = differences(old, new)
     old_places, new_places = _places(old), _places(new)
     for index, (start, end, new_start, new_end) in enumerate(spans):
         gap_start = spans[index - 1][1] if index else 0
@@ -114,29 +128,6 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
         yield from (f"+ {line}" for line in new[new_start:new_end])
     if spans:
         yield from (f"  {line}" for line in old[spans[-1][1] :][:_CONTEXT])
-
-
-def _differences(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
-    """Each span of `old`, with the span of `new` that replaces it."""
-    from difflib import SequenceMatcher
-
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
-    left, right = old[head : len(old) - tail], new[head : len(new) - tail]
-    size = min(len(left), len(right))
-    if size > _ANY_MATCH_LINES:
-        return [(head, head + len(left), head, head + len(right))]
-    matcher = SequenceMatcher(None, left, right, autojunk=size > _EXACT_MATCH_LINES)
-    return [
-        (head + a, head + b, head + c, head + d)
-        for tag, a, b, c, d in matcher.get_opcodes()
-        if tag != "equal"
-    ]
-
-
-def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
-    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _places(lines: Sequence[str]) -> list[str]:

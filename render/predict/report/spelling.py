@@ -2,7 +2,7 @@
 
 import re
 
-from render.kube.text import printable
+from render.text import printable
 
 _PLAIN_WORD = r"(?!.*www\b)[^\W_]+(?:[-.,'][^\W_]+)*"
 _WORD = r"""(?P<open>[("']*)(?:`(?P<quoted>[^`]+)`|(?P<word>\S+?))(?P<close>[)"'.,:;?]*)(?!\S)"""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.loading import judge
 from tests.support.trees import (
     ENTRY,
     FLUX,
@@ -12,7 +13,6 @@ from tests.support.trees import (
     database,
     edited,
     flux,
-    judge,
     namespace,
     release,
     stateful_set,
@@ -47,7 +47,7 @@ def test_only_data_owners_and_namespaces_block(body, is_data):
 
 def test_users_can_name_more_data_kinds():
     base = app(thing("example.com/v1", "Ledger", "books"))
-    assert judge(base, app(), [("example.com", "Ledger")]).alarms == {"data-loss books"}
+    assert judge(base, app(), data_kinds=[("example.com", "Ledger")]).alarms == {"data-loss books"}
 
 
 def test_a_loss_tells_its_size_its_cause_and_the_safe_way():
@@ -57,7 +57,7 @@ def test_a_loss_tells_its_size_its_cause_and_the_safe_way():
         "will be deleted, with its 2Gi of data. "
         "Deleting Namespace/data deletes it, although it is marked."
     )
-    assert "first merge `kustomize.toolkit.fluxcd.io/prune: disabled" in found.fix
+    assert "first add `kustomize.toolkit.fluxcd.io/prune: disabled" in found.fix
     assert "PersistentVolumeClaim/data/pg (2Gi)" in result.finding("data-loss", "data").message
 
 

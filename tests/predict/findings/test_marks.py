@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.loading import judge
 from tests.support.trees import (
     ENTRY,
     IGNORE,
@@ -12,7 +13,6 @@ from tests.support.trees import (
     claim,
     config,
     flux,
-    judge,
     namespace,
     release,
     secret,
@@ -132,7 +132,8 @@ def test_other_controllers_write_secrets_too(writer):
 def test_an_old_clash_does_not_block():
     clash = secret(notes=COPY, data={"a": ""})
     result = judge(app(clash), app(clash, config()))
-    assert (result.alarms, result.notes) == (set(), {"secret-overwritten key"})
+    assert (result.alarms, result.notes) == (set(), set())
+    assert result.verdict.coverage[0].standing_notes == 1
 
 
 def test_deleting_the_source_of_a_copy_is_a_warning():

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support.trees import ENTRY, MARK, app, flux, judge, namespace, release, thing
+from tests.support.loading import judge
+from tests.support.trees import ENTRY, MARK, app, flux, namespace, release, thing
 
 STORED = {"persistence": {"enabled": True, "size": "10Gi"}}
 BLOCKS = {"release-uninstalled wiki"}
@@ -73,7 +74,6 @@ def test_neither_saves_it_from_its_namespace():
         ({"storageNamespace": "data"}, False),
         ({"chart": "docs"}, True),
         ({"chart": "./charts/wiki"}, False),
-        ({"chart": "docs", "upgrade": {"chartNameChangeStrategy": "InPlaceUpdate"}}, False),
     ],
 )
 def test_a_new_target_uninstalls_first(change, uninstalls):
@@ -103,7 +103,6 @@ def test_a_chart_reference_is_followed_to_its_name():
         ({}, BLOCKS),
         ({"data": {"size": "2Gi"}}, set()),
         ({"data": {"size": "1Gi", "retain": True}}, set()),
-        ({"data": {"size": "1Gi"}, "more": {"size": "1Gi"}}, set()),
     ],
 )
 def test_switching_storage_off_counts(persistence, errors):
@@ -175,3 +174,53 @@ def test_claims_from_a_dropped_template_are_said_to_be_left_behind():
     assert (
         "left behind" in judge(base, app(release())).finding("release-uninstalled", "wiki").message
     )
+
+
+def test_in_place_update_alone_does_not_keep_the_claims_names():
+    base, in_place = app(release(values=STORED)), {"chartNameChangeStrategy": "InPlaceUpdate"}
+    moved = judge(base, app(release(chart="docs", upgrade=in_place, values=STORED)))
+    assert "fullnameOverride: wiki" in moved.finding("release-uninstalled", "wiki").fix
+    pinned = release(chart="docs", upgrade=in_place, values=STORED | {"fullnameOverride": "wiki"})
+    assert judge(base, app(pinned)).alarms == set()
+
+
+@pytest.mark.parametrize(
+    ("tags", "persistence", "is_loud"),
+    [
+        (("1.0.0", "1.1.0"), {}, False),
+        (("1.0.0", "2.0.0"), {}, True),
+        (("0.1.0", "0.2.0"), {}, True),
+        (("1.0.0", "1.0.0"), {"data": {"size": "3Gi"}}, False),
+        (("1.0.0", "1.0.0"), {"data": {"size": "1Gi"}}, True),
+        (("1.0.0", "1.0.0"), {"data": {"size": "2Gi", "storageClass": "fast"}}, True),
+        (("1.0.0", "1.0.0"), {"cache": {"size": "1Gi"}}, True),
+    ],
+)
+def test_an_unopened_change_is_a_warning_where_it_may_cost_data(tags, persistence, is_loud):
+    def wiki(tag, more):
+        spec = {"url": "oci://example.com/wiki", "ref": {"tag": tag}}
+        source = thing("source.toolkit.fluxcd.io/v1", "OCIRepository", "chart", spec=spec)
+        values = {"persistence": {"data": {"size": "2Gi"}} | more}
+        reference = {"kind": "OCIRepository", "name": "chart"}
+        return app(source, release(chart=None, chartRef=reference, values=values))
+
+    result = judge(wiki(tags[0], {}), wiki(tags[1], persistence))
+    assert (result.warnings if is_loud else result.notes) == {"not-analysed wiki"}
+    assert result.alarms == result.warnings
+
+
+def test_a_secret_and_a_target_path_count_and_are_typed_as_by_helm():
+    def wiki(enabled):
+        source = thing("v1", "Secret", "values", stringData={"on": enabled})
+        reference = {"kind": "Secret", "name": "values", "valuesKey": "on"}
+        reference["targetPath"] = "persistence.enabled"
+        return app(source, release(values=STORED, valuesFrom=[reference]))
+
+    assert judge(wiki("true"), wiki("False")).errors == BLOCKS
+    assert judge(wiki("true"), wiki("'false'")).errors == set()
+
+
+def test_uninstall_remediation_makes_any_upgrade_a_risk():
+    upgrade = {"remediation": {"retries": 1, "strategy": "uninstall"}}
+    base, head = (app(release(values=STORED | {"tag": n}, upgrade=upgrade)) for n in "12")
+    assert judge(base, head).warnings == BLOCKS

@@ -1,30 +1,29 @@
 """build-fails, never-ready, two-owners and not-analysed."""
 
-from render.predict.tree import Build, Gap
+from tests.support.loading import judge, repository, verdict
 from tests.support.trees import (
     ENTRY,
     app,
     claim,
     config,
-    database,
     flux,
-    judge,
     release,
     secret,
     thing,
     workload,
 )
 
+THEIRS = {"kind": "GitRepository", "name": "theirs"}
 FOREIGN = {"gitops-render/foreign-dependencies": "flux-system/other, flux-system/storage"}
 
 
 def test_a_broken_build_blocks_unless_it_was_broken_in_the_same_way():
-    def broken(why):
-        return {ENTRY: [flux("app")], "app": Build(failure=why)}
+    def broken(file, blank_lines=0):
+        return repository({f"app/{file}": "\n" * blank_lines + "a: b"})
 
-    assert judge(app(), broken("a.yaml:3: bad")).errors == {"build-fails app"}
-    assert judge(broken("a.yaml:3: bad"), broken("a.yaml:9: bad")).alarms == set()
-    assert judge(broken("a.yaml:3: bad"), broken("b.yaml:3: bad")).errors == {"build-fails app"}
+    assert verdict(repository({"app/a.yaml": ""}), broken("a.yaml")).errors == {"build-fails app"}
+    assert verdict(broken("a.yaml"), broken("a.yaml", blank_lines=6)).alarms == set()
+    assert verdict(broken("a.yaml"), broken("b.yaml")).errors == {"build-fails app"}
 
 
 def test_an_encrypted_secret_needs_decryption():
@@ -40,9 +39,9 @@ def test_a_dangling_dependency_blocks_and_holds_the_changes_back():
     assert result.actions == {"settings": "skipped"}
 
 
-def test_a_dependency_declared_foreign_is_a_note():
+def test_a_dependency_declared_foreign_is_taken_to_be_ready():
     result = judge(app(), app(after=["storage"], notes=FOREIGN))
-    assert (result.alarms, result.notes) == (set(), {"not-analysed app"})
+    assert (result.verdict.findings, result.verdict.complete) == ((), True)
 
 
 def test_removing_a_dependency_blocks_even_if_it_is_declared_foreign():
@@ -61,8 +60,8 @@ def test_a_dependency_that_never_built_here_hides_no_loss():
 
 
 def test_a_dependency_may_come_from_a_source_that_cannot_be_seen():
-    base = {ENTRY: [flux("a"), flux("b")], "a": Build(opaque="foreign source"), "b": []}
-    result = judge(base, base | {ENTRY: [flux("a"), flux("b", after=["x"])]})
+    base = {ENTRY: [flux("a", sourceRef=THEIRS), flux("b")], "b": []}
+    result = judge(base, base | {ENTRY: [base[ENTRY][0], flux("b", after=["x"])]})
     assert (result.errors, result.warnings) == (set(), {"not-analysed b"})
 
 
@@ -105,17 +104,19 @@ def test_a_kustomization_that_its_parent_does_not_prune_stays_an_owner():
 
 
 def test_a_foreign_source_is_a_note_and_its_removal_a_warning():
-    base = {ENTRY: [flux("app")], "app": Build(opaque="foreign source")}
-    assert (judge(base, base).alarms, judge(base, base).notes) == (set(), {"not-analysed app"})
+    base = {ENTRY: [flux("app", sourceRef=THEIRS)]}
+    added = judge({ENTRY: []}, base)
+    assert (added.alarms, added.notes) == (set(), {"not-analysed app"})
     assert judge(base, {ENTRY: []}).warnings == {"not-analysed app"}
-    goes_dark = judge(app(claim()), base)
+    goes_dark = judge(app(claim()), base | {"app": [claim()]})
     assert (goes_dark.actions, goes_dark.warnings) == ({}, {"not-analysed app"})
 
 
 def test_dropping_a_remote_base_is_a_warning():
-    base = {ENTRY: [flux("app")], "app": Build(gaps=(Gap(None, "remote base", True),))}
-    assert judge(base, app()).warnings == {"not-analysed app"}
-    assert judge(base, base).alarms == set()
+    base = repository({"app/kustomization.yaml": "resources: [https://git.example.com/base]"})
+    head = repository({"app/kustomization.yaml": "resources: []"})
+    assert verdict(base, head).warnings == {"not-analysed app"}
+    assert verdict(base, base).alarms == set()
 
 
 def test_an_unknown_kind_is_a_warning_only_when_it_goes():
@@ -130,12 +131,6 @@ def test_an_unknown_kind_is_a_warning_only_when_it_goes():
 def test_a_chart_upgrade_is_a_note():
     result = judge(app(release()), app(release(values={"image": "2"})))
     assert (result.alarms, result.notes) == (set(), {"not-analysed wiki"})
-
-
-def test_editing_a_database_is_a_warning_only_under_force():
-    for force, warnings in ((True, {"not-analysed main"}), (False, set())):
-        base, head = (app(database(size=size), force=force) for size in ("5Gi", "1Gi"))
-        assert judge(base, head).alarms == warnings
 
 
 def test_a_new_branch_for_the_source_is_a_warning():

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from render.kube import limits
+from render import limits
+from render.predict.builds import unseen_objects
 from tests.support.loading import built, ids, kustomized
 from tests.support.trees import config
 
@@ -46,7 +47,7 @@ def files_with(fields, reference):
 @pytest.mark.parametrize("fields", FIELDS, ids=json.dumps)
 def test_no_field_reaches_a_server(remote, fields):
     build = kustomized(files_with(fields, f"http://{remote}/x.yaml"))
-    assert "not fetched" in (build.opaque or build.gaps[0].reason)
+    assert "not fetched" in unseen_objects(build)[0]
 
 
 @pytest.mark.parametrize("fields", FIELDS, ids=json.dumps)
@@ -55,7 +56,7 @@ def test_no_field_reaches_a_file_outside(tmp_path, fields, form):
     outside = tmp_path / "outside.yaml"
     outside.write_text(json.dumps(config("private")))
     reference = form.format("/" + outside.as_posix().lstrip("/"))
-    assert "outside the repository" in built(files_with(fields, reference)).failure
+    assert "outside the repository" in built(files_with(fields, reference)).cause
 
 
 def test_a_folder_that_looks_like_a_url_is_not_fetched(remote):
@@ -69,7 +70,7 @@ def test_a_folder_that_looks_like_a_url_is_not_fetched(remote):
 def test_a_quoted_merge_key_carries_no_reference_past_the_check(remote):
     hidden = plugin("PatchTransformer", **{"<<": {"path": "REF"}})
     url = f"http://{remote}/x.yaml"
-    assert kustomized(files_with({"transformers": [hidden]}, url)).failure
+    assert kustomized(files_with({"transformers": [hidden]}, url)).cause
 
 
 def test_a_patched_plugin_configuration_is_not_run():
@@ -77,7 +78,7 @@ def test_a_patched_plugin_configuration_is_not_run():
         "plugins/kustomization.yaml": "{resources: [p.yaml], patches: [{path: p.yaml}]}",
         "plugins/p.yaml": plugin("PatchTransformer"),
     }
-    assert "takes its plugins from a build" in built(files).opaque
+    assert "takes its plugins from a build" in built(files).reason
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_patched_plugin_configuration_is_not_run():
     ],
 )
 def test_helm_and_plugins_fail_as_they_do_in_flux(fields):
-    assert "which Flux does not allow" in built(files_with(fields, "")).failure
+    assert "which Flux does not allow" in built(files_with(fields, "")).cause
 
 
 def test_a_remote_bases_credentials_are_not_shown(remote):
@@ -102,7 +103,7 @@ def test_includes_that_double_at_every_level_are_refused():
     files = {
         f"d{n}/kustomization.yaml": f"resources: [../d{n + 1}, ../d{n + 1}]" for n in range(40)
     } | {"d40/kustomization.yaml": "resources: []"}
-    assert "too often" in built(files, path="d0").failure
+    assert "too often" in built(files, path="d0").cause
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
@@ -120,4 +121,4 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
 def test_aliases_that_expand_without_end_never_reach_kustomize(monkeypatch, fields):
     monkeypatch.setattr(limits, "VALUES", 10_000)
     files = files_with(fields | {"namespace": "a"}, "") | {"inner/bomb.yaml": BOMB}
-    assert "aliases expanded" in built(files).failure
+    assert "aliases expanded" in built(files).cause

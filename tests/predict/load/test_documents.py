@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from render.kube.diagnostics import Position
+from render.diagnostics import Position
+from render.predict.builds import Built
 from tests.support.loading import built, ids, kustomized, only, repository, verdict
 from tests.support.trees import claim, config, definition, thing
 
@@ -30,7 +31,7 @@ def _no_programs(monkeypatch):
 
 
 def bodies(build):
-    assert build.failure is None
+    assert isinstance(build, Built)
     return {name: found.body for name, found in build.objects.items()}
 
 
@@ -42,9 +43,9 @@ def test_a_folder_without_a_kustomization_file_is_scanned():
             "app/.hidden/b.yaml": config("b"),
             "app/c.json": config("json"),
             "app/d.YAML": config("upper"),
-            "app/unit/kustomization.yml": "resources: [in.json, ../../shared]",
-            "app/unit/in.json": config("listed"),
-            "app/unit/deep/out.yaml": config("unlisted"),
+            "app/applier/kustomization.yml": "resources: [in.json, ../../shared]",
+            "app/applier/in.json": config("listed"),
+            "app/applier/deep/out.yaml": config("unlisted"),
             "shared/Kustomization": "bases: [./e.yaml]",
             "shared/e.yaml": config("e"),
             "apple/f.yaml": config("neighbour"),
@@ -104,8 +105,8 @@ def test_a_single_document_reads_alike_in_any_encoding():
 )
 def test_a_broken_file_fails_the_build_and_names_the_cause(text, cause, line):
     build = built({"app/x.yaml": text if isinstance(text, bytes) else text.encode()})
-    assert cause in build.failure
-    assert (build.failure_at.file, build.failure_at.line) == ("app/x.yaml", line)
+    assert cause in build.cause
+    assert (build.at.file, build.at.line) == ("app/x.yaml", line)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_a_broken_kustomization_file_names_the_cause(kustomization, cause):
         "blank/kustomization.yaml": "resources:\n",
         "part/kustomization.yaml": "kind: Component\nresources: []",
     }
-    assert cause in built(files).failure
+    assert cause in built(files).cause
 
 
 @pytest.mark.parametrize("emptied", ["resources: []", "resources:\n", "", "resource: [x.yaml]"])

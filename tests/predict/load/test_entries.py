@@ -1,8 +1,8 @@
 import pytest
 
-from render.kube.diagnostics import InputError
+from render.diagnostics import InputError
 from tests.support.commands import program
-from tests.support.loading import SYNC, URL, bootstrap, repository, transitions, units, verdict
+from tests.support.loading import SYNC, URL, bootstrap, by_name, repository, transitions, verdict
 from tests.support.trees import claim, config, flux, release, thing
 
 APP = {"app/claim.yaml": claim()}
@@ -23,7 +23,7 @@ RENDERED = {
 
 
 def clusters(files, entries=()):
-    return {t.cluster: sorted(units(t.head)) for t in transitions(files, files, entries)}
+    return {t.cluster: sorted(by_name(t.head)) for t in transitions(files, files, entries)}
 
 
 def instance(**sync):
@@ -47,10 +47,8 @@ def test_a_flux_instance_names_the_entry(declaration):
 
 def test_pointing_an_instance_at_another_branch_is_not_passed_in_silence():
     base = APP | {"k8s/prod/app.yaml": flux("app"), "setup/flux.yaml": instance()}
-    [note] = verdict(
-        base, base | {"setup/flux.yaml": instance(ref="refs/heads/old")}
-    ).verdict.findings
-    assert "follows branch old" in note.message
+    result = verdict(base, base | {"setup/flux.yaml": instance(ref="refs/heads/old")})
+    assert any("follows branch old" in found.message for found in result.verdict.findings)
 
 
 def test_an_instance_that_syncs_another_repository_is_no_entry():
@@ -144,8 +142,8 @@ def test_dropping_flux_path_from_an_estate_in_a_subfolder_breaks_its_builds():
 
 def test_one_side_may_have_no_entry():
     [added], [removed] = transitions({}, RENDERED), transitions(RENDERED, {})
-    assert (added.base, removed.head) == (None, None)
-    assert added.head == removed.base
+    assert (added.base, removed.head) == ({}, {})
+    assert added.head.keys() == removed.base.keys()
 
 
 def test_no_entry_suggests_where_the_kustomizations_start():

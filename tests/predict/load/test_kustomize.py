@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from render.kube.diagnostics import InputError, Position
-from render.predict.load import kustomize, merge_keys
+from render.diagnostics import InputError, Position
+from render.predict.kustomize import builder, merge_keys
 from tests.support.commands import program
 from tests.support.loading import built, ids, kustomized, only, repository, transitions, verdict
 from tests.support.trees import MARK, claim, config, flux, namespace, release, secret, workload
@@ -13,13 +13,13 @@ from tests.support.trees import MARK, claim, config, flux, namespace, release, s
 @pytest.fixture
 def runs(monkeypatch):
     program("kustomize")
-    folders, run = [], kustomize.run
+    folders, run = [], builder.run_kustomize
 
-    def counting(command, recipe, with_schema):
-        folders.append(recipe.folder)
-        return run(command, recipe, with_schema)
+    def counting(command, inputs, with_schema):
+        folders.append(inputs.folder)
+        return run(command, inputs, with_schema)
 
-    monkeypatch.setattr(kustomize, "run", counting)
+    monkeypatch.setattr(builder, "run_kustomize", counting)
     return folders
 
 
@@ -56,7 +56,7 @@ def test_images_merge_by_name():
 
 def test_a_missing_component_fails_unless_it_may_be_missing():
     files = {"app/x.yaml": claim()}
-    assert "does not exist" in built(files, components=["../gone"]).failure
+    assert "does not exist" in built(files, components=["../gone"]).cause
     assert only(built(files, components=["../gone"], ignoreMissingComponents=True))
 
 
@@ -249,6 +249,6 @@ def test_a_failure_never_quotes_a_secret(fields):
         "app/numbered.yaml": "{kind: Secret, metadata: {name: n}, data: {1: hunter2}}",
         "app/binary.env": b"a=hunter2\xff\n",
     }
-    failure = kustomized(files).failure
+    failure = kustomized(files).cause
     assert failure.startswith("kustomize fails: ")
     assert not any(leak in failure for leak in ("hunter2", "104 117", "render-"))

@@ -2,9 +2,8 @@ import base64
 
 import pytest
 
-from render.predict.tree import CONCEALED
-from tests.support.loading import built, kustomized, only, repository, verdict
-from tests.support.trees import FLUX, MARK, claim, config, flux, secret, thing
+from tests.support.loading import SYNC, bootstrap, built, kustomized, only, repository, verdict
+from tests.support.trees import FLUX, MARK, claim, config, flux, release, secret, thing
 
 ENCRYPTED = "ENC[AES256_GCM,data:AAAA,type:str]"
 FROM_SETTINGS = {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}
@@ -51,7 +50,7 @@ def test_a_result_is_typed_by_the_quotes_that_flux_writes(text, variable, result
 
 def test_a_value_that_breaks_the_yaml_fails_without_being_quoted():
     files = {"app/x.yaml": config(value="${X}")}
-    failure = built(files, postBuild={"substitute": {"X": "hunter2: a: b"}}).failure
+    failure = built(files, postBuild={"substitute": {"X": "hunter2: a: b"}}).cause
     assert "invalid YAML" in failure
     assert "hunter2" not in failure
 
@@ -86,7 +85,7 @@ def test_variables_come_from_wherever_they_are_applied():
 
 
 def test_an_invalid_name_fails_the_build():
-    assert "not a valid name" in built(NAMED, postBuild={"substitute": {"a-b": "c"}}).failure
+    assert "not a valid name" in built(NAMED, postBuild={"substitute": {"a-b": "c"}}).cause
 
 
 @pytest.mark.parametrize(
@@ -98,13 +97,14 @@ def test_an_unknown_variable_is_a_gap_and_the_rest_is_analysed(source):
     base = repository(NAMED | {"clusters/main/v.yaml": source}, postBuild=FROM_SECRET)
     build = built(base, postBuild=FROM_SECRET)
     assert [gap.subject for gap in build.gaps] == [only(build).id]
-    assert verdict(base, base | {"app/x.yaml": config()}).errors == {"data-loss ${NAME:=plain}"}
+    name = "${NAME:=plain}" if source and "sops" in source else "plain"  # else the default is taken
+    assert verdict(base, base | {"app/x.yaml": config()}).errors == {f"data-loss {name}"}
 
 
 def test_an_encrypted_source_shows_which_names_it_lacks():
     source = private(stringData={"A": ENCRYPTED}, sops={"mac": ENCRYPTED})
     files = {"app/x.yaml": config(value="${B}"), "clusters/main/v.yaml": source}
-    assert "B is not defined" in built(files, postBuild=FROM_SECRET).failure
+    assert "B is not defined" in built(files, postBuild=FROM_SECRET).cause
 
 
 def test_editing_an_encrypted_variable_that_names_an_object_is_not_passed_in_silence():
@@ -134,12 +134,25 @@ def test_a_file_that_is_encrypted_whole_is_a_gap():
     assert (only(build).id.name, build.gaps[0].hides_objects) == ("pg", True)
 
 
-def test_whatever_a_secret_went_into_is_marked():
+def test_whatever_is_made_of_a_secret_is_handed_to_the_report():
     data = {"T": base64.b64encode(b"hunter2").decode(), "N": base64.b64encode(b"42").decode()}
     files = {"clusters/main/v.yaml": private(data=data)}
-    found = value(["a-${T^^}", "${N}", "${NO:=open}"], files, FROM_SECRET)
-    assert found == ["a-HUNTER2", 42, "open"]
-    assert [isinstance(item, CONCEALED) for item in found] == [True, True, False]
+    files["app/x.yaml"] = thing("v1", "ConfigMap", "${T}", spec=["a-${T^^}", "${N}", "${NO:=open}"])
+    judged = verdict({SYNC: bootstrap()}, repository(files, postBuild=FROM_SECRET)).verdict
+    assert judged.secrets == {"hunter2", "42"}
+    assert judged.substituted == {"hunter2", "HUNTER2", "42"}
+    assert judged.substituted_in_names == {"hunter2"}
+
+
+def test_a_secrets_variable_in_a_releases_values_file_is_read():
+    values = {"values.yaml": "password: ${T}\npersistence: {size: 1Gi}\n"}
+    files = {
+        "clusters/main/v.yaml": private(stringData={"T": "hunter2"}),
+        "app/values.yaml": thing("v1", "ConfigMap", "values", data=values),
+        "app/x.yaml": release(valuesFrom=[{"kind": "ConfigMap", "name": "values"}]),
+    }
+    base = repository(files, postBuild=FROM_SECRET)
+    assert verdict(base, base | {"app/x.yaml": None}).errors == {"release-uninstalled wiki"}
 
 
 def test_a_variable_that_the_live_cluster_lacks_already_hides_no_loss():
@@ -174,3 +187,30 @@ def with_source(source, optional):
 )
 def test_a_change_to_the_source_of_variables(before, after, optional, errors):
     assert verdict(with_source(before, optional), with_source(after, optional)).errors == errors
+
+
+@pytest.mark.parametrize(
+    ("policy", "errors"),
+    [
+        ({"deletionPolicy": "Orphan"}, set()),
+        ({"deletionPolicy": "Delete", "prune": False}, {"build-fails app"}),
+    ],
+)
+def test_variables_go_with_their_kustomization_as_its_deletion_policy_says(policy, errors):
+    files = NAMED | {
+        "clusters/main/vars.yaml": flux("vars", **policy),
+        "vars/x.yaml": private(stringData={"NAME": "pg", "A": "a", "B": "b"}),
+    }
+    base = repository(files, postBuild=FROM_SECRET)
+    head = base | {"clusters/main/vars.yaml": None, "vars/x.yaml": None}
+    assert verdict(base, head).errors == errors
+
+
+def test_unknown_variables_are_one_note_and_only_when_they_are_new():
+    def using(text):
+        files = {"app/x.yaml": [config("a", value=text), config("b", value="${B}")]}
+        return repository(files, postBuild=FROM_SECRET)
+
+    [note] = verdict({SYNC: bootstrap()}, using("${A}${C}")).verdict.findings
+    assert "Not known either: the variable B and the variable C" in note.message
+    assert verdict(using("${A}"), using("${A}.new")).verdict.complete

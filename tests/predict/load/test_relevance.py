@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from render.predict.judge import predict
-from render.predict.load import load_clusters
+from render.predict.builds import Built, known_objects
+from render.predict.load.transitions import load_transitions
+from render.predict.model.controllers import BUILDERS
+from render.predict.options import Options
 from tests.support.commands import program
-from tests.support.loading import SYNC, bootstrap, side, transitions, units
+from tests.support.loading import SYNC, bootstrap, by_name, clusters, side, verdict
 from tests.support.trees import (
     FORCE,
     MARK,
@@ -19,6 +21,7 @@ from tests.support.trees import (
     config,
     database,
     definition,
+    edited,
     flux,
     namespace,
     release,
@@ -30,7 +33,6 @@ from tests.support.trees import (
 
 NAMES = [f"k{number}" for number in range(6)]
 SPACES = [f"ns{number}" for number in range(8)]
-WHOLE = 10**9
 
 
 def placed(body, space):
@@ -89,8 +91,8 @@ def some_cluster(rng, transforms):
             for body in [some_object(rng, rng.choice([space] * 9 + SPACES[:2])) for _ in range(3)]:
                 base[f"{name}/{body['kind']}.yaml"] = some_text(rng, body)
         copies = {}
-        for unit in load_clusters(side(base))["main"].units.values():
-            for name, found in unit.build.objects.items():
+        for applier in clusters(side(base))["main"].values():
+            for name, found in known_objects(applier.build).items():
                 copies.setdefault(name, set()).add(json.dumps(found.body.get("spec")))
         if all(len(specs) == 1 for specs in copies.values()):
             return base
@@ -112,13 +114,13 @@ def some_change(seed, transforms=False):
     return base, head
 
 
-def outcome(base, head, whole_below):
+def outcome(base, head, defers):
     """All but the notes on old faults, which the shortcut may not come across."""
-    verdict = predict(transitions(base, head, whole_below=whole_below))
+    judged = verdict(base, head, defers=defers).verdict
     old_faults = ("build-fails", "two-owners", "never-ready", "secret-overwritten")
-    return verdict.changes, [
+    return judged.changes, [
         found
-        for found in verdict.findings
+        for found in judged.findings
         if found.severity != "note" or found.code not in old_faults
     ]
 
@@ -127,14 +129,14 @@ def outcome(base, head, whole_below):
 @given(st.integers(0, 2**32))
 def test_the_shortcut_changes_no_verdict(seed):
     base, head = some_change(seed)
-    assert outcome(base, head, 0) == outcome(base, head, WHOLE)
+    assert outcome(base, head, True) == outcome(base, head, False)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_nor_with_kustomize(seed):
     program("kustomize")
     base, head = some_change(seed, transforms=True)
-    assert outcome(base, head, 0) == outcome(base, head, WHOLE)
+    assert outcome(base, head, True) == outcome(base, head, False)
 
 
 def test_a_release_in_another_namespace_is_seen_when_its_chart_changes():
@@ -152,7 +154,7 @@ def test_a_release_in_another_namespace_is_seen_when_its_chart_changes():
             "app/x.yaml": user,
         }
 
-    _, findings = outcome(fleet("oci://charts/old"), fleet("oci://charts/new"), 0)
+    _, findings = outcome(fleet("oci://charts/old"), fleet("oci://charts/new"), True)
     assert "release-uninstalled" in [found.code for found in findings]
 
 
@@ -163,8 +165,46 @@ def test_only_what_shares_a_name_with_the_change_is_built():
         base[f"p{number}/x.yaml"] = placed(claim(), f"p{number}")
     base["p7/x.yaml"] = placed(workload(mounts="pg"), "p1")
 
-    [transition] = transitions(base, base | {"p1/x.yaml": placed(config(), "p1")})
+    [transition] = load_transitions(
+        side(base), side(base | {"p1/x.yaml": placed(config(), "p1")}), BUILDERS, Options()
+    )
 
     for tree in (transition.base, transition.head):
-        built = {name for name, unit in units(tree).items() if unit.build.objects}
+        built = {
+            name for name, applier in by_name(tree).items() if isinstance(applier.build, Built)
+        }
         assert built == {"flux-system", "p1", "p7"}
+
+
+def test_sharing_a_charts_source_is_no_tie_to_the_change():
+    program("kustomize")
+
+    def fleet(version):
+        source = {"kind": "HelmRepository", "name": "charts", "namespace": "flux-system"}
+        api, spec = "source.toolkit.fluxcd.io/v1", {"url": "https://charts.example.com"}
+        files = {
+            SYNC: bootstrap(),
+            "clusters/main/sources.yaml": flux("sources"),
+            "sources/x.yaml": thing(
+                api, "HelmRepository", "charts", None, "flux-system", spec=spec
+            ),
+        }
+        for name, wanted in (("a", version), ("b", "1.0.0")):
+            chart = {"spec": {"chart": "wiki", "version": wanted, "sourceRef": source}}
+            files[f"{name}/x.yaml"] = edited(release(f"wiki-{name}"), "spec.chart", chart)
+            files[f"clusters/main/{name}.yaml"] = flux(name, targetNamespace=f"team-{name}")
+        return side(files)
+
+    [transition] = load_transitions(fleet("1.0.0"), fleet("1.0.1"), BUILDERS, Options())
+
+    built = {k for k, v in by_name(transition.head).items() if isinstance(v.build, Built)}
+    assert built == {"flux-system", "sources", "a"}
+
+
+@pytest.mark.parametrize("defers", [True, False])
+def test_an_unrelated_encrypted_file_may_hide_a_new_dependency(defers):
+    hidden = thing("ENC[a]", "ENC[b]", "ENC[c]", sops={"mac": "ENC[d]"})
+    base = {SYNC: bootstrap(), "a/x.yaml": hidden, "b/x.yaml": placed(config(), "other")}
+    head = base | {"clusters/main/x.yaml": [flux("a"), flux("b", after=["inside"])]}
+    judged = verdict(base | {"clusters/main/x.yaml": [flux("a"), flux("b")]}, head, defers=defers)
+    assert (judged.errors, judged.warnings) == (set(), {"not-analysed b"})

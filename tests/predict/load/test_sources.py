@@ -4,12 +4,12 @@ from tests.support.loading import (
     SYNC,
     bootstrap,
     built,
+    by_name,
     git_source,
     ids,
     only,
     repository,
     transitions,
-    units,
     verdict,
 )
 from tests.support.trees import claim, config, flux, thing
@@ -45,7 +45,7 @@ def test_this_repository_under_another_name(url, place):
     ],
 )
 def test_any_other_source_is_opaque_although_the_path_exists_here(source, reason):
-    assert reason in through(source).opaque
+    assert reason in through(source).reason
 
 
 def test_a_named_entry_takes_the_source_whose_paths_are_here():
@@ -57,10 +57,10 @@ def test_a_named_entry_takes_the_source_whose_paths_are_here():
             flux("theirs", "deploy", sourceRef=OTHER),
         ],
     }
-    found = units(transitions(files, files, ["flux"])[0].head)
+    found = by_name(transitions(files, files, ["flux"])[0].head)
     assert ids(found["app"].build) == ["PersistentVolumeClaim/data/pg"]
-    assert "does not exist" in found["typo"].build.failure
-    assert found["theirs"].build.opaque
+    assert "does not exist" in found["typo"].build.cause
+    assert found["theirs"].build.reason
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_listed_file_that_is_ignored_names_the_cause():
         "app/kustomization.yaml": "resources: [cloudbuild.yaml]",
         "app/cloudbuild.yaml": claim(),
     }
-    assert "left out of Flux's source" in built(files).failure
+    assert "left out of Flux's source" in built(files).cause
 
 
 def test_an_included_repository_is_a_gap():
@@ -136,7 +136,7 @@ def generated(*copies, path="./"):
         ({"from": "@repo/src/*.yaml", "to": "@artifact/x/"}, "x/src", ["src/a.yaml"]),
         ({"from": "@repo/src/a.yaml", "to": "@artifact/x/new.yaml"}, "x", ["src/a.yaml"]),
         (
-            {"from": "@repo/src/**", "to": "@artifact/", "exclude": ["{a,z}.*"]},
+            {"from": "@repo/src/**", "to": "@artifact/", "exclude": ["{{a},z}.*"]},
             "/",
             ["src/deep/b.yaml"],
         ),
@@ -155,4 +155,4 @@ def test_an_artifact_generator_may_copy_from_elsewhere_or_from_nowhere():
     ours = {"from": "@repo/src/a.yaml", "to": "@artifact/"}
     build = generated(ours, {"from": "@far/**", "to": "@artifact/vendor/"})
     assert (only(build).id.name, len(build.gaps)) == ("a", 1)
-    assert "finds nothing" in generated({"from": "@repo/gone/**", "to": "@artifact/"}).failure
+    assert "finds nothing" in generated({"from": "@repo/gone/**", "to": "@artifact/"}).cause

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.loading import judge
 from tests.support.trees import (
     ENTRY,
     FLUX,
@@ -17,7 +18,6 @@ from tests.support.trees import (
     definition,
     edited,
     flux,
-    judge,
     namespace,
     release,
     stateful_set,
@@ -205,11 +205,19 @@ def test_a_definition_takes_its_own_kind_along_and_no_other():
     assert result.actions == {"clusters.postgresql.cnpg.io": "deleted", "main": "deleted"}
 
 
-def test_ignored_paths_keep_their_live_values():
-    ignore = [{"paths": ["/spec/replicas"], "target": {"kind": "Deployment", "name": "d.*"}}]
+@pytest.mark.parametrize("name", ["d.*", r"d[[:alpha:]]\z", "(?i)DB", "we|db"])
+def test_ignored_paths_keep_their_live_values(name):
+    ignore = [{"paths": ["/spec/replicas", "/a" * 2000], "target": {"name": name}}]
     base = app(workload(replicas=1), workload("web", replicas=1), ignore=ignore)
     head = app(workload(replicas=2), workload("web", replicas=2), ignore=ignore)
     assert judge(base, head).actions == {"db": "skipped", "web": "configured"}
+
+
+@pytest.mark.parametrize("pattern", ["(a*)*b", "a*" * 30 + "b", "(", "(?=a).*"])
+def test_a_target_that_would_backtrack_or_that_go_refuses_selects_nothing(pattern):
+    name, ignore = "a" * 60, [{"paths": ["/spec/replicas"], "target": {"name": pattern}}]
+    base, head = (app(workload(name, replicas=count), ignore=ignore) for count in (1, 2))
+    assert judge(base, head).actions == {name: "configured"}
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,8 @@
 """Races between Kustomizations, and between a child and the parent that updates it."""
 
 from render.predict.model import orders
-from tests.support.trees import (
-    ENTRY,
-    MARK,
-    ONCE,
-    app,
-    claim,
-    config,
-    flux,
-    judge,
-    namespace,
-    workload,
-)
+from tests.support.loading import git_source, judge
+from tests.support.trees import ENTRY, MARK, ONCE, app, claim, config, flux, namespace, workload
 
 
 def move(*kustomizations, head_kustomizations=None, before=None, after=None):
@@ -48,7 +38,7 @@ def test_a_dependency_added_with_the_move_comes_too_late():
 
 def test_a_dependency_on_another_source_or_with_an_expression_orders_nothing():
     other = flux("b", sourceRef={"kind": "GitRepository", "name": "mirror"})
-    assert move(flux("a", after=["b"]), other) == {"pg": "recreated?"}
+    assert move(flux("a", after=["b"]), other, git_source("mirror")) == {"pg": "recreated?"}
     loose = flux("a", after=[{"name": "b", "readyExpr": "true"}])
     assert move(loose, flux("b")) == {"pg": "recreated?"}
 
@@ -142,3 +132,21 @@ def test_the_work_grows_with_the_change_and_not_with_its_orders(monkeypatch):
     result = judge(estate("old", 200), estate("new", 200))
     assert result.actions == {f"c{n}": "recreated?" for n in range(200)}
     assert len(steps) < 200 * 40
+
+
+def test_a_split_is_played_one_namespace_at_a_time(monkeypatch):
+    folders = {
+        f"apps/a{n}": [namespace(f"n{n}"), claim(f"c{n}", namespace=f"n{n}")] for n in range(30)
+    }
+    base = folders | {ENTRY: [flux("apps")]}
+    head = folders | {ENTRY: [flux(f"k{n}", f"apps/a{n}") for n in range(30)]}
+    sizes, endings = [], orders.endings
+
+    def counted(race, budget):
+        sizes.append(len(race.appliers))
+        return endings(race, budget)
+
+    monkeypatch.setattr(orders, "endings", counted)
+    for sides in ((base, head), (head, base)):
+        assert judge(*sides).actions == {f"{x}{n}": "recreated?" for x in "nc" for n in range(30)}
+    assert max(sizes) == 3

@@ -1,24 +1,15 @@
 import pytest
 
-from tests.support.trees import (
-    ENTRY,
-    app,
-    claim,
-    flux,
-    judge,
-    secret,
-    storage_class,
-    thing,
-    workload,
-)
-from tests.support.updates import ACCEPTED, CLASSES, INVALID, REFUSED, UPDATES
+from tests.support.loading import judge
+from tests.support.trees import ENTRY, app, claim, flux, secret, storage_class, thing, workload
+from tests.support.updates import ACCEPTED, INVALID, REFUSED, SETTING, UPDATES
 
 
 @pytest.mark.parametrize("name", UPDATES)
 def test_the_answer_to_an_update(name):
     live, desired, answer = UPDATES[name]
     plain, forced = (
-        judge(app(*CLASSES, live, force=force), app(*CLASSES, desired, force=force))
+        judge(app(*SETTING, live, force=force), app(*SETTING, desired, force=force))
         for force in (False, True)
     )
     [action], [under_force] = plain.actions.values(), forced.actions.values()
@@ -51,6 +42,33 @@ def test_a_new_object_can_be_invalid_too():
     assert judge(app(), app(thing("batch/v1", "CronJob", "x" * 53))).errors
     assert not judge(app(), app(thing("batch/v1", "CronJob", "x" * 52))).errors
     assert judge(app(), app(secret(type="kubernetes.io/tls"))).errors == {"apply-rejected key"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_refused"),
+    [
+        ({"timeout": "1h30m"}, False),
+        ({"timeout": "${TIMEOUT}"}, False),
+        ({"upgrade": {"crds": "CreateReplace"}}, False),
+        ({"timeout": "90"}, True),
+        ({"interval": None}, True),
+        ({"releaseName": "x" * 54}, True),
+        ({"upgrade": {"crds": "Replace"}}, True),
+        ({"chartRef": {"kind": "OCIRepository", "name": "app"}}, True),
+    ],
+)
+def test_flux_refuses_slips_in_its_own_kinds(edit, is_refused):
+    def release(**more):
+        chart = {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "all"}}}
+        spec = {"interval": "1h", "chart": chart} | more
+        return thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", "app", spec=spec)
+
+    errors = judge(app(release()), app(release(**edit))).errors
+    assert ("apply-rejected app" in errors) == is_refused
+
+
+def test_a_group_without_a_dot_is_a_typo():
+    assert judge(app(), app(workload() | {"apiVersion": "app/v1"})).errors == {"apply-rejected db"}
 
 
 def test_a_variable_of_unknown_value_is_not_invalid():

@@ -4,6 +4,9 @@ import yaml
 
 from render.kube.objects import ObjectId, object_id
 from render.predict.report.content import Report
+from render.predict.report.masking import Masker
+from render.predict.report.object_diff import diff
+from render.predict.secret_values import SecretValues
 from render.predict.verdict import Action, Change, Finding, FindingCode, Severity, Verdict
 
 CLAIM = ObjectId("", "PersistentVolumeClaim", "data", "pg")
@@ -25,6 +28,10 @@ def report(*items, **fields):
     changes = tuple(item for item in items if isinstance(item, Change))
     findings = tuple(item for item in items if isinstance(item, Finding))
     return Report(Verdict(changes, findings), **{"sides": ("before", "after")} | fields)
+
+
+def lines_of_diff(before, after, **secrets):
+    return diff(before, after, Masker(SecretValues(Verdict(**secrets))))
 
 
 def manifest(kind, name, namespace="data", annotations=None, api="v1", **fields):
@@ -69,14 +76,3 @@ def fleet(*objects, clusters=("main",), **spec):
         files[f"{folder}/flux-system/gotk-sync.yaml"] = documents(source, root)
         files[f"{folder}/apps.yaml"] = documents(kustomization("data", "./data", **spec))
     return files
-
-
-class Files:
-    """A side in memory."""
-
-    def __init__(self, files):
-        self.paths = files
-
-    def read(self, path):
-        content = self.paths[path]
-        return content if isinstance(content, bytes) else content.encode()

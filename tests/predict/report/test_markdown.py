@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from render.kube.diagnostics import Position
+from render.diagnostics import Position
 from render.predict.report import as_markdown
 from render.predict.report.content import Holding
 from render.predict.report.spelling import one_line

@@ -4,14 +4,12 @@ import json
 import pytest
 
 from render.predict.report import as_github, as_json, as_markdown, as_text
-from render.predict.report.masking import Masker
-from render.predict.report.object_diff import diff
-from render.predict.tree import Concealed
 from tests.predict.report.builders import (
     change,
     config,
     documents,
     kustomization,
+    lines_of_diff,
     manifest,
     report,
 )
@@ -62,7 +60,9 @@ HIDING_PLACES = {
     "JSON patch by pattern": lambda v: patched(
         f"- {{op: add, path: /data/p, value: {v}}}", kind="(Secret|ConfigMap)"
     ),
-    "substituted": lambda v: config(url=Concealed(f"db://app:{v}@db")),
+    "data under metadata": lambda v: secret() | {"metadata": {"name": "a", "data": {"p": v}}},
+    "no space after the colon": lambda v: secret(stringData={f"p:{v}": None}),
+    "line of an env file": lambda v: secret(data={v: ""}),
     "broken patch": lambda v: patched(f"data: {{p: {v}", kind="Secret"),
 }
 
@@ -75,15 +75,15 @@ def test_no_format_shows_a_value_yet_the_diff_shows_that_it_changed(place):
             written = format.write(report(made))
             assert "hunter2" not in written
             assert "hiddenValue" not in written
-    added = [line for line in diff(old, new, Masker()) if line.startswith("+")]
+    added = [line for line in lines_of_diff(old, new) if line.startswith("+")]
     assert any("(hidden, new value)" in line for line in added)
-    assert diff(old, old, Masker()) == ()
+    assert lines_of_diff(old, old) == ()
 
 
 def test_a_diff_tells_which_keys_changed_came_and_went():
     old = secret(data={"gone": "YQ==", "kept": "Yg==", "rotated": "Yw=="}, type="Opaque")
     new = secret(data={"kept": "Yg==", "rotated": "ZA==", "user": "ZQ=="}, type="Opaque")
-    assert [line for line in diff(old, new, Masker()) if "hidden" in line] == [
+    assert [line for line in lines_of_diff(old, new) if "hidden" in line] == [
         "-   gone: (hidden)",
         "    kept: (hidden)",
         "-   rotated: (hidden)",
@@ -104,11 +104,11 @@ def test_a_diff_tells_which_keys_changed_came_and_went():
     ],
 )
 def test_what_only_looks_like_a_secret_is_shown(holding):
-    assert "public" in "\n".join(diff(holding("old"), holding("public"), Masker()))
+    assert "public" in "\n".join(lines_of_diff(holding("old"), holding("public")))
 
 
 def test_masking_leaves_the_object_as_it_was():
     body = secret(data={"password": base64.b64encode(b"hunter2").decode()})
     untouched = json.dumps(body)
-    Masker().mask(body)
+    lines_of_diff(None, body, secrets=frozenset({"hunter2"}))
     assert json.dumps(body) == untouched

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from render.predict.report.masking import Masker
-from render.predict.report.object_diff import diff, object_diffs
+from render.predict.report.object_diff import object_diffs
 from render.predict.verdict import Action
-from tests.predict.report.builders import change, claim, config, manifest, report
+from tests.predict.report.builders import change, claim, config, lines_of_diff, manifest, report
 
 
 def deployment(image):
@@ -14,7 +13,7 @@ def deployment(image):
 
 
 def test_a_hunk_is_headed_by_its_place():
-    assert diff(deployment("app:1"), deployment("app:2"), Masker()) == (
+    assert lines_of_diff(deployment("app:1"), deployment("app:2")) == (
         "@@ spec.template.spec.containers[app] @@",
         "            image: proxy:1",
         "          - name: app",
@@ -24,21 +23,21 @@ def test_a_hunk_is_headed_by_its_place():
 
 
 def test_key_order_is_no_difference():
-    assert diff(config(a="1", b="2"), dict(reversed(config(b="2", a="1").items())), Masker()) == ()
+    assert lines_of_diff(config(a="1", b="2"), dict(reversed(config(b="2", a="1").items()))) == ()
 
 
 @pytest.mark.parametrize(
     ("old", "new"), [(1, "1"), (True, "true"), ("a", "a\n"), ("a\nb", "a \nb")]
 )
 def test_a_difference_of_type_or_blanks_shows(old, new):
-    assert diff(config(k=old), config(k=new), Masker())
+    assert lines_of_diff(config(k=old), config(k=new))
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", " \n", "\t\n"])
 @pytest.mark.parametrize(("lead", "tail"), [("", ""), ("\n", "\n"), ("  ", "")])
 def test_an_edit_inside_a_file_shows_its_line_alone(lead, end, tail):
     text = lead + "".join(f"option{n}: on{end}" for n in range(50)) + tail
-    lines = diff(config(file=text), config(file=text.replace("n25: on", "n25: off")), Masker())
+    lines = lines_of_diff(config(file=text), config(file=text.replace("n25: on", "n25: off")))
     assert lines[0] == "@@ data.file @@"
     assert [line[0] for line in lines] == list("@  -+  ")
 
@@ -51,13 +50,13 @@ def test_an_edit_inside_a_file_shows_its_line_alone(lead, end, tail):
 def test_every_changed_key_shows_and_no_other(case):
     old, touched = case
     new = {key: 9 if key in touched else value for key, value in old.items()}
-    lines = diff(config(**old), config(**new), Masker())
+    lines = lines_of_diff(config(**old), config(**new))
     for sign in "+-":
         assert {line[1:].split(":")[0].strip() for line in lines if line[0] == sign} == touched
 
 
 def test_a_long_new_object_is_cut_and_says_so():
-    lines = diff(None, config(**{f"k{n}": n for n in range(500)}), Masker())
+    lines = lines_of_diff(None, config(**{f"k{n}": n for n in range(500)}))
     assert lines[-1] == "@@ and 206 more lines @@"
 
 

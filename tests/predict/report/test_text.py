@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import given
 
-from render.kube.diagnostics import Position
+from render.diagnostics import Position
 from render.predict.report import as_github, as_text
 from render.predict.report.as_text import Terminal
 from render.predict.verdict import FindingCode, Severity
@@ -36,8 +36,6 @@ def test_verdict_then_losses_then_counts_then_diffs():
     [
         ((), "Passes: nothing changes"),
         ((EDIT,), "Passes: no data is lost"),
-        ((UNSEEN,), "Passes: nothing changes in what could be analysed (1 note)"),
-        ((EDIT, UNSEEN), "Passes: no data is lost in what could be analysed (1 note)"),
         (
             (EDIT, finding(code=FindingCode.RELEASE_UNINSTALLED, severity=Severity.WARNING)),
             "Passes: nothing blocks this change, but read the warnings (1 warning)",

@@ -11,6 +11,11 @@ claims:
     durability: recoverable
     className: shared
     accessModes: [ReadWriteMany]
+    backup: {schedule: "0 */6 * * *", keep: 28, size: 15Gi, className: archive}
+  index: # the chart `search` mounts it
+    size: 2Gi
+    durability: recoverable
+    backup: {user: 1000, group: 100, podLabels: {app.kubernetes.io/name: search}}
   invoices: {size: 100Gi, durability: irreplaceable, backup: false, className: "", volumeName: nas}
   seed:
     size: 5Gi
@@ -82,5 +87,10 @@ patches:
   - target: Kustomization/shop
     merge: {spec: {timeout: 15m}}
 environments:
+  test:
+    routes:
+      front: {host: shop.test.example.com}
+      search: {host: shop.test.example.com}
+      admin: {host: admin.test.example.com}
   live:
     flux: {name: shop}

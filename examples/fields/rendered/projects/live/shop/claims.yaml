@@ -36,10 +36,10 @@ metadata:
 spec:
   accessModes:
     - ReadWriteOnce
-  storageClassName: shared
+  storageClassName: bulk
   resources:
     requests:
-      storage: 5Gi
+      storage: 7680Mi
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -77,9 +77,10 @@ metadata:
 spec:
   accessModes:
     - ReadWriteOnce
+  storageClassName: bulk
   resources:
     requests:
-      storage: 1Gi
+      storage: 1536Mi
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

@@ -31,6 +31,12 @@ spec:
       sourceRef:
         kind: HelmRepository
         name: search
+  install:
+    strategy:
+      name: RetryOnFailure
+  upgrade:
+    strategy:
+      name: RetryOnFailure
   valuesFrom:
     - kind: ConfigMap
       name: search-66d4e2e7

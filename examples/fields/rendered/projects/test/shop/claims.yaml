@@ -10,8 +10,8 @@ metadata:
   annotations:
     kustomize.toolkit.fluxcd.io/prune: disabled
     gitops-render/durability: recoverable
-    gitops-render/backup-schedule: "@daily"
-    gitops-render/backup-keep: "7"
+    gitops-render/backup-schedule: "0 */6 * * *"
+    gitops-render/backup-keep: "28"
     gitops-render/backup-repository: s3:https://s3.example.com/daily/east/shop-test/catalogue
 spec:
   accessModes:
@@ -36,10 +36,10 @@ metadata:
 spec:
   accessModes:
     - ReadWriteOnce
-  storageClassName: shared
+  storageClassName: archive
   resources:
     requests:
-      storage: 5Gi
+      storage: 15Gi
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -77,9 +77,51 @@ metadata:
 spec:
   accessModes:
     - ReadWriteOnce
+  storageClassName: bulk
   resources:
     requests:
-      storage: 1Gi
+      storage: 1536Mi
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: index
+  namespace: shop-test
+  labels:
+    gitops-render/project: shop
+    gitops-render/environment: test
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    gitops-render/durability: recoverable
+    gitops-render/backup-schedule: "@daily"
+    gitops-render/backup-keep: "7"
+    gitops-render/backup-repository: s3:https://s3.example.com/daily/east/shop-test/index
+spec:
+  accessModes:
+    - ReadWriteOnce
+  resources:
+    requests:
+      storage: 2Gi
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: index-backup
+  namespace: shop-test
+  labels:
+    gitops-render/project: shop
+    gitops-render/environment: test
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    gitops-render/durability: recoverable
+    gitops-render/backup-of: index
+spec:
+  accessModes:
+    - ReadWriteOnce
+  storageClassName: bulk
+  resources:
+    requests:
+      storage: 3Gi
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

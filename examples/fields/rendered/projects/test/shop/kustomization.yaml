@@ -6,7 +6,6 @@ resources:
   - configs.yaml
   - tier.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-front.yaml
   - workload-importer.yaml
@@ -14,3 +13,4 @@ resources:
   - release-recommender.yaml
   - release-search.yaml
   - manifest-budget.yaml
+  - backups.yaml

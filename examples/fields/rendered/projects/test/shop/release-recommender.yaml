@@ -32,3 +32,9 @@ spec:
   chartRef:
     kind: OCIRepository
     name: recommender
+  install:
+    strategy:
+      name: RetryOnFailure
+  upgrade:
+    strategy:
+      name: RetryOnFailure

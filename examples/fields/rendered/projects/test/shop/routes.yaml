@@ -11,10 +11,10 @@ spec:
   ingressClassName: internal
   tls:
     - hosts:
-        - admin.example.com
+        - admin.test.example.com
       secretName: certificate
   rules:
-    - host: admin.example.com
+    - host: admin.test.example.com
       http:
         paths:
           - path: /
@@ -39,7 +39,7 @@ spec:
       namespace: network
       sectionName: https
   hostnames:
-    - shop.example.com
+    - shop.test.example.com
   rules:
     - matches:
         - path:
@@ -63,7 +63,7 @@ spec:
       namespace: network
       sectionName: https
   hostnames:
-    - shop.example.com
+    - shop.test.example.com
   rules:
     - matches:
         - path:

@@ -5,7 +5,7 @@ resources:
   - namespace.yaml
   - tier.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-postgres.yaml
   - manifest-analytics.yaml
+  - backups.yaml

@@ -6,7 +6,7 @@ resources:
   - configs.yaml
   - tier.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-web.yaml
   - routes.yaml
+  - backups.yaml

@@ -31,5 +31,11 @@ spec:
   chartRef:
     kind: OCIRepository
     name: valkey
+  install:
+    strategy:
+      name: RetryOnFailure
+  upgrade:
+    strategy:
+      name: RetryOnFailure
   values:
     replicaCount: 2

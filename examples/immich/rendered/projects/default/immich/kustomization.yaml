@@ -4,10 +4,10 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-database.yaml
   - workload-learning.yaml
   - workload-queue.yaml
   - workload-server.yaml
   - routes.yaml
+  - backups.yaml

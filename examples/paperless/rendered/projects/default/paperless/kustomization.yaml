@@ -5,9 +5,9 @@ resources:
   - namespace.yaml
   - configs.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-database.yaml
   - workload-queue.yaml
   - workload-web.yaml
   - routes.yaml
+  - backups.yaml

@@ -4,6 +4,6 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-postgres.yaml
+  - backups.yaml

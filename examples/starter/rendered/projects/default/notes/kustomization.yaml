@@ -5,8 +5,8 @@ resources:
   - namespace.yaml
   - configs.yaml
   - claims.yaml
-  - backups.yaml
   - secrets.yaml
   - workload-digest.yaml
   - workload-web.yaml
   - routes.yaml
+  - backups.yaml

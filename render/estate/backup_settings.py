@@ -1,0 +1,162 @@
+"""How the Platform wants claims backed up."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from render.diagnostics import Code, Problems, suggest
+from render.estate.documents.source import Spec
+from render.estate.model.schedules import check_schedule
+from render.estate.model.values import Fault, check_quantity
+from render.kube.marks import Durability
+from render.kube.quantities import ONE, parse_quantity
+
+_IMAGE = "docker.io/restic/restic:0.18.1"
+_DEFAULTS = {
+    Durability.RECOVERABLE: {"schedule": "0 3 * * *", "keep": 14},
+    Durability.IRREPLACEABLE: {"schedule": "0 2 * * *", "keep": 90},
+}
+_MEBIBYTE = ONE * 2**20
+_MISSING_FROM_IMAGE = {
+    "sftp": (
+        "ssh needs a key, known_hosts and a passwd entry for the Pod's user",
+        "set backup.image to an image that has them for each claim's user, or use s3: or rest:",
+    ),
+    "rclone": (
+        "rclone is not in restic's image",
+        "set backup.image to an image with both, and put RCLONE_CONFIG_* in backup.secret",
+    ),
+}
+
+
+class BackupTerms(NamedTuple):
+    schedule: str
+    keep: int
+    size: str
+    """Of the backup claim: a quantity, or a percentage of its source."""
+    class_name: str | None
+    repository: str | None
+    is_flat: bool
+
+    def for_claim(self, size: str, own: Mapping[str, Any]) -> "BackupTerms":
+        """With a claim's own terms on top, and `size` as a quantity."""
+        chosen, source = own.get("size", self.size), parse_quantity(size) or 0
+        if percent := _percent(chosen):
+            mebibytes = -(-source * percent // (100 * _MEBIBYTE))
+            scaled = f"{mebibytes}Mi" if mebibytes % 1024 else f"{mebibytes // 1024}Gi"
+            chosen = size if percent == 100 else scaled
+        elif "size" not in own and (parse_quantity(chosen) or 0) < source:
+            chosen = size  # one default for all claims must not starve the large ones
+        return self._replace(
+            schedule=own.get("schedule", self.schedule),
+            keep=int(own.get("keep", self.keep)),
+            size=chosen,
+            class_name=own.get("className", self.class_name),
+        )
+
+    def address(self, cluster: str, namespace: str, claim: str) -> str | None:
+        """One claim's repository off the cluster. Backups are stored there, so it never moves."""
+        if not self.repository:
+            return None
+        root = self.repository.rstrip("/")
+        # These backends separate the bucket from the path by a colon.
+        bare_bucket = root.startswith(("b2:", "azure:", "gs:", "swift:")) and root.count(":") == 1
+        folder = ("_" if self.is_flat else "/").join((cluster, namespace, claim))
+        return f"{root}{':' if bare_bucket else ''}/{folder}"
+
+
+class BackupSettings(NamedTuple):
+    terms: Mapping[Durability, BackupTerms]
+    image: str
+    secret: str | None
+    time_zone: str | None
+    requests: Mapping[str, str]
+    limits: Mapping[str, str]
+    reads_data: bool
+
+
+def parse_backup_settings(spec: Spec, problems: Problems) -> BackupSettings:
+    written = spec.data.get("backup", {})
+    for field, fault in _faults(written):
+        problems.add(spec.source.at("backup", *field), *fault)
+    image = written.get("image", _IMAGE)
+    return BackupSettings(
+        terms={durability: _terms(durability, image, spec, problems) for durability in _DEFAULTS},
+        image=image,
+        secret=written.get("secret"),
+        time_zone=written.get("timeZone"),
+        requests=written.get("resources", {}),
+        limits=written.get("limits", {}),
+        reads_data=written.get("readData", True),
+    )
+
+
+def term_faults(written: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
+    """Each faulty field of backup terms, wherever they are written."""
+    if "schedule" in written and (fault := check_schedule(written["schedule"])):
+        yield "schedule", fault
+    size = written.get("size")
+    if size is not None and not _percent(size) and (fault := check_quantity(size, "storage")):
+        yield "size", fault
+
+
+def _percent(size: str) -> int | None:
+    return int(size[:-1]) if re.fullmatch("[1-9][0-9]{0,4}%", size) else None
+
+
+def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault]]:
+    yield from (((field,), fault) for field, fault in term_faults(written))
+    for section in ("resources", "limits"):
+        for name, amount in written.get(section, {}).items():
+            if fault := check_quantity(amount, name):
+                yield (section, name), fault
+    for name, limit in written.get("limits", {}).items():
+        request, most = written.get("resources", {}).get(name), parse_quantity(limit)
+        if most is not None and (parse_quantity(request) or 0) > most:
+            cause = f"the {name} limit is below the request, {request}"
+            yield ("limits", name), (Code.CONFLICT, cause, "raise the limit")
+    if zone := written.get("timeZone"):
+        from zoneinfo import available_timezones
+
+        if (zones := available_timezones()) and zone not in zones:
+            fix = suggest(zone, zones, "write it like Europe/Berlin or UTC")
+            yield ("timeZone",), (Code.BAD_SCHEDULE, f"'{zone}' is not a time zone", fix)
+
+
+def _terms(durability: Durability, image: str, spec: Spec, problems: Problems) -> BackupTerms:
+    written = spec.data.get("durability", {}).get(durability, {})
+    for field, fault in term_faults(written):
+        problems.add(spec.source.at("durability", durability, field), *fault)
+    if repository := written.get("repository"):
+        at = spec.source.at("durability", durability, "repository")
+        if ":" in repository.partition("//")[2].partition("/")[0].rpartition("@")[0]:
+            fix = "put it in backup.secret, as RESTIC_REST_USERNAME and RESTIC_REST_PASSWORD"
+            cause = "the repository's address holds a password"
+            problems.add(at, Code.PLAINTEXT_SECRET, cause, fix)
+        elif need := _unmet_need(repository, written.get("layout"), image):
+            cause, fix = need
+            problems.warn(at, Code.BACKUP, f"backups to this repository will fail: {cause}", fix)
+    merged = {**_DEFAULTS[durability], **spec.data.get("backup", {}), **written}
+    return BackupTerms(
+        schedule=merged["schedule"],
+        keep=int(merged["keep"]),
+        size=merged.get("size", "100%"),
+        class_name=merged.get("className"),
+        repository=repository,
+        is_flat=written.get("layout") == "flat",
+    )
+
+
+def _unmet_need(repository: str, layout: str | None, image: str) -> tuple[str, str] | None:
+    """What keeps the repository from working, and the fix."""
+    scheme, _, address = repository.partition(":")
+    if scheme != "rest":
+        is_plain = re.search(r"(^|/)restic/restic([:@]|$)", image)
+        return _MISSING_FROM_IMAGE.get(scheme) if is_plain else None
+    if layout is None:
+        fix = "add 'layout: flat'; or 'layout: nested' if this server takes any depth"
+        return "rest-server allows two folder levels, and each claim adds three", fix
+    if layout == "flat" and address.partition("//")[2].strip("/").count("/") > 1:
+        cause = "rest-server allows two folder levels, and each claim adds one"
+        return cause, "leave at most one folder in the address"
+    return None

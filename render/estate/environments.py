@@ -1,0 +1,128 @@
+"""Environments: those of the Platform, and those that are files of their own."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from render.diagnostics import Code, Position, Problems, suggest
+from render.estate.documents.source import Source, Spec
+from render.estate.documents.specs import API_VERSION, read_specs
+from render.estate.files import EstateFiles, is_litter
+from render.layout import ENVIRONMENTS
+from render.yaml.reader import YamlPath
+
+
+class Cluster(NamedTuple):
+    """What an environment says of one of its clusters."""
+
+    vars: Mapping[str, Any] = {}
+    retire: str | None = None
+
+
+class Environment(NamedTuple):
+    name: str
+    clusters: Mapping[str, Cluster]
+    lists_clusters: bool
+    """Whether it has `clusters`, and so a folder of objects for each."""
+    suffix: str
+    vars: Mapping[str, Any]
+    projects: Sequence[str] | None
+    """Those that it holds, with what they need. None for all."""
+    promote_from: str | None
+    needs_approval: bool
+    ephemeral: bool
+    source: Source
+    field: YamlPath
+    """Where it stands in `source`; empty for a file of its own."""
+
+    @property
+    def is_file(self) -> bool:
+        return not self.field
+
+    def at(self, *field: str | int) -> Position:
+        return self.source.at(*self.field, *field)
+
+
+def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[Spec]:
+    """The folder's name is a common one, so files that are not ours may lie there too."""
+    for path in files.under(ENVIRONMENTS):
+        if not path.lower().endswith((".yaml", ".yml")) or is_litter(path):
+            continue
+        data = files.read(path) or b""
+        text = data.replace(b"\0", b"")
+        is_ours = re.search(rb"apiVersion\W+render/", text)  # stray characters get their error
+        if is_ours and not re.search(rb"(?m)^kind: (Platform|Project|Claim|Pin)\b", text):
+            yield from read_specs(data, path, ["Environment"], problems)
+        elif re.search(rb"(?m)^kind: Environment\b", text) and not re.search(rb"\.\w+/v\d", text):
+            cause = "this file looks like an Environment, and is not read"
+            fix = f"start it with 'apiVersion: {API_VERSION}'"
+            problems.warn(Position(path, 1, 1), Code.NOT_A_SPEC, cause, fix)
+        elif not text.strip():
+            cause = "this file is empty, so an Environment that it held is no longer rendered"
+            problems.warn(Position(path, 1, 1), Code.NOT_A_SPEC, cause, "fill or delete it")
+
+
+def parse_environments(
+    platform: Spec, files: Sequence[Spec], problems: Problems
+) -> dict[str, Environment]:
+    """Each after the one that it is promoted from."""
+    written = platform.data.get("environments") or {"default": {}}
+    found = {
+        name: _environment(name, fields, platform.source, ("environments", name), problems)
+        for name, fields in written.items()
+    }
+    for spec in files:
+        name = spec.data["name"]
+        environment = _environment(name, spec.data, spec.source, (), problems)
+        if (first := found.setdefault(name, environment)) is not environment:
+            cause = f"the environment '{name}' is also defined at {first.at()}"
+            problems.add(spec.source.at("name"), Code.DUPLICATE, cause, "rename or remove one")
+    depths = {name: _stages_before(name, found, problems) for name in found}
+    return dict(sorted(found.items(), key=lambda item: depths[item[0]]))
+
+
+def _environment(
+    name: str, fields: Mapping[str, Any], source: Source, field: YamlPath, problems: Problems
+) -> Environment:
+    listed = fields.get("clusters") or {fields.get("cluster", "main"): {}}
+    environment = Environment(
+        name=name,
+        clusters={
+            cluster: Cluster(own.get("vars", {}), own.get("retire"))
+            for cluster, own in sorted(listed.items())
+        },
+        lists_clusters="clusters" in fields,
+        suffix=fields.get("namespaceSuffix", ""),
+        vars=fields.get("vars", {}),
+        projects=fields.get("projects"),
+        promote_from=fields.get("promoteFrom"),
+        needs_approval=fields.get("approval") == "manual",
+        ephemeral=fields.get("ephemeral", False),
+        source=source,
+        field=field,
+    )
+    if "cluster" in fields and "clusters" in fields:
+        cause, fix = "cluster and clusters exclude each other", "list them all under clusters"
+        problems.add(environment.at("cluster"), Code.CONFLICT, cause, fix)
+    if environment.needs_approval and not environment.promote_from:
+        cause = f"'{name}' renders the specs directly, so nothing there waits for approval"
+        fix = "add promoteFrom, or remove approval"
+        problems.add(environment.at("approval"), Code.CONFLICT, cause, fix)
+    return environment
+
+
+def _stages_before(name: str, known: Mapping[str, Environment], problems: Problems) -> int:
+    chain = [name]
+    while earlier := known[chain[-1]].promote_from:
+        if earlier in known and earlier not in chain:
+            chain.append(earlier)
+            continue
+        at = known[chain[-1]].at("promoteFrom")
+        if earlier not in known:
+            cause = f"there is no environment '{earlier}'"
+            problems.add(at, Code.UNKNOWN_REFERENCE, cause, suggest(earlier, known))
+        elif earlier == name == min(chain):
+            cause = "promotion has a cycle: " + " <- ".join([*chain, earlier])
+            problems.add(at, Code.CYCLE, cause, "remove promoteFrom from the first stage")
+        break
+    return len(chain)

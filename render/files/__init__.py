@@ -1,0 +1,1 @@
+"""Snapshots of a folder or a commit, paths, Git and other programs."""

@@ -1,0 +1,126 @@
+"""Read a Git repository through plumbing that writes neither the index nor the working tree."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from render import limits
+from render.diagnostics import Code, InputError, Position, refusal
+from render.files.programs import find_program
+
+# A hook sets these for its own repository, some of them relative to its own folder.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    """The working tree's root, or the Git directory of a bare repository."""
+    bare: bool = False
+
+    def ask(self, *arguments: str) -> str | None:
+        """A command's output, or None if it fails."""
+        done = _run(self.top, arguments)
+        return None if done.returncode else os.fsdecode(done.stdout).strip()
+
+    def records(self, *arguments: str) -> list[str]:
+        """The NUL-separated output of a command that must succeed."""
+        done = _run(self.top, arguments)
+        if done.returncode:
+            raise _failed(done.stderr)
+        return os.fsdecode(done.stdout).split("\0")[:-1]
+
+    def commit(self, revision: str) -> str | None:
+        if revision.startswith("-"):
+            return None
+        return self.ask("rev-parse", "--verify", "--quiet", revision + "^{commit}")
+
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def ignores(self, folder: str) -> bool:
+        return bool(folder) and self.ask("check-ignore", "--", f"./{folder}/") is not None
+
+    def ignore_rules(self, paths: Collection[str]) -> dict[str, tuple[Position, str]]:
+        """For each untracked path that Git ignores: where the rule stands, and its pattern."""
+        if not paths:
+            return {}
+        asked = os.fsencode("".join(f"{path}\0" for path in paths))
+        done = _run(self.top, ("check-ignore", "-z", "--verbose", "--stdin"), asked)
+        fields = [iter(os.fsdecode(done.stdout).split("\0"))] * 4
+        return {
+            path: (Position(file, int(line)), pattern)
+            for file, line, pattern, path in zip(*fields, strict=False)
+            if not pattern.startswith("!")
+        }
+
+    def blobs(self, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """Each blob's content, cut just past the size limit so that a reader still refuses it."""
+        with tempfile.TemporaryFile() as request:
+            request.write("".join(f"{blob}\n" for blob in ids).encode())
+            request.seek(0)
+            with subprocess.Popen(
+                [*git_command(), "cat-file", "--batch", "--buffer"],
+                cwd=self.top,
+                env=git_environment(),
+                stdin=request,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            ) as git:
+                assert git.stdout
+                for blob in ids:
+                    header = git.stdout.readline().split()
+                    if len(header) != 3:
+                        raise _failed(f"object {blob} is missing".encode())
+                    size = int(header[2])
+                    content = git.stdout.read(min(size, limits.FILE_BYTES + 1))
+                    for left in range(size + 1 - len(content), 0, -limits.MIB):
+                        git.stdout.read(min(left, limits.MIB))
+                    yield blob, content
+
+
+def find_repository(folder: Path) -> Repository | None:
+    """The repository that holds a folder."""
+    if not any((place / ".git").exists() for place in (folder, *folder.parents)):
+        is_bare = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+        return Repository(folder, bare=True) if is_bare else None
+    done = _run(folder, ("rev-parse", "--show-toplevel"))
+    if b"not a git repository" in done.stderr:
+        return None
+    if done.returncode:
+        raise _failed(done.stderr)
+    return Repository(Path(os.fsdecode(done.stdout).rstrip("\r\n")).resolve())
+
+
+def git_environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+
+def git_command() -> list[str]:
+    if not (program := find_program("git")):
+        cause = "git is not on PATH, and is needed to read a repository"
+        raise refusal(None, Code.MISSING_PROGRAM, cause, "install Git")
+    return [program, "-c", "core.fsmonitor=false"]
+
+
+def _run(
+    folder: Path, arguments: tuple[str, ...], stdin: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        [*git_command(), *arguments],
+        cwd=folder,
+        env=git_environment(),
+        input=stdin,
+        capture_output=True,
+    )
+
+
+def _failed(stderr: bytes) -> InputError:
+    said = " ".join(stderr.decode(errors="replace").split()).removeprefix("fatal: ")
+    return refusal(
+        None, Code.GIT, f"git failed: {said}", "repair the repository, or clone it again"
+    )

@@ -1,0 +1,16 @@
+"""Paths inside a repository: in POSIX form, from its root, which is the empty string."""
+
+import posixpath
+
+
+def clean(path: object) -> str:
+    """A `spec.path` as SecureJoin reads it: it cannot climb above the root, which is ''."""
+    return posixpath.normpath(f"/{path or ''}").lstrip("/")
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")

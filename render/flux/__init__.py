@@ -1,0 +1,1 @@
+"""Flux's own objects as typed values, its markers, and what a removal deletes."""

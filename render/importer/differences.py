@@ -1,0 +1,109 @@
+"""How a Project's objects differ from those that its Kustomization built, in words."""
+
+import json
+from collections.abc import Iterator
+
+from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED
+from render.importer.carried import OUR_RECORDS, but, without
+from render.importer.compare import FieldChange, changes, plain
+from render.importer.plan import Imported
+from render.kube import kinds, marks
+from render.kube.objects import (
+    Body,
+    ObjectId,
+    dig,
+    group_kind,
+    is_sops_encrypted,
+    mapping_at,
+    pod_spec,
+)
+from render.text import plural
+
+_NOT_SHOWN = {*OUR_RECORDS, marks.CREATE_ONLY, marks.BACKUP_SCHEDULE, marks.BACKUP_KEEP}
+_MARKS = {PRUNE_DISABLED.key: "the prune mark", IF_NOT_PRESENT.key: "the mark 'ssa: IfNotPresent'"}
+# A Kustomization's fields whose effect is in the objects now.
+_RESOLVED = (
+    *("path", "components", "patches", "images", "targetNamespace", "namePrefix", "nameSuffix"),
+    *("commonMetadata", "postBuild", "ignoreMissingComponents", "buildMetadata", "healthChecks"),
+)
+_ALWAYS_SET = ("interval", "retryInterval", "timeout")
+_ROLLED = ("Deployment", "StatefulSet", "DaemonSet")
+_DEFAULT_REPLICAS = FieldChange(("spec", "replicas"), 1, None)
+_LONGEST_VALUE = 60
+
+
+def described_differences(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
+    subject, _, rendered = imported
+    original = subject.original
+    if said := _words(*_comparable(original.manifest.body, rendered[original.id])):
+        yield original.id, said
+    for name, found in original.objects.items():
+        if name in rendered and (said := _words(found.body, rendered[name])):
+            yield name, said
+        if is_sops_encrypted(found.body) and original.spec.fields.get("postBuild"):
+            yield name, "a ${VARIABLE} in its encrypted values may no longer be substituted"
+    moved = [name for name in original.objects if name not in rendered]
+    if children := [name for name in moved if name.group_kind == kinds.KUSTOMIZATION]:
+        yield (
+            original.id,
+            f"no longer applies or waits for {plural(len(children), 'Kustomization')}",
+        )
+    yield from ((name, "goes to another Project") for name in moved if name not in children)
+    new = (name for name in rendered if name not in original.objects and name != original.id)
+    yield from ((name, _why_new(name)) for name in new)
+
+
+def restarts(imported: Imported) -> list[ObjectId]:
+    """The workloads whose Pod template changes at all, if only in the order of a list."""
+    return [
+        name
+        for name, body in imported.subject.objects.items()
+        if name.kind in _ROLLED
+        and pod_spec(body)
+        and dig(plain(body), "spec", "template")
+        != dig(plain(imported.rendered[name]), "spec", "template")
+    ]
+
+
+def _why_new(name: ObjectId) -> str:
+    if name.name.endswith("-backup"):
+        return "is new, for the backup"
+    is_claim = name.group_kind == kinds.CLAIM
+    return "is new in Git, and must match the live claim's size" if is_claim else "is new"
+
+
+def _comparable(old: Body, new: Body) -> tuple[Body, Body]:
+    was, now = (but(mapping_at(body, "spec"), *_RESOLVED) for body in (old, new))
+    now = but(now, *(field for field in _ALWAYS_SET if field not in was))
+    was = {field: value for field, value in was.items() if value is not False or field == "prune"}
+    return {**without(old, {PRUNE_DISABLED.key}), "spec": was}, {**new, "spec": now}
+
+
+def _words(old: Body, new: Body) -> str:
+    was, now = (without(body, _NOT_SHOWN) for body in (old, new))
+    if was == now:
+        return ""
+    was, now = plain(was), plain(now)
+    found = [each for each in changes(was, now) if each != _DEFAULT_REPLICAS]
+    if group_kind(old) == kinds.SECRET:  # an annotation may hold its values too
+        said = [_change(each) for each in found if each.path[-1] in _MARKS]
+        lost = ["its values are not written, and stay only in the cluster"]
+        return "; ".join(said + lost * (len(said) < len(found)))
+    return "; ".join(map(_change, found))
+
+
+def _change(change: FieldChange) -> str:
+    path, old, new = change
+    if path[0] == "metadata" and path[-1] in _MARKS and None in (old, new):
+        return f"{'loses' if new is None else 'gains'} {_MARKS[path[-1]]}"
+    field = ".".join(path).removeprefix("spec.")
+    if old is None:
+        return f"gains {field}: {_shown(new)}"
+    if new is None:
+        return f"loses {field}: {_shown(old)}"
+    return f"{field} was {_shown(old)}, is {_shown(new)}"
+
+
+def _shown(value: object) -> str:
+    text = " ".join(json.dumps(value, ensure_ascii=False).replace('"', "").split())
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."

@@ -1,0 +1,1 @@
+"""The edits of `render audit --fix`."""

@@ -1,0 +1,1 @@
+"""One module for each section of a Project. Each guesses its short fields from objects."""

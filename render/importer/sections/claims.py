@@ -1,0 +1,92 @@
+"""Claims, and a StatefulSet's claim templates."""
+
+from render.estate.model.checker import LONGEST_CRON_JOB, Field
+from render.importer.carried import needs_create_only, users_metadata
+from render.importer.draft import ANY_PATCH, EXACT, Draft
+from render.importer.sections.kustomization import own_retirement
+from render.kube import kinds, marks
+from render.kube.marks import Durability
+from render.kube.objects import Body, ObjectId, annotations, dig, mapping_at, object_id
+from render.manifests.item import Data, present
+
+_QUESTION = "What is its durability: reconstructible, recoverable or irreplaceable?"
+_CLASSES = (Durability.RECONSTRUCTIBLE, Durability.RECOVERABLE, Durability.IRREPLACEABLE)
+
+
+def add_claims(draft: Draft) -> None:
+    for body in draft.find(kinds.CLAIM):
+        name, marked = object_id(body).name, draft.marked(body)
+        if draft.takes(("claims", name), body, leeway=ANY_PATCH, has_marks=True):
+            fields = claim_fields(draft, ("claims", name), marked, [name])
+            fields |= present(
+                createOnly=needs_create_only(marked), retire=own_retirement(draft, body)
+            )
+            draft.put("claims", name, fields)
+            draft.keys.setdefault(kinds.CLAIM, {})[name] = name
+
+
+def claim_fields(draft: Draft, field: Field, body: Body, names: list[str]) -> Data:
+    """For a claim, or for a template of the claims `names`."""
+    spec, declared = mapping_at(body, "spec"), marks.durability_of(body)
+    durability = declared if declared in _CLASSES else Durability.RECOVERABLE
+    fields: Data = {"size": str(dig(spec, "resources", "requests", "storage"))}
+    fields["durability"] = durability.value
+    if spec.get("storageClassName") not in (None, draft.subject.platform.storage_class):
+        fields["className"] = spec["storageClassName"]
+    if spec.get("accessModes") != ["ReadWriteOnce"]:
+        fields["accessModes"] = spec.get("accessModes")
+    fields |= present(volumeName=spec.get("volumeName"), dataSourceRef=spec.get("dataSourceRef"))
+    fields |= users_metadata(body)
+    if not draft.is_rendered:
+        draft.comments[field] = _QUESTION
+        if reason := _why_no_backup(draft, field, body, names):
+            draft.comments[field] += f"\nIt has no backup here, since {reason}."
+        elif "volumeName" in fields:
+            draft.comments[field] += "\nIts volume was made by hand: set backup.className."
+        return fields | ({"backup": False} if reason else {})
+    if durability.is_kept and not draft.subject.environment.ephemeral:
+        terms = _rendered_backup(draft, field, body, durability)
+        fields |= {} if terms == {} else {"backup": terms or False}
+    return fields
+
+
+def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> str | None:
+    namespace, backups = draft.subject.namespace, draft.subject.original.backups
+    metadata = {**mapping_at(body, "metadata"), "namespace": namespace}
+    savers = [
+        next(backups.savers({**body, "metadata": metadata | {"name": n}}), None) for n in names
+    ]
+    if savers[0] and all(savers):
+        return f"{savers[0].kind} {savers[0].name} makes one"
+    if dig(body, "spec", "accessModes") == ["ReadWriteOncePod"]:
+        return "no second Pod can mount it"
+    for name in (f"{name}-backup" for name in names):
+        if len(name) > LONGEST_CRON_JOB:
+            return "its name is too long for a CronJob"
+        for kind in (kinds.CLAIM, ("batch", "CronJob")):
+            if ObjectId(*kind, namespace, name) in draft.subject.objects:
+                return f"the {kind[1]} {name} exists"
+    return None if draft.takes((*field, "backup")) else "render cannot make one"
+
+
+def _rendered_backup(draft: Draft, field: Field, body: Body, durability: Durability) -> Data | None:
+    """The terms that give the backup which the claim has. None where they cannot."""
+    notes, (*_, namespace, name) = annotations(body), object_id(body)
+    store = draft.named(kinds.CLAIM, namespace, f"{name}-backup")
+    job = draft.named(("batch", "CronJob"), namespace, f"{name}-backup")
+    if not (store and marks.BACKUP_KEEP in notes) or marks.BACKUP_REPOSITORY in notes:
+        return None
+    parts = [store, job] if job else [store]
+    if not draft.takes((*field, "backup"), *parts, leeway=EXACT, has_marks=True):
+        return None
+    usual = draft.subject.platform.backup.terms[durability]
+    terms = {
+        "schedule": (notes.get(marks.BACKUP_SCHEDULE), usual.schedule),
+        "keep": (
+            int(keep) if (keep := str(notes[marks.BACKUP_KEEP])).isdecimal() else 0,
+            usual.keep,
+        ),
+        "size": [dig(each, "spec", "resources", "requests", "storage") for each in (store, body)],
+        "className": [dig(each, "spec", "storageClassName") for each in (store, body)],
+    }
+    return {term: value for term, (value, default) in terms.items() if value not in (None, default)}

@@ -1,0 +1,93 @@
+"""Render a draft in memory, with the code that renders every spec."""
+
+import json
+from typing import Any, NamedTuple
+
+from render.diagnostics import Position, Problems
+from render.estate.bundle import Bundle
+from render.estate.documents.schema import spec_shape
+from render.estate.documents.source import Layers, Source, Spec
+from render.estate.model.checker import Field
+from render.estate.model.project import check_placement
+from render.estate.placement import place
+from render.estate.resolve import Resolved, Ties
+from render.importer.carried import unmarked
+from render.importer.compare import plain
+from render.importer.draft import Draft
+from render.kube.objects import ObjectId, pod_spec
+from render.manifests.assemble import assemble
+from render.manifests.finishing import finish
+from render.manifests.generate import generate
+from render.manifests.item import Data
+from render.schema import schema_faults
+from render.yaml.reader import Shape
+
+_NO_TEXT = Source("project.yaml", "kind: Project", 0)
+
+
+class Trial(NamedTuple):
+    objects: dict[ObjectId, Data]
+    """Those that the guesses stand for, without marks."""
+    faults: dict[Field, str]
+
+
+class _Fields(Layers):
+    """A draft has no lines, so a fault's place is its field."""
+
+    def at(self, *path: str | int, key: bool = False) -> Position:
+        if len(path) > 1 and path[0] == "claims" and path[1] in self.templates:
+            path = (*self.templates[str(path[1])], *path[2:])
+        return Position(json.dumps(path))
+
+    def is_bare(self, *path: str | int) -> bool:
+        return False
+
+
+def try_out(draft: Draft, *, only_workloads: bool = False) -> Trial:
+    subject, problems = draft.subject, Problems()
+    fields = _as_read(draft.fields, spec_shape("Project"))
+    if faults := schema_faults("project", fields):
+        return Trial({}, {fault.path: fault.cause for fault in faults})
+    bundle = Bundle(Spec(fields, _NO_TEXT), {}, {}, _NO_TEXT, draft.files, is_whole=True)
+    for placement in place(bundle, subject.environment, subject.platform, problems)[:1]:
+        placement = placement._replace(layers=_Fields(*placement.layers))
+        # A route may lead to a manifest's Service, but reading the manifests would only cost time.
+        project = placement.project._replace(manifests=[str(name) for name in draft.left])
+        check_placement(placement._replace(project=project), problems)
+        if not draft.is_rendered:  # its backups are new, so there is nothing to hold them against
+            placement = placement._replace(environment=subject.environment._replace(ephemeral=True))
+        ties = Ties({}, None, list, False, {}, {}, {}, is_whole=True)
+        with problems:
+            problems.raise_any()
+            resolved = Resolved(placement, ties)
+            if only_workloads:
+                items = [
+                    finish(item, placement, problems)
+                    for item in generate(resolved, problems)[0]
+                    if item.key and pod_spec(item.body)
+                ]
+                problems.raise_any()
+            else:
+                ruled = assemble(resolved, subject.data_kinds)
+                items = [item for item, _ in ruled if item.id in draft.wanted]
+            return Trial({i.id: plain(unmarked(i.body)) for i in items}, {})
+    return Trial({}, {_field(draft, fault.at): fault.cause for fault in problems.found})
+
+
+def _as_read(value: Any, shape: Shape | None) -> Any:
+    """As it would come back from its file, where some numbers and booleans are text."""
+    if not shape or not (shape.text or shape.keys or shape.rest):
+        return value
+    if isinstance(value, dict):
+        return {key: _as_read(item, shape.keys.get(key, shape.rest)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_read(item, shape.rest) for item in value]
+    return json.dumps(value) if shape.text and isinstance(value, int | float) else value
+
+
+def _field(draft: Draft, at: Position | None) -> Field:
+    if at and at.file.startswith("["):
+        return tuple(json.loads(at.file))
+    secrets = draft.fields.get("secrets", {})
+    named = (("secrets", key) for key in secrets if at and secrets[key].get("sops") == at.file)
+    return next(named, ())

@@ -1,0 +1,95 @@
+"""Which Pods mount a claim, read from finished objects of any kind."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from render.kube import kinds
+from render.kube.objects import Body, dig, group_kind, labels, list_at, mapping_at, pod_spec
+from render.kube.stateful_sets import replica_of
+
+_RUN_TO_COMPLETION = ("CronJob", "Job")
+
+
+class Mount(NamedTuple):
+    """One container that mounts a claim."""
+
+    owner: Body
+    """The Pod, or the object that has its template."""
+    container: Body
+    is_writer: bool
+    pod_name: str | None
+    """Set where the claim is one replica's."""
+
+    @property
+    def pod(self) -> Body:
+        return pod_spec(self.owner)
+
+    @property
+    def is_stopped(self) -> bool:
+        spec = mapping_at(self.owner, "spec")
+        replicas, first = spec.get("replicas"), dig(spec, "ordinals", "start") or 0
+        if self.pod_name and isinstance(replicas, int) and isinstance(first, int):
+            return int(self.pod_name.rpartition("-")[2]) not in range(first, first + replicas)
+        return replicas == 0 or spec.get("suspend") is True
+
+    @property
+    def runs_to_completion(self) -> bool:
+        return self.owner["kind"] in _RUN_TO_COMPLETION
+
+    @property
+    def selector(self) -> Body:
+        """A label selector for its Pods."""
+        if self.pod_name:
+            return {"matchLabels": {"statefulset.kubernetes.io/pod-name": self.pod_name}}
+        selector = mapping_at(self.owner, "spec", "selector")
+        if selector.keys() & {"matchLabels", "matchExpressions"}:
+            return selector
+        return {"matchLabels": labels(mapping_at(self.owner, "spec", "template") or self.owner)}
+
+
+def mounts_of(claim: str, bodies: Iterable[Body]) -> list[Mount]:
+    """Writers before readers, and a Pod's containers before its init containers."""
+    found = [mount for body in bodies for mount in _mounts(claim, body)]
+    return sorted(found, key=lambda mount: not mount.is_writer)
+
+
+def _mounts(claim: str, body: Body) -> Iterator[Mount]:
+    if not (pod := pod_spec(body)):
+        return
+    volumes: dict[str, tuple[bool, str | None]] = {
+        str(volume.get("name")): (bool(dig(volume, "persistentVolumeClaim", "readOnly")), None)
+        for volume in list_at(pod, "volumes")
+        if dig(volume, "persistentVolumeClaim", "claimName") == claim
+    }
+    if replica := replica_of(body, claim):
+        volumes[claim.removesuffix(f"-{replica}")] = False, replica
+    if not volumes:
+        return
+    for container in (*list_at(pod, "containers"), *list_at(pod, "initContainers")):
+        for mount in list_at(container, "volumeMounts"):
+            if volume := volumes.get(str(dig(mount, "name"))):
+                yield Mount(body, container, not (volume[0] or mount.get("readOnly")), volume[1])
+
+
+def uses_claim(body: Body, claim: str) -> bool:
+    return any(_mounts(claim, body)) or names_claim(body, claim)
+
+
+def names_claim(body: Body, claim: str) -> bool:
+    """Whether a release's values, or a custom resource, hand the claim to Pods not seen here."""
+    if group_kind(body) == kinds.HELM_RELEASE:
+        return _names(dig(body, "spec", "values"), claim, "(?i)claim|pvc")
+    is_custom = group_kind(body)[0] not in kinds.BUILT_IN_GROUPS and not pod_spec(body)
+    return is_custom and _names(body.get("spec"), claim, "^claimName$")
+
+
+def _names(value: Any, claim: str, pattern: str, key: str = "") -> bool:
+    if isinstance(value, dict):
+        return any(
+            _names(item, claim, pattern, key if name == "name" else str(name))
+            for name, item in value.items()
+        )
+    if isinstance(value, list):
+        return any(_names(item, claim, pattern, key) for item in value)
+    return value == claim and bool(re.search(pattern, key))

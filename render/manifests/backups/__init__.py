@@ -1,0 +1,1 @@
+"""What a backup needs besides its CronJobs: access to the claim, warnings, and the restore Job."""

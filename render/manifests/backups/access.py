@@ -1,0 +1,88 @@
+"""How another Pod reaches a claim's files: as the user, and on the node, of the Pod that has it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from render.estate.model.claim import Claim
+from render.estate.model.container import DEFAULT_USER
+from render.kube import kinds
+from render.kube.mounts import Mount, mounts_of, names_claim
+from render.kube.objects import Body, dig, group_kind, list_at, mapping_at
+from render.manifests.generate import pods
+from render.manifests.item import Data, present
+
+SCHEDULING = ("nodeName", "nodeSelector", "tolerations", "affinity")
+
+
+class Access(NamedTuple):
+    user: int
+    security: Data
+    """A Pod's security context. It has an fsGroup only if the claim's own Pod has one."""
+    scheduling: Data
+    """Those of a Pod's fields that choose its node."""
+    is_guessed: bool
+    """Whether nothing says who the user is."""
+
+
+def access_to(claim: Claim, mounts: Sequence[Mount]) -> Access:
+    """Follows the first Pod that writes to the claim. What `backup` says of it wins."""
+    mounts = sorted(mounts, key=lambda m: (not m.is_writer, not _holds(m)))
+    pod, container = (mounts[0].pod, mounts[0].container) if mounts else ({}, {})
+    access = access_of(pod, container, claim.backup, mounts[1:])
+    scheduling = beside_holder(access.scheduling, [(claim, mounts)])
+    if "podLabels" in claim.backup and claim.binds_to_node and not mounts:
+        # The chart's tolerations are unknown, and the claim can be on its node alone.
+        scheduling["tolerations"] = [{"operator": "Exists", "effect": "NoSchedule"}]
+    return access._replace(scheduling=scheduling)
+
+
+def access_of(pod: Body, container: Body, named: Body, others: Iterable[Mount] = ()) -> Access:
+    """As that container runs, with the groups of the `others` that write the same files."""
+    context = _context(pod, container)
+    found = named.get("user", context.get("runAsUser"))
+    user = int(found) if isinstance(found, int | float) else DEFAULT_USER
+    group = named.get("group", context.get("runAsGroup", user))
+    security = pods.pod_security(user) | {"runAsGroup": group, "fsGroup": context.get("fsGroup")}
+    if not pod:
+        security["fsGroup"] = group
+    elif security["fsGroup"] is None:
+        del security["fsGroup"]
+    groups = [*list_at(context, "supplementalGroups")]
+    groups += (_context(m.pod, m.container).get("runAsGroup") for m in others if m.is_writer)
+    security |= present(
+        supplementalGroups=sorted({g for g in groups if isinstance(g, int) and g != group}),
+        seLinuxOptions=context.get("seLinuxOptions"),
+    )
+    scheduling = {name: pod[name] for name in SCHEDULING if pod.get(name) and name != "affinity"}
+    if nodes := dig(pod, "affinity", "nodeAffinity"):
+        scheduling["affinity"] = {"nodeAffinity": nodes}
+    return Access(user, security, scheduling, found is None)
+
+
+def beside_holder(scheduling: Data, claims: Iterable[tuple[Claim, Sequence[Mount]]]) -> Data:
+    """`scheduling`, bound to the node of the Pod that holds one of these claims, if one does."""
+    for claim, mounts in claims:
+        selectors = [mount.selector for mount in mounts if _holds(mount)]
+        if "podLabels" in claim.backup:
+            selectors.insert(0, {"matchLabels": dict(claim.backup["podLabels"])})
+        if selectors and claim.binds_to_node:
+            term = {"labelSelector": selectors[0], "topologyKey": "kubernetes.io/hostname"}
+            beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+            return scheduling | {"affinity": scheduling.get("affinity", {}) | beside}
+    return dict(scheduling)
+
+
+def unseen_users(claim: str, bodies: Sequence[Body]) -> list[Body]:
+    """What hands the claim to Pods that are not rendered here. If nothing does, any chart may."""
+    named = [body for body in bodies if names_claim(body, claim)]
+    if named or mounts_of(claim, bodies):
+        return named
+    return [body for body in bodies if group_kind(body) == kinds.HELM_RELEASE]
+
+
+def _holds(mount: Mount) -> bool:
+    return not (mount.is_stopped or mount.runs_to_completion)
+
+
+def _context(pod: Body, container: Body) -> Body:
+    return {**mapping_at(pod, "securityContext"), **mapping_at(container, "securityContext")}

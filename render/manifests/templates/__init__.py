@@ -1,0 +1,1 @@
+"""Users' files: raw, or Jinja2 templates in a sandbox."""

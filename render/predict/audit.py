@@ -1,0 +1,89 @@
+"""One tree: its data, and how each piece could be lost today."""
+
+from dataclasses import dataclass
+
+from render.files.snapshot import Snapshot
+from render.predict.findings import owners, secrets, stuck
+from render.predict.findings.audit import blind_spots, reach, risks
+from render.predict.findings.audit.live import LiveSurvey
+from render.predict.findings.audit.survey import Survey
+from render.predict.findings.coverage import coverage_of
+from render.predict.findings.wording import size_of
+from render.predict.load.secrets import with_secrets
+from render.predict.load.transitions import load_whole
+from render.predict.model.controllers import BUILDERS
+from render.predict.options import Options
+from render.predict.report.content import Holding
+from render.predict.verdict import Finding, FindingCode, Severity, Verdict
+
+# What `render diff` would say of the tree if it were all new.
+_FAULTS = (owners.two_owners, secrets.secret_overwritten, stuck.build_fails)
+_CHECKS = (
+    risks.prunable,
+    risks.in_prunable_container,
+    risks.forced,
+    risks.mark_in_doubt,
+    risks.stray_marks,
+    risks.bare_placeholders,
+    blind_spots.unread_builds,
+    blind_spots.unseen_data,
+    blind_spots.prunable_containers,
+)
+_NO_RISK = (FindingCode.ORPHANED, FindingCode.CHANGE_SKIPPED, FindingCode.BACKUP_REDUCED)
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: Verdict
+    holdings: tuple[Holding, ...]
+    surveys: tuple[Survey, ...]
+
+
+def audit(tree: Snapshot, options: Options) -> Audit:
+    """Raises InputError."""
+    clusters = load_whole(tree, BUILDERS, options)
+    surveys = tuple(Survey(cluster, options.data_kinds) for cluster in clusters)
+    too_little = list(reach.too_few_builds(surveys))
+    if not (too_little or options.entries or tree.focus):  # else a part is what was asked for
+        too_little += reach.too_few_files(surveys, tree)
+
+    findings = list(too_little)
+    holdings: list[Holding] = []
+    for survey in surveys:
+        found = [one for check in _FAULTS for one in check(survey.result)]
+        found += (one for check in _CHECKS for one in check(survey))
+        live = LiveSurvey(survey, survey.catching_up) if survey.catching_up else None
+        found += live.findings() if live else ()
+        findings += dict.fromkeys(found)
+        holdings += _holdings(survey, live, found)
+    findings.sort(key=lambda f: (f.cluster, f.id.namespace, str(f.id), f.code, f.message))
+    complete = not too_little and all(map(blind_spots.is_read_whole, surveys))
+    complete &= not any(one.observed and one.observed.forbidden for one in clusters)
+    coverage = tuple(coverage_of(survey.result) for survey in surveys)
+    verdict = Verdict(findings=tuple(findings), coverage=coverage, complete=complete)
+    return Audit(with_secrets(verdict, clusters), tuple(holdings), surveys)
+
+
+def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) -> list[Holding]:
+    codes: dict[object, set[FindingCode]] = {}
+    for found in findings:
+        if found.severity is not Severity.NOTE and found.code not in _NO_RISK:
+            codes.setdefault((found.cluster, found.id), set()).add(found.code)
+    holdings = []
+    for key, piece in survey.data.items():
+        cluster = survey.result.cluster_of(key)
+        # A Namespace with two owners, or whose mark is in doubt, endangers what is in it.
+        places = [key, *survey.result.containers(key)]
+        places += [survey.in_git(key)] if survey.remover(key) else []
+        own = {code for place in places for code in codes.get((cluster, place.id), ())}
+        own.update(risks.container_code(place) for place in survey.prunable_containers(key))
+        risk = () if piece.disposable else tuple(code for code in FindingCode if code in own)
+        owner = next(iter(survey.owners(key))).id
+        backup = live.last_backup(key) if live else None
+        holdings.append(Holding(cluster, key.id, piece.size, owner, risk, piece.disposable, backup))
+    for key, body, manager, disposable in live.listing() if live else ():
+        cluster = survey.result.cluster
+        risk = tuple(code for code in FindingCode if code in codes.get((cluster, key.id), ()))
+        maker = manager.id if manager else None
+        holdings.append(Holding(cluster, key.id, size_of(body), maker, risk, disposable))
+    return sorted(holdings, key=lambda one: (one.cluster, one.id.namespace, str(one.id)))

@@ -1,0 +1,125 @@
+"""What building an applier gives: its objects, or why there are none."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+from render.diagnostics import InputError, Position
+from render.kube.objects import Body, ObjectId
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """An object as Flux would send it: built, substituted, with `commonMetadata`."""
+
+    id: ObjectId
+    """Without a namespace if the kind is cluster-scoped, whatever kustomize stamped on it."""
+    body: Body
+    at: Position | None = None
+    """The file that it most likely comes from, relative to the repository's root."""
+
+
+Manifests = Mapping[ObjectId, Manifest]
+
+
+class Gap(NamedTuple):
+    """Something in a build that could not be seen, although the rest of it could."""
+
+    subject: ObjectId | None
+    """None for the applier as a whole."""
+    reason: str
+    hides_objects: bool = False
+    """Whether objects may be missing from the build, as with a remote base."""
+    variable: str = ""
+    """What a message calls the variable whose value is not known, if that is all."""
+
+
+class Touched(NamedTuple):
+    """What a change touches, in the terms in which another applier would refer to it."""
+
+    namespaces: Set[str]
+    names: Set[ObjectId]
+
+
+class Mentions(Protocol):
+    """What can be told of a build without doing it. A wrong "no" is a missed loss."""
+
+    def may_hold(self, name: ObjectId) -> bool:
+        """Whether it may give that object, or something that makes it."""
+
+    def may_bear_on(self, touched: Touched) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Built:
+    objects: Manifests
+    gaps: tuple[Gap, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """Flux's build fails, so it applies nothing and prunes nothing."""
+
+    cause: str
+    at: Position | None = None
+    readable: Manifests = field(default_factory=dict)
+    """In the base, the objects that can still be read. They are taken to be live."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """Flux may well build it, but from something that cannot be seen here."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """Not built, because nothing ties it to the change."""
+
+    mentions: Mentions
+
+
+Build = Built | Failed | Opaque | Deferred
+
+
+def known_objects(build: Build) -> Manifests:
+    """Only for a Built are these all of its objects."""
+    if isinstance(build, Built):
+        return build.objects
+    return build.readable if isinstance(build, Failed) else {}
+
+
+def gaps_of(build: Build) -> tuple[Gap, ...]:
+    return build.gaps if isinstance(build, Built) else ()
+
+
+def with_gap(build: Build, gap: Gap) -> Build:
+    """The other builds show nothing as it is."""
+    return replace(build, gaps=(*build.gaps, gap)) if isinstance(build, Built) else build
+
+
+def unseen_objects(build: Build) -> list[str]:
+    """The reasons why it may apply objects that nobody can see here."""
+    if isinstance(build, Opaque):
+        return [build.reason]
+    return [gap.reason for gap in gaps_of(build) if gap.hides_objects]
+
+
+class BuildError(Exception):
+    """Makes a build Failed. The cause never quotes a file's content."""
+
+    def __init__(self, cause: str, at: Position | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.at = at
+
+    @classmethod
+    def reading(cls, error: InputError) -> "BuildError":
+        first = error.diagnostics[0]
+        place = f"{first.at.file}: " if first.at else ""
+        return cls(f"{place}{first.cause} ({first.fix})", first.at)
+
+
+class OpaqueError(Exception):
+    """Makes a build Opaque."""

@@ -1,0 +1,110 @@
+"""Where there may be data that an audit cannot see."""
+
+from collections.abc import Iterator
+
+from render import settings
+from render.flux.markers import PRUNE_DISABLED
+from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE, is_known
+from render.kube.objects import defined_kind
+from render.predict.builds import Built, Opaque, gaps_of
+from render.predict.findings.audit.risks import BY_FIX, container_code
+from render.predict.findings.audit.survey import Survey
+from render.predict.findings.wording import finding, listed, why_disposable
+from render.predict.load.tree import Key
+from render.predict.sources.fetching.fetcher import NOT_FETCHED
+from render.predict.verdict import Finding, FindingCode, Severity
+
+_LOOK = "Look on the cluster, for example with `flux tree kustomization`."
+_MOST_NAMES = 12
+
+
+def is_read_whole(survey: Survey) -> bool:
+    """Whether every object is known. Of what kind its data is, the user can tell."""
+    builds = (one.build for one in survey.tree.appliers.values())
+    return all(isinstance(build, Built) for build in builds) and not any(unread_builds(survey))
+
+
+def unread_builds(survey: Survey) -> Iterator[Finding]:
+    for key, version in survey.tree.appliers.items():
+        build = version.build
+        # A chart that nobody tried to fetch is left to `unseen_data`.
+        is_release = key.id.group_kind == HELM_RELEASE
+        if isinstance(build, Opaque) and (not is_release or NOT_FETCHED in build.reason):
+            yield _note(survey, key, f"is not analysed: {build.reason}.", _LOOK)
+        for gap in gaps_of(build):
+            subject = Key(gap.subject, version.target) if gap.subject else key
+            if gap.hides_objects or subject in survey.data:
+                yield _note(survey, subject, f"is analysed only in part: {gap.reason}.", _LOOK)
+
+
+def unseen_data(survey: Survey) -> Iterator[Finding]:
+    """One note for all charts and one for all unknown kinds, or they would drown the rest."""
+    unseen = [key for key in sorted(survey.tree.owners) if _may_hold_data(survey, key)]
+    releases = [key.id.name for key in unseen if key.id.group_kind == HELM_RELEASE]
+    kinds = {f"{k.id.kind}.{k.id.group}" for k in unseen if k.id.group_kind != HELM_RELEASE}
+    for entry in survey.tree.entries[:1]:
+        if releases:
+            yield _note(
+                survey,
+                entry,
+                "applies releases whose values show no storage, although their charts' "
+                f"defaults may: {listed(releases, _MOST_NAMES)}.",
+                "To open the charts, have helm on PATH and pass `--fetch` or `--charts DIR`.",
+            )
+        if kinds:
+            yield _note(
+                survey,
+                entry,
+                f"applies custom resources that render does not know: "
+                f"{listed(sorted(kinds), _MOST_NAMES)}.",
+                f"List those that hold data under `dataKinds` in `{settings.FILE}`.",
+            )
+
+
+def prunable_containers(survey: Survey) -> Iterator[Finding]:
+    """Those with no data that we know of, but with something that may be or make some."""
+    told = {key for key, _ in survey.data_and_containers()}
+    for key in survey.tree.owners:
+        body, kind = survey.tree.body(key), key.id.group_kind
+        if kind not in (NAMESPACE, CRD) or key in told or why_disposable(body):
+            continue
+        inside = [k for k in survey.result.contents(key) if _may_hold_data(survey, k)]
+        if kind == CRD:
+            defined = defined_kind(body)
+            is_data = survey.result.owns_data(
+                {"apiVersion": f"{defined[0]}/v1", "kind": defined[1]}
+            )
+            matters = not defined[0].endswith("fluxcd.io") and (is_data or not is_known(defined))
+        else:
+            matters = bool(inside)
+        if matters and (remover := survey.remover(key)):
+            what = "every object of its kind" if kind == CRD else "everything in it"
+            is_warning = kind == CRD and inside
+            if (markable := survey.in_git(key)) != key:
+                if not inside:
+                    continue  # an operator's chart has dozens
+                what = f"{key} with {what}"
+            mark = survey.mark(markable)
+            yield finding(
+                survey.result,
+                markable,
+                container_code(key),
+                Severity.WARNING if is_warning else Severity.NOTE,
+                f"has no prune mark. Removing it from Git deletes {what}, with any data "
+                "that a chart or an operator keeps there.",
+                f"Annotate it with `{mark}`."
+                + (f" {BY_FIX}" if is_warning and mark == PRUNE_DISABLED else ""),
+                chain=(remover, markable),
+            )
+
+
+def _may_hold_data(survey: Survey, key: Key) -> bool:
+    kind = key.id.group_kind
+    if survey.is_opened(key):
+        return False
+    is_unknown = kind == HELM_RELEASE or not is_known(kind)
+    return is_unknown and key not in survey.data and not why_disposable(survey.tree.body(key))
+
+
+def _note(survey: Survey, key: Key, message: str, fix: str) -> Finding:
+    return finding(survey.result, key, FindingCode.NOT_ANALYSED, Severity.NOTE, message, fix)

@@ -1,0 +1,118 @@
+"""What holds data in one cluster's tree, and what a single removal could delete."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from render.flux.applier import ApplierSpec, Removal
+from render.flux.markers import PRUNE_DISABLED, Marker
+from render.kube.kinds import CRD, HELM_RELEASE, STATEFUL_SET
+from render.kube.objects import Body, GroupKind, dig, list_at
+from render.predict.findings.release_hints import hints_of
+from render.predict.findings.wording import is_kept, size_of, why_disposable
+from render.predict.load.tree import Key, Transition
+from render.predict.model.helm_controller import revision_of
+from render.predict.model.result import ClusterResult
+from render.predict.model.state import Copy
+
+
+class Piece(NamedTuple):
+    size: str | None
+    dies_with_object: bool
+    """False for a StatefulSet's claims, which outlive it but not their Namespace."""
+    disposable: str | None
+
+
+def _from_nothing(cluster: Transition) -> Transition:
+    """Keep of a live cluster only what it says of volumes: the tree is judged as it is written."""
+    if not cluster.observed:
+        return cluster
+    tree = {key: replace(applier, corrected=None) for key, applier in cluster.head.items()}
+    observed = replace(cluster.observed, unowned={}, labelled={}, drift={})
+    return replace(cluster, base={}, head=tree, interim=(), observed=observed)
+
+
+class Survey:
+    def __init__(self, cluster: Transition, data_kinds: Collection[GroupKind]) -> None:
+        self.catching_up = ClusterResult(cluster, data_kinds) if cluster.observed else None
+        """With `--live`, the change from the cluster as it is to the tree."""
+        self.result = ClusterResult(_from_nothing(cluster), data_kinds)
+        self.tree = self.result.head
+        pieces = ((key, self._piece(key)) for key in sorted(self.tree.owners))
+        self.data = {key: piece for key, piece in pieces if piece}
+        self.precious = {key: piece for key, piece in self.data.items() if not piece.disposable}
+
+    def owners(self, key: Key) -> Mapping[Key, Copy]:
+        return self.tree.owners.get(key, {})
+
+    def spec(self, applier: Key) -> ApplierSpec:
+        return self.tree.appliers[applier].spec
+
+    def is_opened(self, release: Key) -> bool:
+        return revision_of(self.tree.appliers.get(release)) is not None
+
+    def in_git(self, key: Key) -> Key:
+        """What stands for the object in Git, and takes its mark: for a chart's, the HelmRelease."""
+        owners = list(self.owners(key))
+        return owners[0] if owners and all(map(self.is_opened, owners)) else key
+
+    def mark(self, key: Key) -> Marker:
+        """The one that would spare the object."""
+        exposed = (copy.marks.prune for copy in self.owners(key).values() if not copy.spared)
+        return next(exposed, PRUNE_DISABLED)
+
+    def remover(self, key: Key, seen: frozenset[Key] = frozenset()) -> Key | None:
+        """The Kustomization that deletes the object once it, or that Kustomization, leaves Git."""
+        for owner, copy in self.owners(key).items():
+            spec = self.spec(owner)
+            if release := revision_of(self.tree.appliers[owner]):
+                goes = key in release.manifest and spec.deletes(copy.body, Removal.APPLIER_DELETED)
+                if goes and owner not in seen and (above := self.remover(owner, seen | {owner})):
+                    return above
+            elif owner not in seen and (
+                spec.deletes(copy.body, Removal.DROPPED)
+                or (
+                    spec.deletes(copy.body, Removal.APPLIER_DELETED)
+                    and self.remover(owner, seen | {owner})
+                )
+            ):
+                return owner
+        return None
+
+    def prunable_containers(self, key: Key) -> list[Key]:
+        # Whoever removes Flux's own CRDs is uninstalling Flux, whose controllers go with them.
+        containers = self.result.containers(key)
+        return [c for c in containers if self.remover(c) and not c.id.name.endswith(".fluxcd.io")]
+
+    def data_and_containers(self) -> Iterator[tuple[Key, str]]:
+        """Each object whose deletion destroys precious data, and what goes with it."""
+        containers: dict[Key, None] = {}
+        for key, piece in self.precious.items():
+            if piece.dies_with_object:
+                yield key, "its data"
+            containers |= dict.fromkeys(self.result.containers(key))
+        for key in containers:
+            if self.owners(key):
+                is_definition = key.id.group_kind == CRD
+                yield key, "every object of its kind" if is_definition else "everything in it"
+
+    def _piece(self, key: Key) -> Piece | None:
+        body, kind = self.tree.body(key), key.id.group_kind
+        templates = list_at(body, "spec", "volumeClaimTemplates") if kind == STATEFUL_SET else []
+        if kind == HELM_RELEASE:
+            sizes = [] if self.is_opened(key) else list(hints_of(self.tree, key).storage.values())
+            is_owner = bool(sizes) or is_kept(body)
+        else:
+            asked = (dig(one, "spec", "resources", "requests", "storage") for one in templates)
+            sizes = [str(size) for size in (size_of(body), *asked) if size]
+            is_owner = kind != CRD and self.result.owns_data(body)
+        if not (is_owner or templates):
+            return None
+        return Piece(" + ".join(filter(None, sizes)) or None, is_owner, self._disposable(key, body))
+
+    def _disposable(self, key: Key, body: Body) -> str | None:
+        """An object with no annotation inherits its Namespace's durability."""
+        if is_kept(body) or any(copy.spared for copy in self.owners(key).values()):
+            return why_disposable(body)
+        bodies = map(self.tree.body, (key, self.in_git(key), *self.result.containers(key)))
+        return next(filter(None, map(why_disposable, bodies)), None)

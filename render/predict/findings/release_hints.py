@@ -1,0 +1,281 @@
+"""Findings on a release whose chart is not opened, from its HelmRelease and its values alone."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from render.flux.helm_release import Remediation
+from render.kube.kinds import CRD, HELM_RELEASE
+from render.kube.objects import Body, dig
+from render.kube.quantities import parse_quantity
+from render.predict.builds import Built, Opaque
+from render.predict.findings.data_loss import safe_way
+from render.predict.findings.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
+from render.predict.findings.wording import finding, how_it_is_lost, is_kept, listed, why_disposable
+from render.predict.helm.hints import (
+    Hints,
+    ValuesPath,
+    claim_settings,
+    name_overrides,
+    own_storage,
+    switched_off,
+    templates_definitions,
+)
+from render.predict.helm.places import NOT_AVAILABLE
+from render.predict.helm.values import merge_maps
+from render.predict.load.tree import Key
+from render.predict.model.helm_controller import revision_of
+from render.predict.model.index import Index
+from render.predict.model.result import ClusterResult, ObjectResult
+from render.predict.model.state import Cause
+from render.predict.verdict import Finding, FindingCode, Severity
+
+
+def _how_to_check(reason: str) -> str:
+    if NOT_AVAILABLE in reason:
+        return "To open the chart, have helm on PATH and pass `--fetch` or `--charts DIR`."
+    return "Remove that cause and run again, or compare `helm template` of both sides by hand."
+
+
+def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
+    return Hints.of(body or side.body(key), lambda name: side.body(Key(name, key.remote)) or None)
+
+
+def release_holds_data(result: ClusterResult, release: Key) -> bool:
+    """Whether uninstalling the base's release would destroy data, as far as can be told."""
+    if opened := revision_of(result.base.appliers.get(release)):
+        return bool(unprotected(result, opened, opened.manifest))
+    return bool(hints_of(result.base, release).storage or _held_on_cluster(result, release))
+
+
+def _held_on_cluster(result: ClusterResult, release: Key) -> list[Key]:
+    """List the unprotected data of an unopened release, which `--live` finds in its inventory."""
+    before = result.base.appliers.get(release)
+    return [
+        key
+        for key, copy in (before.objects.items() if before else ())
+        if key.id.group_kind != CRD
+        and result.owns_data(copy.body)
+        and not (copy.spared or why_disposable(copy.body))
+    ]
+
+
+class _Release(NamedTuple):
+    result: ClusterResult
+    key: Key
+    old: Hints
+
+    @property
+    def is_kept(self) -> bool:
+        return is_kept(self.result.base.body(self.key))
+
+    def uninstalled(
+        self, blocks: bool, message: str, fix: str, chain: tuple[Key, ...] | None = None
+    ) -> Finding:
+        return finding(
+            self.result,
+            self.key,
+            FindingCode.RELEASE_UNINSTALLED,
+            Severity.ERROR if blocks else Severity.WARNING,
+            message,
+            fix,
+            chain=chain,
+            intended=why_disposable(self.result.base.body(self.key)),
+        )
+
+
+def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
+    for key, added in result.head.appliers.items():
+        is_new = key.id.group_kind == HELM_RELEASE and key not in result.base.appliers
+        if is_new and isinstance(added.build, Opaque):
+            message = f"is new, and its chart is not analysed: {added.build.reason}."
+            yield finding(
+                result,
+                key,
+                FindingCode.NOT_ANALYSED,
+                Severity.NOTE,
+                message,
+                _how_to_check(added.build.reason),
+            )
+    for key, before in result.base.appliers.items():
+        if key.id.group_kind != HELM_RELEASE:
+            continue
+        changed, live = result.objects.get(key), result.live(key)
+        was_opened, after = isinstance(before.build, Built), result.head.appliers.get(key)
+        if changed and changed.risk and not was_opened:
+            yield from _deleted(_Release(result, key, hints_of(result.base, key)), changed)
+        if not (live and after and isinstance(after.build, Opaque)):
+            continue
+        if after.applier.inputs == before.applier.inputs:
+            continue
+        release = _Release(result, key, hints_of(result.base, key))
+        # What waits behind a suspension happens on resuming, when no diff shows it.
+        new = hints_of(result.head, key, None if changed and changed.held_by else live.body)
+        yield _not_analysed(release, new, after.build.reason)
+        if not (was_opened and new.release.target != release.old.release.target):
+            yield from _retargeted(release, new)
+        yield from _storage_switched_off(release, new)
+        yield from _storage_renamed(release, new)
+        yield from _definitions_switched_off(release, new)
+        yield from _may_be_remediated(release, new)
+
+
+def _not_analysed(release: _Release, new: Hints, reason: str) -> Finding:
+    doubt = (
+        None if why_disposable(release.result.base.body(release.key)) else _doubt(release.old, new)
+    )
+    return finding(
+        release.result,
+        release.key,
+        FindingCode.NOT_ANALYSED,
+        Severity.WARNING if doubt else Severity.NOTE,
+        f"changes, and its chart is not analysed: {reason}.{f' {doubt}.' if doubt else ''}",
+        _how_to_check(reason),
+    )
+
+
+def _doubt(old: Hints, new: Hints) -> str | None:
+    """Why the unread change may cost data."""
+    was, now = (re.findall(r"\d+", hints.version)[:2] for hints in (old, new))
+    is_major = was[:1] != now[:1] or (was[:1] == ["0"] and was != now and bool(old.storage))
+    if was and now and is_major and old.chart == new.chart:
+        return f"The major step from {old.version} to {new.version} may rename or drop its PVCs"
+    before, after = old.storage, new.storage
+    for path in sorted(before.keys() & after.keys()):
+        size, wanted = (parse_quantity(storage[path]) or 0 for storage in (before, after))
+        is_fixed = wanted != size if _is_in_template(path) else 0 < wanted < size
+        if is_fixed or claim_settings(old.values, path) != claim_settings(new.values, path):
+            return f"The API server may refuse the new size, class or mode at {'.'.join(path)}"
+    beside = {path: size for path, size in after.items() if path not in before}
+    if any(path[:-1] == other[:-1] for path in beside for other in before.keys() & after.keys()):
+        return f"Some charts rename a PVC when another is added, as at {_places(beside)}"
+    return None
+
+
+def _deleted(release: _Release, changed: ObjectResult) -> Iterator[Finding]:
+    """Mirrors reconcileDelete, which leaves a suspended release installed."""
+    result, key, risk = release.result, release.key, changed.risk
+    dies_anyway = release.old.release.target.namespace == key.id.namespace and any(
+        c in result.risks for c in result.containers(key) if c.id.kind == "Namespace"
+    )
+    for loss in risk.losses if risk else ():
+        if dig(loss.copy.body, "spec", "suspend") is True and not dies_anyway:
+            continue
+        fix = safe_way(result, changed, loss)
+        if loss.cause is not Cause.CONTAINED and not changed.after:
+            fix = f"To keep its data, keep its name, or {KEEP_FIRST}."
+        verb = "will be" if risk and risk.certain else "may be"
+        yield _uninstalled(release, verb, how_it_is_lost(result, changed, loss), fix, loss.chain)
+        return
+
+
+def _retargeted(release: _Release, new: Hints) -> Iterator[Finding]:
+    old = release.old
+    charts = (old.chart, new.chart) if old.chart and new.chart else ("", "")
+    if changes := new.release.retargeting(old.release, *charts):
+        yield _uninstalled(release, "will be", *retargeted(changes))
+
+
+def _uninstalled(
+    release: _Release, verb: str, how: str, fix: str, chain: tuple[Key, ...] | None = None
+) -> Finding:
+    storage = release.old.storage
+    if held := _held_on_cluster(release.result, release.key):
+        stake = f", with {listed(held)}."
+    elif storage:
+        stake = f", with the storage that its values ask for at {_places(storage)}."
+    elif release.is_kept:
+        stake = ", with any PVC that its chart made. It is annotated as kept."
+    else:
+        stake = ". Its values show no storage of its own, but its chart's defaults may."
+    if templates_definitions(release.old.values):
+        stake += " The CRDs that it installs may go too, with every object of their kinds."
+    blocks = bool(storage or held) or release.is_kept
+    return release.uninstalled(blocks, f"{verb} uninstalled{stake} {how}", fix, chain)
+
+
+def _storage_switched_off(release: _Release, new: Hints) -> Iterator[Finding]:
+    old, had = release.old, release.old.storage
+    if new.release.preserves_values:
+        new = new._replace(values=merge_maps(old.values, new.values))
+    still = dict(own_storage(new.values, kept_too=True))
+    gone = {path: size for path, size in had.items() if not any(_nested(path, p) for p in still)}
+    # A chart that persists by default shows it only when the values say no.
+    if not had:
+        gone = {path: "" for path in switched_off(new.values) if dig(old.values, *path) is None}
+    if not gone:
+        return
+    added = new.storage.keys() - had.keys()
+    is_renamed = any(path[:-1] == other[:-1] for path in gone for other in added)
+    is_doubtful = not had or (len(added) >= len(gone) and not is_renamed)
+    effect, way = "The upgrade may delete the PVC that the chart made for it.", KEEP_FIRST
+    if all(map(_is_in_template, gone)):
+        effect = "Its Pods' PVCs are left behind, and the app starts without their data."
+        way = "have the release use those PVCs as existing claims"
+    may_have_moved = set(new.unseen) - set(old.unseen)
+    is_hidden = may_have_moved and all(dig(new.values, *path) is None for path in gone)
+    yield release.uninstalled(
+        not is_hidden and (release.is_kept or not is_doubtful),
+        f"no longer asks for the storage at {_places(gone)}. {effect}",
+        f"Keep those values, or {way}.",
+    )
+
+
+def _storage_renamed(release: _Release, new: Hints) -> Iterator[Finding]:
+    old = release.old
+    is_overridden = name_overrides(old.values) != name_overrides(new.values)
+    is_in_place = new.release.renames_chart_in_place and old.chart != new.chart
+    is_renamed = (is_overridden or is_in_place) and old.full_name != new.full_name
+    renamed = {
+        path: size
+        for path, size in old.storage.items()
+        if is_renamed
+        or name_overrides(old.values, path[:1]) != name_overrides(new.values, path[:1])
+    }
+    if renamed or (is_renamed and release.is_kept):
+        how = "through `nameOverride` or `fullnameOverride`"
+        fix = "Keep those values as they were"
+        if is_in_place and is_renamed:
+            how = "by moving to a chart of another name, as most charts name theirs after it"
+            fix = f"Set the value `fullnameOverride: {old.full_name}`"
+        yield release.uninstalled(
+            True,
+            f"renames its chart's objects {how}. The upgrade replaces the PVCs"
+            f"{f' for {_places(renamed)}' if renamed else ''} with empty ones.",
+            f"{fix}, or {KEEP_FIRST}.",
+        )
+
+
+def _definitions_switched_off(release: _Release, new: Hints) -> Iterator[Finding]:
+    is_off = not templates_definitions(new.values) and dig(new.values, "crds", "keep") is not True
+    if templates_definitions(release.old.values) and is_off:
+        yield release.uninstalled(
+            False,
+            "no longer asks its chart for CRDs. Unless the chart keeps them, the upgrade deletes "
+            "them with every object of their kinds.",
+            "First merge values that put `helm.sh/resource-policy: keep` on the CRDs.",
+        )
+
+
+def _may_be_remediated(release: _Release, new: Hints) -> Iterator[Finding]:
+    if new.release.upgrade.remediation is Remediation.UNINSTALL and new.storage:
+        yield release.uninstalled(
+            False,
+            "is uninstalled if this upgrade fails, with the storage that its values ask for at "
+            f"{_places(new.storage)}.",
+            NO_UNINSTALL,
+        )
+
+
+def _is_in_template(path: ValuesPath) -> bool:
+    return "volumeclaimtemplate" in ".".join(path).lower()
+
+
+def _nested(one: ValuesPath, other: ValuesPath) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
+def _places(storage: dict[ValuesPath, str]) -> str:
+    return listed(
+        ".".join(path) + (f" ({size})" if size else "") for path, size in sorted(storage.items())
+    )

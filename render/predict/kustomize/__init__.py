@@ -1,0 +1,1 @@
+"""From a Kustomization and an artifact to objects, as kustomize-controller builds them."""

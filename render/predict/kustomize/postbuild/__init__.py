@@ -1,0 +1,1 @@
+"""What kustomize-controller does to objects once kustomize has built them."""

@@ -1,0 +1,1 @@
+"""Find the folders that Flux is pointed at, on both sides."""

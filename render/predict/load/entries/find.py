@@ -1,0 +1,204 @@
+"""Find the entries that a file declares."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from render.diagnostics import Position
+from render.files.paths import clean, is_within, join
+from render.files.snapshot import FileType, Snapshot
+from render.flux.kustomization import Kustomization
+from render.flux.sources import FLUX_SYSTEM
+from render.kube.kinds import KUSTOMIZATION, SOURCE_GROUP
+from render.kube.objects import Body, dig, mapping_at
+from render.layout import RENDERED_CLUSTERS, RENDERED_PROJECTS
+from render.predict.builds import Manifest
+from render.predict.kustomize.documents import scoped_manifest
+from render.predict.sources.this_repository import ENTRY_SOURCE
+from render.predict.verdict import FoundBy
+from render.yaml.search import read_loosely
+
+_RENDERED = re.compile(f"(?:(.*)/)?{RENDERED_CLUSTERS}/[^/]+")
+_PROJECT_PATH = re.compile(rb"""\bpath["']?: *["']?([^"'\n]*?)%b/""" % RENDERED_PROJECTS.encode())
+_INSTANCE_VALUES = re.compile(rb"""instance["']?: *(?:[{#&\r\n]|\\n)""")
+KUSTOMIZATION_API = f"{KUSTOMIZATION[0]}/v".encode()
+_BOOTSTRAP_FILE = "gotk-sync.yaml"
+
+
+@dataclass(frozen=True)
+class Entry:
+    root: str
+    """The folder that Flux's paths start from: the repository's root, unless one is nested."""
+    path: str
+    kustomization: Manifest
+    found_by: FoundBy
+    implied: bool = False
+    """No manifest declares the Kustomization."""
+    named: bool = True
+    """The Kustomization's name and source are known, although it may be implied."""
+    sources: tuple[Manifest, ...] = ()
+    file: str | None = None
+    """Where the entry is declared."""
+    is_guess: bool = False
+    """Nothing shows that a cluster applies it. It may be an example, or left over."""
+
+    @property
+    def spec(self) -> Kustomization:
+        return Kustomization.parse(self.kustomization.body)
+
+    @property
+    def folder(self) -> str:
+        return join(self.root, self.path)
+
+    @property
+    def is_rendered(self) -> bool:
+        return not self.named and _RENDERED.fullmatch(self.folder) is not None
+
+
+def unnamed_entry(root: str, path: str, found_by: FoundBy) -> Entry:
+    name = f"entry:{path or '.'}"
+    body = _kustomization(name, FLUX_SYSTEM, path, ENTRY_SOURCE.kind, ENTRY_SOURCE.name)
+    return Entry(root, path, scoped_manifest(body, None), found_by, implied=True, named=False)
+
+
+def find_entries(snapshot: Snapshot) -> dict[str, Entry]:
+    """By folder. Where several things name one folder, the most explicit wins."""
+    files = snapshot.yaml_files
+    found = list(_rendered(snapshot))
+    for path in sorted(path for path, data in files.items() if b"nstance" in data):
+        found += _instances(snapshot, path) if _may_hold_an_instance(files[path]) else ()
+    for path in sorted(path for path in files if path.endswith(_BOOTSTRAP_FILE)):
+        found += _bootstrapped(snapshot, path)
+    return {entry.folder: entry for entry in found}
+
+
+def has_folder(snapshot: Snapshot, folder: str) -> bool:
+    return snapshot.type_of(folder) is FileType.FOLDER and any(
+        found is FileType.FILE for _, found in snapshot.walk(folder)
+    )
+
+
+def _rendered(snapshot: Snapshot) -> Iterator[Entry]:
+    folders: dict[str, list[bytes]] = {}
+    for path in snapshot.yaml_files:
+        if RENDERED_CLUSTERS in path:
+            folders.setdefault(path.rpartition("/")[0], []).append(snapshot.read(path))
+    for folder, files in sorted(folders.items()):
+        place = _RENDERED.fullmatch(folder)
+        if place and any(KUSTOMIZATION_API in data for data in files):
+            root = _estate_root(place[1] or "", files)
+            yield unnamed_entry(root, folder[len(root) + bool(root) :], FoundBy.ESTATE)
+
+
+def _estate_root(estate: str, files: list[bytes]) -> str:
+    """The estate's folder less its `flux.path`, with which its Kustomizations' paths start."""
+    given = next(filter(None, map(_PROJECT_PATH.search, sorted(files))), None)
+    if given is None:
+        return ""
+    prefix = clean(given[1].decode(errors="replace"))
+    if not prefix:
+        return estate
+    return estate.removesuffix(prefix).rstrip("/") if f"/{estate}".endswith(f"/{prefix}") else ""
+
+
+def _bootstrapped(snapshot: Snapshot, file: str) -> Iterator[Entry]:
+    if posixpath.basename(file) != _BOOTSTRAP_FILE:
+        return
+    objects = [
+        scoped_manifest(body, at)
+        for body, at in read_loosely(snapshot.read(file), file)
+        if isinstance(body, dict)
+    ]
+    sources = tuple(found for found in objects if found.id.group == SOURCE_GROUP)
+    declared = [found for found in objects if found.id.group_kind == KUSTOMIZATION]
+    for found in declared[:1]:
+        path = clean(dig(found.body, "spec", "path"))
+        yield Entry(
+            _root_for(snapshot, file, path),
+            path,
+            found,
+            FoundBy.BOOTSTRAP,
+            sources=sources,
+            file=file,
+        )
+    if not declared:  # not bootstrapped yet, or broken; the build will say which
+        folder, namespace = posixpath.split(posixpath.dirname(file))
+        namespace = namespace or FLUX_SYSTEM
+        body = _kustomization(namespace, namespace, folder, "GitRepository", namespace)
+        yield Entry(
+            "",
+            folder,
+            scoped_manifest(body, Position(file)),
+            FoundBy.BOOTSTRAP,
+            True,
+            sources=sources,
+            file=file,
+        )
+
+
+def _may_hold_an_instance(data: bytes) -> bool:
+    return b"sync" in data and (b"FluxInstance" in data or bool(_INSTANCE_VALUES.search(data)))
+
+
+def _instances(snapshot: Snapshot, file: str) -> Iterator[Entry]:
+    """flux-operator makes a source and a Kustomization from a FluxInstance's `sync`."""
+    for body, at in read_loosely(snapshot.read(file), file):
+        if dig(body, "kind") == "FluxInstance":
+            syncs, namespace = [dig(body, "spec", "sync")], dig(body, "metadata", "namespace")
+        else:
+            syncs = [dig(values, "instance", "sync") for values in _helm_values(body, file)]
+            namespace = dig(body, "spec", "targetNamespace")
+        for sync in syncs:
+            if dig(sync, "path") or dig(sync, "url"):
+                yield _synced(snapshot, sync, str(namespace or FLUX_SYSTEM), at)
+
+
+def _helm_values(body: Any, file: str) -> Iterator[Any]:
+    yield body
+    yield dig(body, "spec", "values")
+    for text in mapping_at(body, "data").values():
+        if isinstance(text, str) and "sync" in text:
+            yield from (values for values, _ in read_loosely(text, file))
+
+
+def _synced(snapshot: Snapshot, sync: Body, namespace: str, at: Position) -> Entry:
+    path, name = clean(sync.get("path")), str(sync.get("name") or namespace)
+    kind = str(sync.get("kind") or "GitRepository")
+    source: dict[str, Any] = {
+        "apiVersion": f"{SOURCE_GROUP}/v1",
+        "kind": kind,
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"url": sync.get("url"), "ref": {"name": sync.get("ref")}},
+    }
+    source["spec"]["recurseSubmodules"] = True  # the instance's patches may say so
+    found = scoped_manifest(_kustomization(name, namespace, path, kind, name), at)
+    root = _root_for(snapshot, at.file, path)
+    return Entry(
+        root,
+        path,
+        found,
+        FoundBy.FLUX_INSTANCE,
+        True,
+        sources=(scoped_manifest(source, at),),
+        file=at.file,
+    )
+
+
+def _root_for(snapshot: Snapshot, file: str, path: str) -> str:
+    """The repository's root, unless the file belongs to a copy of a repository nested in it."""
+    parts = file.split("/")
+    roots = ["/".join(parts[:depth]) for depth in range(len(parts))]
+    around = (root for root in roots if is_within(file, join(root, path)))
+    beside = (root for root in roots if has_folder(snapshot, join(root, path)))
+    return next(around, None) or (next(beside, "") if not is_within(file, path) else "")
+
+
+def _kustomization(name: str, namespace: str, path: str, kind: str, source: str) -> Body:
+    return {
+        "apiVersion": f"{KUSTOMIZATION[0]}/v1",
+        "kind": KUSTOMIZATION[1],
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"path": f"./{path}", "prune": True, "sourceRef": {"kind": kind, "name": source}},
+    }

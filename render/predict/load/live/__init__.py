@@ -1,0 +1,1 @@
+"""`--live`: read a cluster, and correct with it the state that a prediction starts from."""

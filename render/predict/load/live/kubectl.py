@@ -1,0 +1,107 @@
+"""Ask one cluster through the real kubectl, so that every way of signing in works."""
+
+import json
+import os
+import re
+import subprocess
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from render.diagnostics import Code, InputError, refusal
+from render.files.programs import find_program
+from render.kube.objects import Body, GroupKind, dig, list_at
+
+PAGE_SIZE = 1500
+"""Large, since starting kubectl costs more than a page does."""
+_REQUEST_SECONDS = 60
+_SIGN_IN_SECONDS = 300
+_QUICK_START = {"GOGC": "400", "GOMAXPROCS": "1"}
+_LOG_LINE = re.compile(r"[EWI]\d{4} ")
+
+
+class Resource(NamedTuple):
+    """A kind, as the API server serves it."""
+
+    plural: str
+    api_version: str
+    is_namespaced: bool
+    kind: str
+
+    @property
+    def group_kind(self) -> GroupKind:
+        return self.api_version.rpartition("/")[0], self.kind
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, (self.plural, self.group_kind[0])))
+
+
+class Kubectl:
+    def __init__(self, context: str) -> None:
+        if not (program := find_program("kubectl")):
+            cause, fix = "--live needs kubectl, which is not on PATH", "install kubectl"
+            raise refusal(None, Code.MISSING_PROGRAM, cause, fix)
+        self._context = context
+        self._command = [program, f"--context={context}", f"--request-timeout={_REQUEST_SECONDS}s"]
+
+    def resources(self) -> dict[GroupKind, Resource]:
+        """List the served kinds. kubectl also fails if just one extension server is down."""
+        done = self._run("api-resources", "--no-headers", "--verbs=list")
+        rows = (line.split() for line in done.stdout.decode(errors="replace").splitlines())
+        found = [Resource(r[0], r[-3], r[-2] == "true", r[-1]) for r in rows if len(r) in (4, 5)]
+        if not any(resource.api_version == "v1" for resource in found):
+            raise self._failure(done)
+        return {resource.group_kind: resource for resource in found}
+
+    def list(self, resource: Resource) -> list[Body] | None:
+        """Read a kind in all namespaces; None if RBAC forbids it.
+
+        `--raw` spares kubectl from decoding and encoding each object, which is most of its work.
+        """
+        root = "apis" if "/" in resource.api_version else "api"
+        found: list[Body] = []
+        query: dict[str, object] = {"limit": PAGE_SIZE}
+        while query.get("continue", True):
+            path = f"/{root}/{resource.api_version}/{resource.plural}?{urlencode(query)}"
+            done = self._run("get", f"--raw={path}")
+            if done.returncode and b"(Forbidden)" in done.stderr:
+                return None
+            page = self._page(done)
+            typed = {"apiVersion": resource.api_version, "kind": resource.kind}
+            found += (item | typed for item in list_at(page, "items"))
+            query["continue"] = dig(page, "metadata", "continue")
+        return found
+
+    def _page(self, done: subprocess.CompletedProcess[bytes]) -> Body:
+        if done.returncode:
+            raise self._failure(done)
+        try:
+            page: Body = json.loads(done.stdout)
+        except ValueError:
+            page = {}
+        if not isinstance(page, dict) or "items" not in page:
+            raise self._unreadable("its answer is not a list of objects")
+        return page
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        try:
+            command = [*self._command, *arguments]
+            return subprocess.run(
+                command,
+                capture_output=True,
+                timeout=_SIGN_IN_SECONDS,
+                env=_QUICK_START | os.environ,
+            )
+        except subprocess.TimeoutExpired:
+            raise self._unreadable(f"kubectl did not end in {_SIGN_IN_SECONDS} seconds") from None
+        except OSError as error:
+            raise self._unreadable(f"kubectl does not start: {error.strerror}") from None
+
+    def _failure(self, done: subprocess.CompletedProcess[bytes]) -> InputError:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        said = [line.strip() for line in lines if line.strip() and not _LOG_LINE.match(line)]
+        return self._unreadable(" ".join(said)[:400] or f"kubectl exits with {done.returncode}")
+
+    def _unreadable(self, why: str) -> InputError:
+        cause = f"cannot read the cluster of context '{self._context}': {why}"
+        fix = "check that `kubectl get namespaces` works with that `--context`, or leave out --live"
+        return refusal(None, Code.CLUSTER_UNREADABLE, cause, fix)

@@ -1,0 +1,26 @@
+"""Gather what no report may print."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from render.kube.kinds import SECRET
+from render.predict.builds import known_objects
+from render.predict.kustomize.postbuild.variables import entries_of
+from render.predict.load.tree import Transition
+from render.predict.verdict import Verdict
+
+
+def with_secrets(verdict: Verdict, transitions: Sequence[Transition]) -> Verdict:
+    return replace(
+        verdict,
+        secrets=frozenset(value for one in transitions for value in _secret_values(one)),
+        substituted=frozenset().union(*(one.secrecy.substituted for one in transitions)),
+        substituted_in_names=frozenset().union(*(one.secrecy.in_names for one in transitions)),
+    )
+
+
+def _secret_values(transition: Transition) -> Iterator[str]:
+    for applier in (*transition.base.values(), *transition.head.values(), *transition.interim):
+        for name, found in known_objects(applier.build).items():
+            if name.group_kind == SECRET:
+                yield from (v for v in entries_of(found.body).values() if "ENC[" not in v)

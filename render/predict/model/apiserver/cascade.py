@@ -1,0 +1,106 @@
+"""What Kubernetes deletes together with an object, whatever marks it has."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from render.kube.data import holds_data
+from render.kube.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET
+from render.kube.objects import (
+    Body,
+    ObjectId,
+    annotations,
+    defined_kind,
+    group_kind,
+    labels,
+    list_at,
+)
+from render.kube.stateful_sets import deletes_claims, owns_claim
+from render.predict.load.tree import Key
+from render.predict.model.apiserver.normal import normal
+from render.predict.model.state import Copy
+
+SCOPES = (NAMESPACE, CRD)
+"""The containers without which an object cannot even be created."""
+
+
+class Cascades:
+    def __init__(self, copies: Mapping[Key, Sequence[Copy]]) -> None:
+        self._copies = copies
+        self._containers: dict[Key, tuple[Key, ...]] = {}
+
+    def containers(self, key: Key) -> tuple[Key, ...]:
+        """List the Namespace, the CRD and the owners whose deletion may take the object along."""
+        if key not in self._containers:
+            self._containers[key] = tuple(dict.fromkeys(self._find(key)))
+        return self._containers[key]
+
+    @cached_property
+    def contents(self) -> dict[Key, list[Key]]:
+        found: dict[Key, list[Key]] = {}
+        for key in self._copies:
+            for container in self.containers(key):
+                found.setdefault(container, []).append(key)
+        return found
+
+    def definition(self, key: Key) -> Key | None:
+        return self._definitions.get((key.id.group_kind, key.remote))
+
+    def _find(self, key: Key) -> Iterator[Key]:
+        if key.id.namespace:
+            yield Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote)
+        if definition := self.definition(key):
+            yield definition
+        for copy in self._copies.get(key, ()):
+            named = (Key(name, key.remote) for name in _named_owners(key.id, copy.body))
+            yield from (owner for owner in named if owner in self._copies and owner != key)
+        if key.id.group_kind == CLAIM:
+            sets = self._sets.get((key.id.namespace, key.remote), ())
+            yield from (owner for owner, body in sets if owns_claim(body, key.id))
+
+    @cached_property
+    def _definitions(self) -> dict[tuple[object, str], Key]:
+        return {
+            (defined_kind(copies[0].body), key.remote): key
+            for key, copies in self._copies.items()
+            if key.id.group_kind == CRD
+        }
+
+    @cached_property
+    def _sets(self) -> dict[tuple[str, str], list[tuple[Key, Body]]]:
+        found = defaultdict(list)
+        for key, copies in self._copies.items():
+            for copy in copies if key.id.group_kind == STATEFUL_SET else ():
+                if deletes_claims(copy.body, "whenDeleted"):
+                    found[key.id.namespace, key.remote].append((key, copy.body))
+        return found
+
+
+def takes_along(container: Key, as_deleted: Body, inner: Key, live: Body) -> bool:
+    """Whether one of an object's containers still holds it, as both are on the cluster."""
+    return (
+        container.id.group_kind in SCOPES
+        or container.id in _named_owners(inner.id, live)
+        or owns_claim(as_deleted, inner.id)
+    )
+
+
+def may_be_collected(live: Body, applied: Body) -> bool:
+    """Whether an update hands data to the garbage collector, under a UID that Git cannot know.
+
+    Mirrors ssa's hasDrifted: a difference in `ownerReferences` alone is never applied.
+    """
+    if not list_at(applied, "metadata", "ownerReferences"):
+        return False
+    old, new = (
+        (labels(body), annotations(body), normal({**body, "metadata": None}))
+        for body in (live, applied)
+    )
+    return old != new and (holds_data(live) or group_kind(live) == NAMESPACE)
+
+
+def _named_owners(name: ObjectId, body: Body) -> Iterator[ObjectId]:
+    for entry in list_at(body, "metadata", "ownerReferences"):
+        if isinstance(entry, dict):
+            for namespace in (name.namespace, ""):
+                yield ObjectId(*group_kind(entry), namespace, str(entry.get("name")))

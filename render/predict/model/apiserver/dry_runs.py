@@ -1,0 +1,85 @@
+"""The answers to the dry runs of a transition. Only what the change touches is validated."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from render.kube.kinds import HELM_RELEASE
+from render.kube.objects import Body
+from render.predict.builds import Built
+from render.predict.load.tree import NOBODY, Key
+from render.predict.model.apiserver.cascade import Cascades
+from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
+from render.predict.model.index import Index
+from render.predict.model.state import Copy, Refusal
+
+
+class DryRuns:
+    def __init__(self, base: Index, head: Index, cascades: Cascades) -> None:
+        self._base, self._head, self._cascades = base, head, cascades
+        self._servers: dict[str, ApiServer] = {}
+        self._answers: dict[tuple[Copy | None, Copy], Refusal | None] = {}
+
+    def is_settled(self, key: Key, live: Copy | None, desired: Copy) -> bool:
+        """Whether the base shows that it is accepted, by an API server that stays as it is."""
+        accepted = self._base.owners.get(key, {}).values()
+        is_old = live is desired or (desired in accepted and (live is None or live in accepted))
+        return is_old and key.id.group_kind not in self._server(key.remote).redefined
+
+    def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
+        if (live, desired) not in self._answers:
+            self._answers[live, desired] = self._early(key) or self._answer(key, live, desired)
+        return self._answers[live, desired]
+
+    def _answer(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
+        server = self._server(key.remote)
+        if desired in self._base.owners.get(key, {}).values():
+            is_edit = live is not None and live not in self._base.owners[key].values()
+            live = live if is_edit else desired
+        is_from_chart = any(x.id.group_kind == HELM_RELEASE for x in self._head.owners.get(key, ()))
+        return server.refusal(live.body if live else None, desired.body, not is_from_chart)
+
+    def _server(self, remote: str) -> ApiServer:
+        if remote not in self._servers:
+            before, after = (_configuration(s.owners, remote) for s in (self._base, self._head))
+            others = {k: v for k, v in self._base.owners.items() if NOBODY in v}
+            self._servers[remote] = ApiServer(before, [*_configuration(others, remote), *after])
+        return self._servers[remote]
+
+    def _early(self, key: Key) -> Refusal | None:
+        """Refuse the first object of a kind whose CRD only comes after the object's applier."""
+        definition, head = self._cascades.definition(key), self._head
+        if not definition or definition in self._base.owners or definition in self._used:
+            return None
+        makers, own = head.owners.get(definition, ()), head.owners.get(key, {})
+        if not makers or not all(self._waits_for(maker) & own.keys() for maker in makers):
+            return None
+        maker = head.owner(definition)
+        return Refusal(
+            f"its kind is unknown until {maker} applies the CRD, which comes after this dry run",
+            f"move it to a Kustomization that depends on the one that brings {maker}",
+            invalid=False,
+        )
+
+    def _waits_for(self, applier: Key) -> set[Key]:
+        """Find the appliers that must succeed before this one can apply something new."""
+        base, head = self._base, self._head
+        if applier in base.appliers and not isinstance(base.appliers[applier].build, Built):
+            return set()  # it may have applied the CRD long ago
+        found: set[Key] = set()
+        for each in (pending := [applier]):
+            parents = head.owners.get(each, ()) if base.copy(each) is not head.copy(each) else ()
+            earlier = {*head.dependencies.get(each, ()), *parents}
+            pending += earlier - found
+            found |= earlier
+        return found - {applier}
+
+    @cached_property
+    def _used(self) -> set[Key | None]:
+        """The CRDs that must exist, since the base has objects of their kinds."""
+        return set(map(self._cascades.definition, self._base.owners))
+
+
+def _configuration(owners: Mapping[Key, Mapping[Key, Copy]], remote: str) -> Iterator[Body]:
+    for key, copies in owners.items():
+        if key.id.group_kind in CONFIGURING_KINDS and key.remote == remote:
+            yield from (copy.body for copy in copies.values())

@@ -1,0 +1,71 @@
+"""Writes and deletions, and what follows from them whichever controller asks."""
+
+from render.kube.objects import is_same
+from render.predict.load.tree import Key
+from render.predict.model.apiserver.cascade import SCOPES, may_be_collected, takes_along
+from render.predict.model.simulation import Simulation
+from render.predict.model.state import Cause, Copy, Live, Loss, Refusal, State, Status
+
+
+def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Refusal | None:
+    live = state.copy(key)
+    if live is None and state.lost:
+        for container in simulation.plan.containers(key):
+            is_gone = container in state.lost and container not in state.live
+            if is_gone and container.id.group_kind in SCOPES:
+                fix = f"keep {container} in Git, or remove what needs it too"
+                return Refusal(f"{container} is deleted", fix, invalid=False, missing=container)
+    return simulation.plan.refusal(key, live, desired)
+
+
+def persist(simulation: Simulation, state: State, key: Key, new: Live) -> None:
+    """An applier whose spec is new has to reconcile."""
+    old = state.copy(key)
+    if old and new.owner and old is not new.copy and may_be_collected(old.body, new.copy.body):
+        delete(simulation, state, Loss(Cause.COLLECTED, (new.owner, key), old, sure=False))
+    state.live[key] = new
+    if old is None:
+        _retry_refused(state, but=new.owner)
+    if old is not new.copy:
+        _notify_readers(simulation, state, key)
+    is_applier = key in simulation.appliers and state.status.get(key) is not Status.DELETING
+    if is_applier and not (old and is_same(old.body.get("spec"), new.copy.body.get("spec"))):
+        state.status[key] = Status.PENDING
+        state.due.add(key)
+
+
+def delete(simulation: Simulation, state: State, loss: Loss) -> None:
+    """A Namespace, a CRD or an owner takes its objects along, marked or not."""
+    key = loss.chain[-1]
+    if key not in state.lost or (loss.sure and not state.lost[key].sure):
+        state.lost[key] = loss
+    if key in state.status:  # its finalizer holds it
+        state.status[key] = Status.DELETING
+        state.due.add(key)
+        return
+    remove(simulation, state, key, is_noticed=loss.cause is not Cause.FORCED)
+    for inner in simulation.plan.contents.get(key, ()):
+        live = state.copy(inner)
+        if live and takes_along(key, loss.copy.body, inner, live.body):
+            taken = Loss(Cause.CONTAINED, (*loss.chain, inner), live, loss.stale, loss.sure)
+            delete(simulation, state, taken)
+
+
+def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = True) -> None:
+    """Whoever still builds the object makes it again at its next interval."""
+    state.live.pop(key, None)
+    state.due.discard(key)
+    if is_noticed:
+        _retry_refused(state)
+        _notify_readers(simulation, state, key)
+        for owner in simulation.plan.owners.get(key, ()):
+            if owner in state.status and key in (simulation.generation(state, owner).objects or ()):
+                state.due.add(owner)
+
+
+def _notify_readers(simulation: Simulation, state: State, key: Key) -> None:
+    state.due.update(by for by in simulation.plan.readers.get(key, ()) if by in state.status)
+
+
+def _retry_refused(state: State, but: Key | None = None) -> None:
+    state.due.update(applier for applier in state.refused if applier != but)

@@ -1,0 +1,257 @@
+"""Where the base is not what the cluster has, and the change lets the difference through.
+
+A Kustomization that is suspended, broken, refused or waiting has applied nothing since. The marks
+merged meanwhile are not live, and the removals merged meanwhile happen on the day it runs again.
+This is the guess from Git: a cluster that is read with `--live` needs none.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import takewhile
+from typing import TypeVar
+
+from render.flux.applier import Removal
+from render.flux.helm_release import Remediation
+from render.flux.kustomization import Kustomization
+from render.flux.markers import is_spared, without_marks
+from render.kube.objects import ObjectId, is_same
+from render.predict.builds import Built, Failed, Manifest, Manifests, known_objects
+from render.predict.helm.builder import BuiltRelease
+from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
+from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
+from render.predict.model.plan import is_declared_foreign
+
+_Attempt = TypeVar("_Attempt")
+
+
+def released(transition: Transition) -> dict[Key, str]:
+    """The Kustomizations that the base holds back and the head does not, each with the reason."""
+    return {} if transition.observed else _Base(transition).released()
+
+
+def as_live(transition: Transition) -> Transition:
+    """The transition with, in place of its base, the best guess at what Flux last applied."""
+    return transition if transition.observed else _Base(transition).as_live()
+
+
+class _Base:
+    def __init__(self, transition: Transition) -> None:
+        self._transition = transition
+        self._base, self._head = transition.base, transition.head
+        bodies = [
+            found.body
+            for applier in self._base.values()
+            for name, found in known_objects(applier.build).items()
+            if name.group_kind in CONFIGURING_KINDS
+        ]
+        self._server = ApiServer(bodies, bodies)
+        self._undone: dict[Key, ObjectId] = {}
+        """By Kustomization, the object whose refused edit the head undoes."""
+
+    def released(self) -> dict[Key, str]:
+        return {
+            key: reason
+            for key, old in self._base.items()
+            if isinstance(old.spec, Kustomization)
+            and self._will_act(old)
+            and (reason := self._obstacle(old, self._base) or self._refused_edit(old))
+        }
+
+    def as_live(self) -> Transition:
+        live, backlogs = dict(self._base), {}
+        for key, reason in self.released().items():
+            stuck = self._with_dependants(key)
+            revision, earlier = self._last_applied(key, stuck)
+            backlogs[key] = Backlog(reason, revision, stuck)
+            for old in (live[one] for one in stuck):
+                live |= self._rewound(old, earlier) if revision else {old.key: self._unmarked(old)}
+        for key, old in self._base.items():
+            if deployed := self._before_refused_upgrade(old):
+                revision, earlier_release = deployed
+                backlogs[key] = Backlog("the API server refused its last upgrade", revision, (key,))
+                live[key] = replace(old, build=earlier_release.build)
+        for old in list(live.values()):
+            if unlanded := dict(self._skipped_since(old)):
+                live[old.key] = _with_objects(old, {**known_objects(old.build), **unlanded})
+        return replace(self._transition, base=live, backlogs=backlogs)
+
+    def _will_act(self, old: Applier) -> bool:
+        new = self._head.get(old.key)
+        if new is None:
+            return old.spec.deletes({}, Removal.APPLIER_DELETED)
+        return not new.spec.suspend and not isinstance(new.build, Failed)
+
+    def _obstacle(self, applier: Applier, side: Appliers) -> str | None:
+        """What stops it on that side, and will not in the head."""
+        if applier.spec.suspend:
+            return "it is suspended"
+        if isinstance(applier.build, Failed):
+            return f"its build fails: {applier.build.cause}"
+        new = self._head.get(applier.key)
+        for named in applier.dependencies if new else ():
+            # One that stays missing may come from another repository.
+            is_settled = named in self._head or (new and named not in new.dependencies)
+            is_foreign = is_declared_foreign(named, applier.manifest.body)
+            if named not in side and is_settled and not is_foreign:
+                return f"it depends on {named}, which does not exist"
+        for name, found, _ in self._edits(applier):
+            is_sent = not applier.spec.skips(None, found.body)
+            if is_sent and (refusal := self._server.refusal(None, found.body)) and refusal.sure:
+                return f"the API server refuses {name}: {refusal.reason}"
+        return None
+
+    def _edits(self, applier: Applier) -> Iterator[tuple[ObjectId, Manifest, Manifest | None]]:
+        """Its objects that the head changes or takes from it."""
+        new = self._head.get(applier.key)
+        later = known_objects(new.build) if new else {}
+        for name, found in known_objects(applier.build).items():
+            if name not in later or not is_same(found.body, later[name].body):
+                yield name, found, later.get(name)
+
+    def _refused_edit(self, old: Applier) -> str | None:
+        """Undoing a refused edit looks like one itself. Only history tells them apart."""
+        for name, found, later in self._edits(old):
+            if later and self._is_refused(old, found, later):
+                copies = (earlier for _, earlier in self._copies_before(old, name))
+                live = _last_accepted(
+                    found,
+                    copies,
+                    lambda one, other: is_same(one.body, other.body),
+                    partial(self._is_refused, old),
+                )
+                if not is_same(live.body, found.body):
+                    self._undone[old.key] = name
+                    return f"the API server refused the last edit of {name}"
+        return None
+
+    def _before_refused_upgrade(self, old: Applier) -> tuple[str, Applier] | None:
+        """The same for a release that the head puts back as it was last deployed."""
+        new = self._head.get(old.key)
+        if not (new and self._refuses(old, new) and self._transition.is_reverted(old.key)):
+            return None
+        sides = takewhile(lambda one: old.key in one[1], self._transition.history([old.key]))
+        deployed = _last_accepted(
+            ("", old),
+            ((revision, side[old.key]) for revision, side in sides),
+            lambda one, other: _config(one[1]) == _config(other[1]),
+            lambda one, other: self._refuses(one[1], other[1]),
+        )
+        return deployed if _config(deployed[1]) == _config(new) else None
+
+    def _refuses(self, before: Applier, after: Applier) -> bool:
+        """Whether that upgrade fails and leaves the release as it was."""
+        if not (isinstance(before.build, BuiltRelease) and isinstance(after.build, BuiltRelease)):
+            return False
+        then, now, live = before.build.templating, after.build.templating, before.build.objects
+        reinstalls = now.release.retargeting(then.release, then.chart.name, now.chart.name)
+        if reinstalls or now.release.upgrade.remediation is Remediation.UNINSTALL:
+            return False
+        return any(
+            name in live
+            and not is_same(live[name].body, found.body)
+            and self._is_refused(after, live[name], found)
+            for name, found in after.build.objects.items()
+        )
+
+    def _is_refused(self, applier: Applier, live: Manifest, desired: Manifest) -> bool:
+        spec, bodies = applier.spec, (live.body, desired.body)
+        refusal = None if spec.skips(*bodies) else self._server.refusal(*bodies)
+        return bool(refusal and refusal.sure and not (refusal.invalid and spec.forces(*bodies)))
+
+    def _copies_before(self, old: Applier, name: ObjectId) -> Iterator[tuple[Applier, Manifest]]:
+        """An object at earlier revisions, back to the one that added it."""
+        for _, side in self._transition.history([old.key]):
+            earlier = side.get(old.key)
+            if not (earlier and (found := known_objects(earlier.build).get(name))):
+                return
+            yield earlier, found
+
+    def _with_dependants(self, key: Key) -> tuple[Key, ...]:
+        stuck = [key]
+        for waited_for in stuck:
+            stuck += (
+                other
+                for other, old in self._base.items()
+                if other not in stuck and waited_for in old.dependencies
+            )
+        return tuple(stuck)
+
+    def _last_applied(self, key: Key, stuck: tuple[Key, ...]) -> tuple[str | None, Appliers]:
+        undone = self._undone.get(key)
+        refused = known_objects(self._base[key].build)[undone].body if undone else None
+        for revision, side in self._transition.history(stuck):
+            if (earlier := side.get(key)) is None:
+                return revision, side
+            then = known_objects(earlier.build).get(undone) if undone else None
+            if not (then and is_same(then.body, refused)) and not self._obstacle(earlier, side):
+                return revision, side
+        return None, {}
+
+    def _rewound(self, old: Applier, earlier: Appliers) -> dict[Key, Applier]:
+        """What came later stays in: if we are wrong about the obstacle, it is live."""
+        then = earlier.get(old.key)
+        objects = {**known_objects(old.build), **(known_objects(then.build) if then else {})}
+        found = {old.key: _with_objects(old, objects)}
+        for _ in earlier:  # the appliers that it has yet to prune, and theirs
+            more = {
+                key: child
+                for key, child in earlier.items()
+                if child.parent in found and key not in found and key not in self._base
+            }
+            if not more:
+                break
+            found |= more
+        return found
+
+    def _unmarked(self, old: Applier) -> Applier:
+        bare = {
+            name: replace(found, body=without_marks(found.body))
+            for name, found, later in self._edits(old)
+            if later is None
+        }
+        return _with_objects(old, {**known_objects(old.build), **bare})
+
+    def _skipped_since(self, old: Applier) -> Iterator[tuple[ObjectId, Manifest]]:
+        """Objects that leave, whose mark came while Flux skipped them, as they were before."""
+        for name, found, later in self._edits(old) if isinstance(old.spec, Kustomization) else ():
+            if later is None and is_spared(found.body) and old.spec.skips(found.body, found.body):
+                written = found
+                for earlier, copy in self._copies_before(old, name):
+                    written = copy
+                    if not earlier.spec.skips(copy.body, copy.body):
+                        break
+                if not is_spared(written.body):
+                    yield name, written
+
+
+def _last_accepted(
+    latest: _Attempt,
+    earlier: Iterable[_Attempt],
+    are_same: Callable[[_Attempt, _Attempt], bool],
+    is_refused: Callable[[_Attempt, _Attempt], bool],
+) -> _Attempt:
+    """Go back to an edit that nothing could refuse, and play those that followed it.
+
+    One step back is not enough: the undoing of a refused edit looks refused too.
+    """
+    edits = [latest]
+    for edit in earlier:
+        if not are_same(edit, edits[-1]):
+            if not is_refused(edit, edits[-1]):
+                break
+            edits.append(edit)
+    return reduce(lambda live, edit: live if is_refused(live, edit) else edit, reversed(edits))
+
+
+def _config(release: Applier) -> object:
+    return release.build.templating.config if isinstance(release.build, BuiltRelease) else None
+
+
+def _with_objects(applier: Applier, objects: Manifests) -> Applier:
+    build = applier.build
+    if isinstance(build, Failed):
+        return replace(applier, build=replace(build, readable=objects))
+    if isinstance(build, Built):
+        return replace(applier, build=replace(build, objects=objects))
+    return applier

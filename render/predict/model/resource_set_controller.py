@@ -1,0 +1,12 @@
+"""flux-operator's ResourceSet controller.
+
+It applies and prunes with the same github.com/fluxcd/pkg/ssa as kustomize-controller, so it takes
+the same steps. What differs is what the marks and the spec decide, in flux/resource_set.py.
+"""
+
+from render.kube.kinds import RESOURCE_SET
+from render.predict.model.kustomize_controller import finalize, reconcile
+from render.predict.model.simulation import Controller
+from render.predict.resource_sets.builder import ResourceSetBuilder
+
+RESOURCE_SET_CONTROLLER = Controller(RESOURCE_SET, ResourceSetBuilder, reconcile, finalize)

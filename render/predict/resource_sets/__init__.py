@@ -1,0 +1,1 @@
+"""What a ResourceSet generates: its inputs, its templates, and the objects they give."""

@@ -1,0 +1,1 @@
+"""From a Flux source to its artifact."""

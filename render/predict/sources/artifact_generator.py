@@ -1,0 +1,114 @@
+"""Compose an ExternalArtifact from other sources. Mirrors source-watcher's applyCopyOperation."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import bracex
+
+from render.files.paths import clean, join
+from render.flux.sources import source_id
+from render.kube.objects import ObjectId, dig, list_at
+from render.predict.builds import BuildError, OpaqueError
+from render.predict.sources.artifact import Artifact, ArtifactFile
+from render.predict.sources.globs import matcher
+from render.predict.sources.resolver import Resolver
+
+_GLOB = re.compile(r"[*?\[\]]")
+
+
+def generated_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
+    generator = resolver.find(source) if source.kind == "ExternalArtifact" else None
+    if generator is None:
+        return None
+    aliases = {
+        str(dig(item, "alias")): source_id(item, generator.id.namespace)
+        for item in list_at(generator.body, "spec", "sources")
+    }
+    files: dict[str, ArtifactFile] = {}
+    unseen: dict[str, str] = {}
+    outputs = list_at(generator.body, "spec", "artifacts")
+    output = next(item for item in outputs if str(dig(item, "name")) == source.name)
+    for copy in list_at(output, "copy"):
+        alias, _, pattern = str(dig(copy, "from")).removeprefix("@").partition("/")
+        to = str(dig(copy, "to"))
+        destination = clean(to.removeprefix("@artifact"))
+        artifact = None
+        # An artifact that is generated in turn could lead back to this one.
+        if alias in aliases and aliases[alias].kind != "ExternalArtifact":
+            with suppress(OpaqueError):
+                artifact = resolver.artifact(aliases[alias])
+        if artifact is None:
+            unseen[destination] = f"@{alias}, a source of {generator.id} outside this repository"
+            continue
+        if dig(copy, "strategy") == "Extract":
+            unseen[destination] = f"an archive that {generator.id} unpacks"
+            continue
+        into_folder = to.endswith("/") or any(path.startswith(f"{destination}/") for path in files)
+        excluded = [str(item) for item in list_at(copy, "exclude")]
+        pairs = list(_copies(artifact, pattern, destination, into_folder, excluded))
+        if not pairs and dig(copy, "optional") is not True:
+            raise BuildError(f"{generator.id} finds nothing at @{alias}/{pattern}", generator.at)
+        for path, target in pairs:
+            if target in files and dig(copy, "strategy") == "Merge":
+                unseen[target] = f"a merge that {generator.id} makes"
+            files[target] = artifact.files[path]
+    return Artifact(files, unseen)
+
+
+def _copies(
+    artifact: Artifact, pattern: str, destination: str, into_folder: bool, excluded: list[str]
+) -> Iterator[tuple[str, str]]:
+    parts = clean(pattern).split("/")
+    literal = next((depth for depth, part in enumerate(parts) if _GLOB.search(part)), len(parts))
+    root = "/".join(parts[:literal])
+    if literal == len(parts) and root in artifact.files:
+        if not _is_excluded(root, "", excluded):
+            yield root, join(destination, parts[-1]) if into_folder else destination
+        return
+    if literal == len(parts):
+        dropped = posixpath.dirname(root)  # as `cp -r`, which keeps the folder's own name
+    else:
+        dropped = root if parts[literal:] == ["**"] else ""
+    globs = [matcher(part) for part in parts[literal:]]
+    for path in artifact.under(root):
+        names = path.split("/")[literal if root else 0 :]
+        selected = len(names) >= len(globs) and all(
+            matches(name) for matches, name in zip(globs, names, strict=False)
+        )
+        if selected and not _is_excluded(path, root, excluded):
+            yield path, join(destination, path[len(dropped) + bool(dropped) :])
+
+
+def _is_excluded(path: str, root: str, patterns: list[str]) -> bool:
+    """A pattern may name the file, or a folder above it, from the source's root or the copy's."""
+    names = path.split("/")
+    starts = (0, root.count("/") + bool(root))
+    for pattern in patterns:
+        for alternative in _alternatives(pattern):
+            parts = alternative.strip("/").split("/")
+            if len(parts) == 1:
+                parts.insert(0, "**")
+            if any(_leads(parts, names[start:]) for start in starts):
+                return True
+    return False
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """To doublestar `{a}` and `{1..3}` are lists too, so each gains a member that never matches."""
+    try:
+        return bracex.expand(re.sub(r"(?<!\\)}", ",\0}", pattern), keep_escapes=True)
+    except bracex.ExpansionLimitException:
+        raise OpaqueError("an ArtifactGenerator's `exclude` has too many alternatives") from None
+
+
+def _leads(parts: list[str], names: list[str]) -> bool:
+    """Whether a doublestar pattern matches the first few of a path's names."""
+    reached = {0}
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and matcher(part)(names[at])}
+    return bool(reached)

@@ -1,0 +1,1 @@
+"""Sources and charts from other repositories: the cache, and `--fetch`."""

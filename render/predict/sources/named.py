@@ -1,0 +1,35 @@
+"""A source whose files the user has pointed at."""
+
+from functools import lru_cache
+
+from render.files.snapshot import Snapshot
+from render.kube.objects import ObjectId
+from render.predict.options import SourcePlaces
+from render.predict.sources.artifact import Artifact
+from render.predict.sources.checkout import Checkouts
+from render.predict.sources.resolver import Resolver
+
+
+def named_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
+    return _artifact(source, resolver, resolver.options.sources)
+
+
+def proposed_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
+    """Tried last, so that a change cannot point the check away from its own files."""
+    return _artifact(source, resolver, resolver.options.proposed_sources)
+
+
+def _artifact(source: ObjectId, resolver: Resolver, places: SourcePlaces) -> Artifact | None:
+    place = places.get(f"{source.namespace}/{source.name}", places.get(source.name))
+    if place is None:
+        return None
+    repository = resolver.repository(source) if source.kind == "GitRepository" else None
+    if isinstance(place, str):
+        return resolver.checkouts.artifact(place, repository)
+    return _checkouts(place).artifact("", repository)
+
+
+@lru_cache(maxsize=16)
+def _checkouts(other: Snapshot) -> Checkouts:
+    """The same on both sides."""
+    return Checkouts(other, f"{other.label}/")

@@ -1,0 +1,61 @@
+"""From a source's name to its artifact, for one side of one cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from render.flux.sources import GitRepository
+from render.kube.objects import Body, ObjectId, mapping_at
+from render.predict.builds import Manifest, OpaqueError
+from render.predict.options import Options
+from render.predict.sources.artifact import Artifact
+from render.predict.sources.checkout import Checkouts
+
+Provider = Callable[[ObjectId, "Resolver"], Artifact | None]
+"""Gives None, or raises OpaqueError to say why, for a source that it cannot serve."""
+
+
+@dataclass
+class OwnSources:
+    """What is known, from either side of a cluster, of the sources that are this repository."""
+
+    ids: set[ObjectId] = field(default_factory=set)
+    follows: dict[str, set[str]] = field(default_factory=dict)
+    """By address, the revisions that those sources follow."""
+
+
+@dataclass
+class Resolver:
+    providers: Sequence[Provider]
+    checkouts: Checkouts
+    root: str
+    """The folder at which this repository's own artifact starts."""
+    own: OwnSources
+    find: Callable[[ObjectId], Manifest | None]
+    """Looks an object up among those that Flux applies."""
+    options: Options
+    _artifacts: dict[ObjectId, Artifact] = field(default_factory=dict, init=False)
+
+    def artifact(self, source: ObjectId) -> Artifact:
+        """Raises OpaqueError, or BuildError if the source cannot be made."""
+        if source not in self._artifacts:
+            self._artifacts[source] = self._provided(source)
+        return self._artifacts[source]
+
+    def _provided(self, source: ObjectId) -> Artifact:
+        refusal = OpaqueError(f"its source {source} is not this repository")
+        for provide in self.providers:
+            try:
+                if artifact := provide(source, self):
+                    return artifact
+            except OpaqueError as error:
+                refusal = error
+        raise refusal
+
+    def spec(self, source: ObjectId) -> Body | None:
+        if found := self.find(source):
+            return mapping_at(found.body, "spec")
+        return self.checkouts.declared(source) if source.kind == "GitRepository" else None
+
+    def repository(self, source: ObjectId) -> GitRepository | None:
+        spec = self.spec(source)
+        return None if spec is None else GitRepository.parse(spec)

@@ -1,0 +1,1 @@
+"""What the commands do, and all writing of files."""

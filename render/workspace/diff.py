@@ -1,0 +1,24 @@
+"""What `render diff` does."""
+
+from collections.abc import Sequence
+
+from render.predict import acceptance
+from render.predict.judge import predict
+from render.predict.report.content import Report
+from render.workspace.freshness import requiring_fresh
+from render.workspace.opening import open_sides
+from render.workspace.options import ReadingFlags, change_options, with_fetched
+
+
+def diff_report(
+    base: str | None, head: str | None, flags: ReadingFlags, accepted: Sequence[str]
+) -> Report:
+    acceptances = acceptance.from_flags(accepted)
+    before, after = open_sides(base, head)
+    acceptances += acceptance.from_files(before, after)
+    options, on_settings = change_options(flags, before, after)
+    with requiring_fresh(after):
+        verdict = predict(before, after, options)
+    verdict, on_acceptances = acceptance.accept(verdict, acceptances)
+    report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))
+    return with_fetched(report, options)

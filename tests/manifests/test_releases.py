@@ -1,0 +1,42 @@
+"""What a release does after a failure, and the rest of its spec."""
+
+import pytest
+
+RETRY = {"strategy": {"name": "RetryOnFailure"}}
+RELEASE = "releases: {r: {chart: 'oci://r/c', version: 1, %s}}\n"
+UNINSTALLS = [
+    "install: {remediation: {retries: 3}}",
+    "install: {remediation: {retries: -1}}",
+    "install: {remediation: {remediateLastFailure: true}}",
+    "upgrade: {remediation: {retries: 1, strategy: uninstall}}",
+]
+
+
+def spec_of(estate, fields, more=""):
+    return estate.project("app", RELEASE % fields + more).objects()["HelmRelease/app/r"]["spec"]
+
+
+def test_a_release_is_retried_and_never_remediated(estate):
+    spec = spec_of(estate, "spec: {timeout: 10m, install: {crds: Skip}}")
+    assert (spec["install"], spec["upgrade"]) == (RETRY | {"crds": "Skip"}, RETRY)
+    assert spec["timeout"] == "10m"
+
+
+def test_a_rollback_that_is_asked_for_is_not_switched_off_by_the_retry(estate):
+    spec = spec_of(estate, "spec: {upgrade: {remediation: {retries: 2}}}")
+    assert (spec["install"], spec["upgrade"]) == (RETRY, {"remediation": {"retries": 2}})
+
+
+@pytest.mark.parametrize("remediation", UNINSTALLS)
+def test_only_a_reconstructible_release_may_uninstall_after_a_failure(estate, remediation):
+    errors = estate.project("app", RELEASE % f"spec: {{{remediation}}}").errors()
+    assert "would uninstall the release" in errors
+    assert "[marker-against-rule]" in errors
+    spec = spec_of(estate, f"durability: reconstructible, spec: {{{remediation}}}")
+    assert "strategy" not in spec[remediation.partition(":")[0]]
+
+
+def test_a_patch_that_asks_for_it_still_builds_and_is_warned(estate):
+    patch = f"patches: [{{target: HelmRelease/r, merge: {{spec: {{{UNINSTALLS[0]}}}}}}}]"
+    assert spec_of(estate, "", patch)["install"] == {"remediation": {"retries": 3}}
+    assert "warning: projects/app/project.yaml:5:20: a failed install" in estate.ok("build").err

@@ -1,0 +1,119 @@
+"""Sources and charts from another Git repository."""
+
+import json
+import os
+
+import pytest
+
+from render import limits
+from tests.support.charts import chart_files
+from tests.support.commands import git, program, render, write_files
+from tests.support.fetching import LOST_CLAIM, deploy, source, with_kustomization
+from tests.support.loading import bootstrapped
+from tests.support.trees import app, claim, release
+
+
+def following(upstream, spec=None, **ref):
+    return with_kustomization("GitRepository", f"{upstream.url}/repo", ref=ref, **spec or {})
+
+
+@pytest.fixture
+def first(upstream):
+    """The tree that follows the first release, which has a claim."""
+    upstream.commit(deploy(), "v1.0.0")
+    return following(upstream, tag="v1.0.0")
+
+
+@pytest.mark.parametrize("field", ["commit", "name", "semver", "tag", "branch"])
+def test_each_kind_of_ref_is_fetched_and_cached(diff, upstream, first, field):
+    commit = upstream.commit(deploy(with_claim=False), "v2.0.0")
+    refs = {"name": "refs/tags/v2.0.0", "semver": "2.x", "tag": "v2.0.0", "branch": "main"}
+    head = following(upstream, **{field: refs.get(field, commit)})
+    found = diff(first, head, "--fetch")
+    assert (found.lost, found.complete) == (LOST_CLAIM, True)
+    upstream.requests.clear()
+    assert (diff(first, head).lost, upstream.requests) == (LOST_CLAIM, [])
+
+
+def test_a_branch_is_resolved_again(diff, upstream, first):
+    head = following(upstream, branch="main")
+    assert diff(first, head, "--fetch").lost == []
+    commit = upstream.commit(deploy(with_claim=False))
+    found = diff(first, head, "--fetch")
+    assert (found.lost, found.resolved) == (LOST_CLAIM, [("main", f"main@{commit[:12]}")])
+
+
+def test_its_ignore_rules_and_links_count_as_for_flux(diff, upstream, first):
+    (upstream.folder / "deploy/link.yaml").symlink_to("object.yaml")
+    upstream.commit({"deploy/other.yaml": json.dumps(claim("other"))})
+    head = following(upstream, {"ignore": "object.yaml"}, branch="main")
+    assert diff(first, head, "--fetch").lost == LOST_CLAIM
+
+
+def test_a_submodule_is_not_fetched(diff, upstream, first):
+    commit = git(upstream.folder, "rev-parse", "HEAD")
+    git(upstream.folder, "update-index", "--add", "--cacheinfo", f"160000,{commit},deploy/inner")
+    git(upstream.folder, "commit", "--quiet", "--message=submodule")
+    found = diff(first, following(upstream, {"recurseSubmodules": True}, branch="main"), "--fetch")
+    assert (found.complete, "a Git submodule" in found.said) == (False, True)
+
+
+def test_a_chart_in_it_is_opened(diff, upstream):
+    program("helm")
+    wiki, trees = release(chart="."), []
+    wiki["spec"]["chart"]["spec"]["sourceRef"] = {"kind": "GitRepository", "name": "elsewhere"}
+    for version, template in (("1.0.0", json.dumps(claim())), ("2.0.0", "")):
+        upstream.commit(chart_files({"templates/a.yaml": template}, version=version), version)
+        repository = source("GitRepository", f"{upstream.url}/repo", ref={"tag": version})
+        trees.append(bootstrapped(app(repository, wiki)))
+    assert diff(*trees, "--fetch").lost == LOST_CLAIM
+
+
+def test_gits_own_credentials_are_used(diff, upstream, first, home, monkeypatch):
+    upstream.commit(deploy(with_claim=False))
+    upstream.login, head = "ada:x", following(upstream, branch="main")
+    assert "git fails: could not read Username" in diff(first, head, "--fetch").said
+    helper = '[credential]\nhelper = "!f() { echo username=ada; echo password=x; }; f"\n'
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write_files(home, {"git": helper}) / "git"))
+    assert diff(first, head, "--fetch").lost == LOST_CLAIM
+
+
+@pytest.mark.parametrize(
+    ("ref", "cause"),
+    [
+        ({"branch": "gone"}, "it has no such branch"),
+        ({"semver": "9.x"}, "it has no such tag"),
+        ({"commit": "--upload-pack=x"}, "a commit has to be written in full"),
+        ({"commit": "1" * 40}, "git fails"),
+    ],
+)
+def test_a_missing_revision_is_an_incomplete_report(diff, upstream, first, ref, cause):
+    found = diff(first, following(upstream, **ref), "--fetch")
+    assert (found.complete, found.lost, cause in found.said) == (False, [], True)
+
+
+def test_a_local_repository_is_never_read(diff, upstream, first):
+    head = with_kustomization("GitRepository", f"file://{upstream.folder}", ref={"branch": "main"})
+    assert "not a plain http, https, oci or ssh one" in diff(first, head, "--fetch").said
+
+
+def test_a_redirect_is_not_followed(diff, other, upstream, first):
+    other.pages["/repo/info/refs"] = 302, {"Location": f"{upstream.url}/repo/info/refs"}, b""
+    found = diff(*(following(other, branch=name) for name in "ab"), "--fetch")
+    assert ("302" in found.said, upstream.requests) == (True, [])
+
+
+def test_a_large_repository_is_refused(diff, upstream, first, monkeypatch):
+    monkeypatch.setattr(limits, "SOURCE_BYTES", limits.MIB)
+    upstream.commit({"zeros": bytes(2 * limits.MIB)})
+    found = diff(first, following(upstream, branch="main"), "--fetch")
+    assert "larger than the limit of 1 MiB" in found.said
+
+
+def test_an_audit_lists_its_data_and_fixes_none_of_its_files(first, sides):
+    [folder] = sides(first)
+    before = sorted(os.walk(folder))
+    report = render("audit", folder, "--fetch", "--fix", "--format=json").json
+    assert [row["id"] for row in report["data"]] == LOST_CLAIM
+    assert "not in this checkout" in report["findings"][0]["fix"]
+    assert sorted(os.walk(folder)) == before

@@ -1,0 +1,142 @@
+"""The base is not the cluster where Flux could not apply it."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.charts import chart_files
+from tests.support.commands import git, program, render, write_files
+from tests.support.loading import bootstrapped, contents, judge
+from tests.support.trees import (
+    ENTRY,
+    IGNORE,
+    MARK,
+    ONCE,
+    app,
+    claim,
+    config,
+    flux,
+    release,
+    workload,
+)
+
+
+def blocked(how, *objects):
+    """The Kustomization `app` with those objects, and unable to apply them."""
+    return {
+        "suspended": app(config(), *objects, suspend=True),
+        "broken": app(config(), config(), *objects),
+        "refused": app(config(namespace=None), *objects),
+        "dangling": app(config(), *objects, after=["gone"]),
+    }[how]
+
+
+OBSTACLES = pytest.mark.parametrize("how", ["suspended", "broken", "refused", "dangling"])
+
+
+def last_of(history, folder, files=None):
+    """The report on the last of these commits, which all have `files` too."""
+    git(folder, "init", "-q")
+    for tree in history:
+        for inner in (path for path in folder.iterdir() if path.name != ".git"):
+            shutil.rmtree(inner)
+        write_files(folder, contents(bootstrapped(tree)) | (files or {}))
+        git(folder, "add", "-A")
+        git(folder, "commit", "-qm", "change", "--allow-empty")
+    report = render("diff", "HEAD~1", "HEAD", "--format", "json", cwd=folder).json
+    alarms = (f for f in report["findings"] if f["severity"] != "note")
+    return {f"{f['code']} {f['id'].rpartition('/')[2]}" for f in alarms}, report["complete"]
+
+
+@OBSTACLES
+def test_without_history_a_mark_behind_an_obstacle_spares_nothing(how):
+    result = judge(blocked(how, claim(notes=MARK)), app(config()))
+    assert (result.errors, result.warnings) == ({"data-loss pg"}, {"not-analysed app"})
+    assert not result.verdict.complete
+
+
+@OBSTACLES
+def test_history_shows_that_the_mark_came_too_late(how, tmp_path):
+    history = [app(config(), claim()), blocked(how, claim()), blocked(how, claim(notes=MARK))]
+    alarms, complete = last_of([*history, app(config())], tmp_path)
+    assert (alarms, complete) == ({"data-loss pg", "change-skipped app"}, True)
+
+
+@OBSTACLES
+def test_history_shows_that_the_mark_came_in_time(how, tmp_path):
+    history = [app(config(), claim(notes=MARK)), blocked(how, claim(notes=MARK)), app(config())]
+    assert last_of(history, tmp_path) == ({"orphaned pg"}, True)
+
+
+@OBSTACLES
+def test_history_shows_the_removals_that_waited(how, tmp_path):
+    child = {"child": [claim()]}
+    history = [app(config(), flux("child")) | child, blocked(how, flux("child")) | child]
+    alarms, _ = last_of([*history, blocked(how), app(config())], tmp_path)
+    assert alarms == {"data-loss pg", "change-skipped app"}
+
+
+def test_a_dependant_has_waited_too(tmp_path):
+    def fleet(suspend, *objects):
+        kustomizations = [flux("a", suspend=suspend), flux("b", after=["a"])]
+        return {ENTRY: kustomizations, "a": [config(namespace="other")], "b": list(objects)}
+
+    history = [fleet(False, claim()), fleet(True, claim()), fleet(True), fleet(False)]
+    assert last_of(history, tmp_path)[0] == {"data-loss pg", "change-skipped a"}
+
+
+def test_a_dependency_that_stays_missing_may_be_someone_elses():
+    result = judge(blocked("dangling", claim(notes=MARK)), blocked("dangling"))
+    assert result.errors == set()
+
+
+def test_undoing_a_refused_edit_passes_where_history_shows_it(tmp_path):
+    good, bad = app(workload()), app(workload(app="other"))
+    assert judge(bad, good).errors == {"apply-rejected db"}
+    assert last_of([good, bad, bad, good], tmp_path) == (set(), True)
+    assert last_of([bad], tmp_path)[0] == {"apply-rejected db"}
+
+
+def test_undoing_a_refused_upgrade_passes_and_trying_it_again_blocks(tmp_path):
+    program("helm")
+    templates = {"templates/db.yaml": json.dumps(workload(app="{{ .Values.app }}"))}
+    source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+
+    def tree(selects):
+        wiki = release(values={"app": selects})
+        wiki["spec"]["chart"]["spec"]["sourceRef"] = source
+        return app(wiki)
+
+    chart = {f"wiki/{path}": text for path, text in chart_files(templates).items()}
+    assert last_of(map(tree, "aba"), tmp_path, chart) == (set(), True)
+    assert last_of([tree("b")], tmp_path, chart)[0] == {"apply-rejected db"}
+
+
+def test_a_refused_edit_still_blocks_with_history(tmp_path):
+    history = [app(workload(replicas=2)), app(workload()), app(workload(app="other"))]
+    assert last_of(history, tmp_path)[0] == {"apply-rejected db"}
+
+
+@pytest.mark.parametrize(
+    ("first", "alarm"), [(claim(notes=ONCE), "data-loss"), (claim(notes=ONCE | MARK), "orphaned")]
+)
+def test_history_shows_whether_a_skipped_object_got_its_mark(first, alarm, tmp_path):
+    history = [app(first), app(claim(notes=ONCE | MARK)), app(config())]
+    assert last_of(history, tmp_path)[0] == {f"{alarm} pg"}
+
+
+def test_a_marker_that_only_git_has_spares_nothing():
+    assert judge(app(claim(notes=IGNORE)), app()).errors == {"data-loss pg"}
+
+
+def test_what_rests_on_a_mark_says_how_to_check_it():
+    check = "kubectl -n data get persistentvolumeclaim pg -o yaml"
+    assert check in judge(app(claim(notes=MARK)), app()).finding("orphaned", "pg").fix
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim(notes=MARK)], "b": []}
+    moved = judge(base, base | {"a": [], "b": base["a"]})
+    assert (moved.alarms, check in moved.finding("move-race", "pg").fix) == (set(), True)
+    assert (
+        check
+        not in judge(app(claim(), prune=False), app(prune=False)).finding("orphaned", "pg").fix
+    )

@@ -1,0 +1,44 @@
+"""Trees that take a chart or a source from elsewhere."""
+
+import json
+
+from tests.support.charts import archive, chart_files
+from tests.support.loading import bootstrapped
+from tests.support.trees import ENTRY, app, claim, config, flux, release, thing
+
+LOST_CLAIM = ["PersistentVolumeClaim/data/pg"]
+
+
+def source(kind, url, **spec):
+    return thing("source.toolkit.fluxcd.io/v1", kind, "elsewhere", spec={"url": url} | spec)
+
+
+def packaged(version, with_claim=True, **files):
+    objects = {"templates/object.yaml": json.dumps(claim() if with_claim else config())}
+    return archive(chart_files(objects | files, "wiki", version), "wiki")
+
+
+def with_release(url, version, **spec):
+    reference = {"kind": "HelmRepository", "name": "elsewhere"}
+    wiki = release()
+    wiki["spec"]["chart"]["spec"] |= {"version": version, "sourceRef": reference}
+    return bootstrapped(app(source("HelmRepository", url, **spec), wiki))
+
+
+def with_chart_ref(url, **spec):
+    wiki = release(chart=None, chartRef={"kind": "OCIRepository", "name": "elsewhere"})
+    return bootstrapped(app(source("OCIRepository", url, **spec), wiki))
+
+
+def with_kustomization(kind, url, **spec):
+    reference = {"kind": kind, "name": "elsewhere", "namespace": "data"}
+    foreign = flux("foreign", "deploy", sourceRef=reference)
+    return bootstrapped({ENTRY: [source(kind, url, **spec), foreign]})
+
+
+def deploy(with_claim=True):
+    return {"deploy/object.yaml": json.dumps(claim() if with_claim else config())}
+
+
+def allowing(*hosts):
+    return {".render-settings.yaml": {"fetchHosts": list(hosts)}}

@@ -14,3 +14,9 @@ def join(folder: str, name: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def folders_above(path: str) -> list[str]:
+    """List the folders that hold a path, from the root down."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts))]

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from render.graph import reachable
 from render.kube.fields import FieldPath, dotted
 from render.kube.quantities import parse_quantity
 
@@ -67,12 +68,14 @@ def last_release_with(api_version: str, kind: str) -> str | None:
 
 def type_schema(type_name: str) -> Schema:
     """A type's JSON Schema, with all that it refers to under `$defs`."""
-    needed: dict[str, Any] = {}
-    pending = [type_name]
-    while pending:
-        if (name := pending.pop()) not in needed:
-            needed[name] = _SCALARS.get(name) or _definitions(_NEWEST)[name]
-            pending += re.findall(r'"#/\$defs/([^"]+)"', json.dumps(needed[name]))
+
+    def schema(name: str) -> Schema:
+        return _SCALARS.get(name) or _definitions(_NEWEST)[name]
+
+    def referred(name: str) -> list[str]:
+        return re.findall(r'"#/\$defs/([^"]+)"', json.dumps(schema(name)))
+
+    needed = {name: schema(name) for name in reachable([type_name], referred)}
     return {**needed[type_name], "$defs": needed}
 
 

@@ -31,7 +31,7 @@ from render.predict.model.state import Cause
 from render.predict.verdict import Finding, FindingCode, Severity
 
 
-def _how_to_check(reason: str) -> str:
+def _how_to_open(reason: str) -> str:
     if NOT_AVAILABLE in reason:
         return "To open the chart, have helm on PATH and pass `--fetch` or `--charts DIR`."
     return "Remove that cause and run again, or compare `helm template` of both sides by hand."
@@ -95,7 +95,7 @@ def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
                 FindingCode.NOT_ANALYSED,
                 Severity.NOTE,
                 message,
-                _how_to_check(added.build.reason),
+                _how_to_open(added.build.reason),
             )
     for key, before in result.base.appliers.items():
         if key.id.group_kind != HELM_RELEASE:
@@ -130,7 +130,7 @@ def _not_analysed(release: _Release, new: Hints, reason: str) -> Finding:
         FindingCode.NOT_ANALYSED,
         Severity.WARNING if doubt else Severity.NOTE,
         f"changes, and its chart is not analysed: {reason}.{f' {doubt}.' if doubt else ''}",
-        _how_to_check(reason),
+        _how_to_open(reason),
     )
 
 

@@ -8,7 +8,8 @@ from operator import itemgetter
 
 from render.kube.kinds import CLAIM, HELM_RELEASE, STATEFUL_SET
 from render.kube.marks import BACKUP_OF
-from render.kube.objects import Body, ObjectId, annotations, dig, list_at, mapping_at, pod_spec
+from render.kube.objects import ObjectId, annotations, dig, list_at, mapping_at, pod_spec
+from render.kube.stateful_sets import claim_templates
 from render.predict.findings.data_loss import sized_templates
 from render.predict.findings.release_hints import hints_of
 from render.predict.findings.wording import finding, its_data, listed, why_disposable
@@ -113,13 +114,13 @@ def stateful_set_replaced(result: ClusterResult) -> Iterator[Finding]:
             continue
         if any(container in result.risks for container in result.containers(changed.key)):
             continue
-        old = _templates(changed.before.body)
+        old = set(claim_templates(changed.before.body))
         if changed.after:
-            new = _templates(changed.after.body)
+            new = set(claim_templates(changed.after.body))
             heir = changed.key if old - new and new - old else None
         else:
             others = merge(*(alike[trait] for trait in _traits(result.base, changed.key)))
-            heirs = (key for key in others if old & _templates(result.head.body(key)))
+            heirs = (key for key in others if old & {*claim_templates(result.head.body(key))})
             heir = next((key for key in heirs if _succeeds(result, key, changed)), None)
         if heir:
             yield finding(
@@ -144,10 +145,6 @@ def stateful_set_replaced(result: ClusterResult) -> Iterator[Finding]:
                 "Flux never deletes them. Delete them by hand once the data is not needed.",
                 intended=why_disposable(changed.before.body),
             )
-
-
-def _templates(body: Body) -> set[str]:
-    return {str(dig(t, "metadata", "name")) for t in list_at(body, "spec", "volumeClaimTemplates")}
 
 
 def _is_new_and_empty(changed: ObjectResult) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from render.graph import edges_of, reachable
 from render.kube.kinds import HELM_RELEASE
 from render.predict.builds import Failed
 from render.predict.findings.wording import ALREADY_SO, finding, listed
 from render.predict.load.tree import Key
-from render.predict.model.graph import edges_of
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
@@ -140,13 +140,7 @@ def circular_dependency(result: ClusterResult) -> Iterator[Finding]:
 
 def waiting_for(result: ClusterResult, applier: Key) -> list[Key]:
     """List the appliers that depend on this one, however indirectly."""
-    found = dict.fromkeys(queue := [applier])
-    for stopped in queue:
-        for dependant in result.head.dependants.get(stopped, ()):
-            if dependant not in found:
-                found[dependant] = None
-                queue.append(dependant)
-    return queue[1:]
+    return list(reachable([applier], lambda key: result.head.dependants.get(key, ())))[1:]
 
 
 def stuck_behind(result: ClusterResult, applier: Key) -> str:

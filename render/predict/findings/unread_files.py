@@ -12,17 +12,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from render.diagnostics import Position
-from render.files.paths import clean, is_within, join
+from render.files.paths import folders_above, is_within, join
 from render.files.snapshot import Snapshot, changed_paths
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared
+from render.graph import reachable
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import Body, ObjectId, dig, group_kind, list_at, object_id
 from render.layout import PINS, PLATFORM_FILES, PROJECTS
 from render.predict.builds import Built, Deferred, Failed, Manifest, Opaque
 from render.predict.findings.wording import is_precious, why_disposable
 from render.predict.helm.hints import own_storage
-from render.predict.kustomize.kustomization_file import NAMES
+from render.predict.kustomize.kustomization_file import NAMES, listed_paths
 from render.predict.load.tree import Applier
 from render.predict.model.result import ClusterResult
 from render.predict.sources.sourceignore import kept_paths
@@ -112,7 +113,7 @@ class _Files:
             return self._unread[path]
         if path in self._analysed or path.endswith(".md"):
             return None
-        sides, folders = (self._base, self._head), list(_folders_above(path))
+        sides, folders = (self._base, self._head), folders_above(path)[::-1]
         if self._head.focus and not any(is_within(path, one.root) for one in self._results):
             return None  # another estate's
         if any(_is_spec_input(side, path, folders) for side in sides):
@@ -150,12 +151,13 @@ class _Files:
     def _unlisted(self, path: str) -> Iterator[Manifest]:
         """The objects in whatever a kustomization file no longer lists."""
         if posixpath.basename(path) in NAMES:
-            pending = sorted(_listed(self._base, path) - _listed(self._head, path))
-            for place in pending:
+            dropped = sorted(_listed(self._base, path) - _listed(self._head, path))
+            for place in reachable(dropped, self._listed_in):
                 for found in _objects(self._base, place) if place not in self._changed else ():
                     yield replace(found, at=Position(path))
-                for name in NAMES:
-                    pending += sorted(_listed(self._base, join(place, name)).difference(pending))
+
+    def _listed_in(self, folder: str) -> list[str]:
+        return sorted(path for name in NAMES for path in _listed(self._base, join(folder, name)))
 
 
 def _stake(result: ClusterResult, old: Manifest, staying: dict[ObjectId, Manifest]) -> str | None:
@@ -195,12 +197,8 @@ def _objects(side: Snapshot, path: str) -> list[Manifest]:
 
 
 def _listed(side: Snapshot, path: str) -> set[str]:
-    return {
-        clean(join(posixpath.dirname(path), str(item)))
-        for fields, _ in _documents(side, path)
-        for field in ("resources", "bases", "components")
-        for item in list_at(fields, field)
-    }
+    folder = posixpath.dirname(path)
+    return {item for fields, _ in _documents(side, path) for item in listed_paths(fields, folder)}
 
 
 def _is_spec_input(side: Snapshot, path: str, folders: list[str]) -> bool:
@@ -211,11 +209,6 @@ def _is_spec_input(side: Snapshot, path: str, folders: list[str]) -> bool:
                 inner = path[len(folder) :].lstrip("/")
                 return inner.partition("/")[0] in (PROJECTS, PINS) or os.fsencode(inner) in text
     return False
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        yield (path := posixpath.dirname(path))
 
 
 def _nearness(result: ClusterResult, path: str) -> int:

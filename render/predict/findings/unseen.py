@@ -6,10 +6,9 @@ from render.kube.data import data_kind
 from render.kube.kinds import HELM_RELEASE, SECRET, is_known
 from render.kube.objects import dig, mapping_at
 from render.kube.references import products
-from render.predict.builds import Built, Opaque, gaps_of
+from render.predict.builds import Built, Opaque, gaps_of, unseen_objects
 from render.predict.findings.wording import finding, listed, why_disposable
 from render.predict.load.tree import Key
-from render.predict.model.index import Version
 from render.predict.model.result import ClusterResult
 from render.predict.sources.fetched import is_fetched
 from render.predict.verdict import Action, Finding, FindingCode, Severity
@@ -34,8 +33,11 @@ def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
                 yield _unseen(result, key, message, "Check with `helm get manifest` what it holds.")
             continue  # release_hints.py tells of the rest
         old_gaps = gaps_of(before.build) if before else ()
-        if before and not is_listed and (reason := _blindness(before)):
-            is_dropped = after and len(_hidden(after)) < len(_hidden(before)) and not after.failure
+        hidden = unseen_objects(before.build) if before else []
+        if before and not is_listed and (reason := before.failure or next(iter(hidden), None)):
+            is_dropped = (
+                after and not after.failure and len(unseen_objects(after.build)) < len(hidden)
+            )
             if key in result.risks or (is_dropped and not before.failure):
                 message = f"may delete objects that could not be seen: {reason}."
                 yield _unseen(result, key, message, _LOOK, removal=True)
@@ -99,16 +101,6 @@ def unseen_secrets(result: ClusterResult) -> Iterator[Finding]:
         applied = (key for by in readers[secret] for key in result.head.appliers[by].objects)
         may_rename = any("${" in str(k) and result.owns_data(result.head.body(k)) for k in applied)
         yield _unseen(result, makers[secret], message, fix, removal=may_rename)
-
-
-def _hidden(version: Version) -> list[str]:
-    if isinstance(version.build, Opaque):
-        return [version.build.reason]
-    return [gap.reason for gap in gaps_of(version.build) if gap.hides_objects]
-
-
-def _blindness(version: Version) -> str | None:
-    return version.failure or next(iter(_hidden(version)), None)
 
 
 def never_settles(result: ClusterResult) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from render.files.paths import clean, is_within, join
+from render.files.paths import clean, folders_above, is_within, join
 from render.files.snapshot import YAML_SUFFIXES
 from render.flux.kustomization import Kustomization
 from render.kube.objects import Body, list_at
@@ -35,9 +35,8 @@ def _scan(artifact: Artifact, folder: str) -> list[str]:
     units = {posixpath.dirname(name) for name in names if name.rpartition("/")[2] in NAMES}
     found: set[str] = set()
     for name in names:
-        parts = name.split("/")
-        above = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-        if units and (unit := next((parent for parent in above if parent in units), None)):
+        above = folders_above(name)[1:] if units else []
+        if unit := next((parent for parent in above if parent in units), None):
             found.add(unit)
         elif name.endswith(YAML_SUFFIXES):
             found.add(name)

@@ -1,11 +1,12 @@
 """A kustomization.yaml: its fields, and what a Flux Kustomization adds to it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from render.diagnostics import InputError, Position
+from render.files.paths import clean, join
 from render.kube.objects import Body, list_at
 from render.predict.builds import BuildError
 from render.yaml.reader import LENIENT, read_documents, read_values
@@ -68,6 +69,12 @@ def read_fields(data: bytes, file: str, *, is_root: bool) -> KustomizationFields
         expected = " or ".join(f"{version} {name}" for name, version in _VERSIONS.items())
         raise BuildError(f"{file} must be a {expected}", Position(file))
     return fields
+
+
+def listed_paths(fields: object, folder: str) -> Iterator[str]:
+    """List the resources and components of a file in that folder, as paths from the root."""
+    for field in ("resources", "bases", "components"):
+        yield from (clean(join(folder, str(item))) for item in list_at(fields, field))
 
 
 def is_resource_list(fields: KustomizationFields) -> bool:

@@ -7,6 +7,7 @@ changes waits for it, and its Mentions show that it shares no namespace or name 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from render.graph import reachable
 from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
 from render.kube.objects import ObjectId, dig, is_same
 from render.predict.builds import Deferred, Manifest, Touched, known_objects
@@ -47,7 +48,12 @@ def needed_builds(base: Appliers, head: Appliers, interim: Sequence[Applier]) ->
     searches = (len(touched.namespaces) + len(touched.names)) * len(deferred)
     if searches > _MAX_SEARCHES or _unknown_dependencies(head) - _unknown_dependencies(base):
         return set(deferred)
-    awaited = _awaited(edited | unsettled, base, head)
+    awaited = set(
+        reachable(
+            edited | unsettled,
+            lambda key: [on for one in pairs.get(key, ()) if one for on in one.dependencies],
+        )
+    )
     return {key for key, text in deferred.items() if key in awaited or text.may_bear_on(touched)}
 
 
@@ -91,17 +97,6 @@ def _may_be_deleted(appliers: Appliers, changed: list[Manifest], unsettled: set[
 def _unknown_dependencies(side: Appliers) -> set[Key]:
     """Whether a new one can exist depends on what any build at all may hide."""
     return {key for applier in side.values() for key in applier.dependencies} - side.keys()
-
-
-def _awaited(waiting: set[Key], *sides: Appliers) -> set[Key]:
-    """Those appliers, and all that they depend on."""
-    found, pending = set(waiting), list(waiting)
-    for key in pending:
-        for applier in filter(None, (side.get(key) for side in sides)):
-            more = set(applier.dependencies) - found
-            found |= more
-            pending += more
-    return found
 
 
 def _namespaces(found: Manifest) -> Iterator[str]:

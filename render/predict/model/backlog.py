@@ -15,6 +15,7 @@ from render.flux.applier import Removal
 from render.flux.helm_release import Remediation
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared, without_marks
+from render.graph import reachable
 from render.kube.objects import ObjectId, is_same
 from render.predict.builds import Built, Failed, Manifest, Manifests, known_objects
 from render.predict.helm.builder import BuiltRelease
@@ -168,14 +169,10 @@ class _Base:
             yield earlier, found
 
     def _with_dependants(self, key: Key) -> tuple[Key, ...]:
-        stuck = [key]
-        for waited_for in stuck:
-            stuck += (
-                other
-                for other, old in self._base.items()
-                if other not in stuck and waited_for in old.dependencies
-            )
-        return tuple(stuck)
+        def dependants(on: Key) -> list[Key]:
+            return [other for other, old in self._base.items() if on in old.dependencies]
+
+        return tuple(reachable([key], dependants))
 
     def _last_applied(self, key: Key, stuck: tuple[Key, ...]) -> tuple[str | None, Appliers]:
         undone = self._undone.get(key)
@@ -192,17 +189,9 @@ class _Base:
         """What came later stays in: if we are wrong about the obstacle, it is live."""
         then = earlier.get(old.key)
         objects = {**known_objects(old.build), **(known_objects(then.build) if then else {})}
-        found = {old.key: _with_objects(old, objects)}
-        for _ in earlier:  # the appliers that it has yet to prune, and theirs
-            more = {
-                key: child
-                for key, child in earlier.items()
-                if child.parent in found and key not in found and key not in self._base
-            }
-            if not more:
-                break
-            found |= more
-        return found
+        gone = {key: one for key, one in earlier.items() if key not in self._base}
+        unpruned = reachable([old.key], lambda by: [key for key in gone if gone[key].parent == by])
+        return {key: gone.get(key) or _with_objects(old, objects) for key in unpruned}
 
     def _unmarked(self, old: Applier) -> Applier:
         bare = {

@@ -11,6 +11,7 @@ from render.flux.applier import ApplierSpec
 from render.flux.kustomization import Kustomization
 from render.flux.markers import KUSTOMIZE_MARKS, Marks
 from render.flux.sources import FLUX_SYSTEM
+from render.graph import edges_of
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, NAMESPACED, SECRET
 from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import Body, ObjectId, annotations, is_same, is_sops_encrypted
@@ -19,7 +20,6 @@ from render.predict.builds import Deferred, Failed, Manifest, Opaque, known_obje
 from render.predict.load.tree import NOBODY, Applier, Key, Transition, target_of
 from render.predict.model.apiserver.cascade import Cascades
 from render.predict.model.apiserver.dry_runs import DryRuns
-from render.predict.model.graph import edges_of
 from render.predict.model.ignore import keep_live_values
 from render.predict.model.index import Copies, Index, Version
 from render.predict.model.state import Copy, LiveState, Refusal

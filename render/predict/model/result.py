@@ -6,6 +6,7 @@ from functools import cached_property
 
 from render.diagnostics import Position
 from render.flux.applier import ApplierSpec, Removal
+from render.graph import reachable
 from render.kube.data import holds_data, retaining_switch
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, ObjectId, group_kind, object_id
@@ -168,16 +169,9 @@ class ClusterResult:
 
     def suspension_behind(self, applier: Key) -> Key | None:
         """The suspended applier that it is, or waits for."""
-        pending = [applier]
-        for key in pending:
-            now = self._generation(key)
-            if now and now.spec.suspend:
+        for key in reachable([applier], self._awaited):
+            if (spec := self.spec(key)) and spec.suspend:
                 return key
-            waits = set(self.head.owners.get(key, ()) if not now or now.stale else ())
-            for dependency in now.dependencies if now else ():
-                if not self._whole.is_ready(self._settled, dependency):
-                    waits.add(dependency.on)
-            pending += sorted(waits.difference(pending))
         return None
 
     def may_exist_unseen(self, dependency: Key, dependant: Key) -> bool:
@@ -280,6 +274,14 @@ class ClusterResult:
         exists = applier in self._settled.status
         return self._whole.generation(self._settled, applier) if exists else None
 
+    def _awaited(self, applier: Key) -> list[Key]:
+        """List the parents that have yet to update it, and its dependencies that are not ready."""
+        now = self._generation(applier)
+        parents = self.head.owners.get(applier, ()) if not now or now.stale else ()
+        needs = now.dependencies if now else ()
+        unready = (need.on for need in needs if not self._whole.is_ready(self._settled, need))
+        return sorted({*parents, *unready})
+
     def _is_held(self, applier: Key) -> bool:
         """Whether it fails to carry out what the head asks of it."""
         now = self._generation(applier)
@@ -289,13 +291,10 @@ class ClusterResult:
     def _managed(self) -> dict[Key, Key]:
         """Each object that the head's entries still reach, and the applier that lists it."""
         found: dict[Key, Key] = {}
-        appliers = list(self.head.entries)
-        for applier in appliers:
-            for key in self._settled.inventory.get(applier, ()):
-                if key not in found:
-                    found[key] = applier
-                    if key in self._settled.inventory:
-                        appliers.append(key)
+        inventory = self._settled.inventory
+        for applier in reachable(self.head.entries, lambda key: inventory.get(key, ())):
+            for key in inventory.get(applier, ()):
+                found.setdefault(key, applier)
         return found
 
     def _refusals(self) -> Iterator[tuple[Key, tuple[Key, Refusal]]]:

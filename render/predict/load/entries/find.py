@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from render.diagnostics import Position
-from render.files.paths import clean, is_within, join
+from render.files.paths import clean, folders_above, is_within, join
 from render.files.snapshot import FileType, Snapshot
 from render.flux.kustomization import Kustomization
 from render.flux.sources import FLUX_SYSTEM
@@ -188,8 +188,7 @@ def _synced(snapshot: Snapshot, sync: Body, namespace: str, at: Position) -> Ent
 
 def _root_for(snapshot: Snapshot, file: str, path: str) -> str:
     """The repository's root, unless the file belongs to a copy of a repository nested in it."""
-    parts = file.split("/")
-    roots = ["/".join(parts[:depth]) for depth in range(len(parts))]
+    roots = folders_above(file)
     around = (root for root in roots if is_within(file, join(root, path)))
     beside = (root for root in roots if has_folder(snapshot, join(root, path)))
     return next(around, None) or (next(beside, "") if not is_within(file, path) else "")

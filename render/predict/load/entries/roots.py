@@ -7,15 +7,16 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
-from render.files.paths import clean, is_within, join
+from render.files.paths import clean, folders_above, is_within, join
 from render.files.snapshot import Snapshot
 from render.flux.kustomization import Kustomization
+from render.graph import reachable
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import ObjectId, dig, group_kind, list_at, object_id
 from render.layout import PINS, PROJECTS, RENDERED, RENDERED_CLUSTERS
 from render.predict.builds import Manifest
 from render.predict.kustomize.documents import scoped_manifest
-from render.predict.kustomize.kustomization_file import NAMES
+from render.predict.kustomize.kustomization_file import NAMES, listed_paths
 from render.predict.load.entries.find import KUSTOMIZATION_API, Entry, has_folder, unnamed_entry
 from render.predict.verdict import FoundBy
 from render.yaml.search import read_loosely
@@ -81,7 +82,7 @@ class RootFinder:
         """The files that lie in no folder to which the declared entries lead."""
         inside: dict[str, list[str]] = defaultdict(list)
         for file in self._paths:
-            for folder in _ancestors(file):
+            for folder in folders_above(file):
                 inside[folder].append(file)
         left = dict.fromkeys(self._paths)
         for entry in declared:
@@ -99,9 +100,8 @@ class RootFinder:
         for file in self._snapshot.paths:
             folder, name = posixpath.split(file)
             for fields, _ in read_loosely(self._snapshot.read(file), file) if name in NAMES else ():
-                for field in ("resources", "bases", "components"):
-                    for item in list_at(fields, field):
-                        listed_by[clean(join(folder, str(item)))].add(folder)
+                for path in listed_paths(fields, folder):
+                    listed_by[path].add(folder)
                 patches = [dig(patch, "path") for patch in list_at(fields, "patches")]
                 for item in (*patches, *list_at(fields, "patchesStrategicMerge")):
                     parts.add(clean(join(folder, str(item))))
@@ -114,11 +114,7 @@ class RootFinder:
         listed_by, parts = self._listings
         if file not in listed_by:
             return set() if file in parts else {posixpath.dirname(file)}
-        folders = set(listed_by[file])
-        pending = list(folders)
-        for folder in pending:
-            pending += listed_by.get(folder, set()) - folders
-            folders.update(pending)
+        folders = reachable(listed_by[file], lambda folder: listed_by.get(folder, ()))
         return {folder for folder in folders if folder not in listed_by and folder not in parts}
 
     def _has_kustomization(self, folder: str) -> bool:
@@ -188,7 +184,7 @@ class RootFinder:
         """The repository's root, unless more of the paths lead somewhere from a folder below it."""
         paths = {spec.path for _, spec in self._kustomizations(files)}
         return max(
-            (*_ancestors(folder), folder),
+            (*folders_above(folder), folder),
             key=lambda root: sum(self._depth_found(root, path) for path in paths),
         )
 
@@ -200,18 +196,12 @@ class RootFinder:
         return 0 if needs_all and depth < len(parts) else depth
 
 
-def _ancestors(path: str) -> list[str]:
-    """From the root down."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(len(parts))]
-
-
 def _leading_to(path: str, folder: str, near: str) -> tuple[str, str] | None:
     """A root above `near`, and what `path` comes to there, if the folder lies in that."""
     literals = re.split(r"\$\{[^}]*\}", path)
     if literals[0] and literals[0] in folder:
         pattern = re.compile("[^/]+".join(map(re.escape, literals)) + "(?=/|$)")
-        for root in _ancestors(near):
+        for root in folders_above(near):
             if is_within(folder, root) and (
                 found := pattern.match(folder[len(root) :].lstrip("/"))
             ):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from render.graph import reachable
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
 from render.predict.builds import Built
@@ -65,13 +66,12 @@ class DryRuns:
         base, head = self._base, self._head
         if applier in base.appliers and not isinstance(base.appliers[applier].build, Built):
             return set()  # it may have applied the CRD long ago
-        found: set[Key] = set()
-        for each in (pending := [applier]):
+
+        def earlier(each: Key) -> list[Key]:
             parents = head.owners.get(each, ()) if base.copy(each) is not head.copy(each) else ()
-            earlier = {*head.dependencies.get(each, ()), *parents}
-            pending += earlier - found
-            found |= earlier
-        return found - {applier}
+            return [*head.dependencies.get(each, ()), *parents]
+
+        return set(reachable([applier], earlier)) - {applier}
 
     @cached_property
     def _used(self) -> set[Key | None]:

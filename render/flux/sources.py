@@ -8,6 +8,8 @@ from render.kube.kinds import SOURCE_GROUP
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
 
 FLUX_SYSTEM = "flux-system"
+_ACCESS = """accessFrom certSecretRef insecure interval passCredentials provider proxySecretRef
+    secretRef serviceAccountName sts suspend timeout verify"""
 
 
 def source_id(reference: object, namespace: str) -> ObjectId:
@@ -15,6 +17,11 @@ def source_id(reference: object, namespace: str) -> ObjectId:
     namespace = str(dig(reference, "namespace") or namespace or FLUX_SYSTEM)
     kind, name = str(dig(reference, "kind")), str(dig(reference, "name"))
     return ObjectId(SOURCE_GROUP, kind, namespace, name)
+
+
+def without_access(spec: Body) -> dict[str, object]:
+    """Drop the fields that say how and when a source is fetched, and not what it serves."""
+    return {name: value for name, value in spec.items() if name not in _ACCESS.split()}
 
 
 def address(url: object) -> str:

@@ -19,6 +19,7 @@ STATEFUL_SET = ("apps", "StatefulSet")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
+ARTIFACT_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
 HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 RESOURCE_SET = ("fluxcd.controlplane.io", "ResourceSet")
 INPUT_PROVIDER = ("fluxcd.controlplane.io", "ResourceSetInputProvider")

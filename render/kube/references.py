@@ -97,7 +97,7 @@ def products(body: Body) -> list[ObjectId]:
         name = str(sync.get("name") or own.namespace)
         made = (kinds.SOURCE_GROUP, str(sync.get("kind"))), kinds.KUSTOMIZATION
         return [ObjectId(*each, own.namespace, name) for each in made]
-    if kind == ("source.extensions.fluxcd.io", "ArtifactGenerator"):
+    if kind == kinds.ARTIFACT_GENERATOR:
         names = values_at(body, "spec.artifacts.*.name").values()
         return [
             ObjectId(kinds.SOURCE_GROUP, "ExternalArtifact", own.namespace, str(x)) for x in names

@@ -23,6 +23,7 @@ from render.predict.findings import (
     skipped,
     stuck,
     unapplied,
+    unread_inputs,
     unseen,
 )
 from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
@@ -39,6 +40,7 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     data_loss.data_loss,
     data_edits.destroyed_by_operator,
     data_edits.claims_scaled_away,
+    data_edits.unseen_set_scaled,
     data_edits.major_upgrade,
     data_edits.unchecked_edit,
     data_edits.owner_reference_added,
@@ -85,7 +87,7 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     live.cluster_differs,
     unseen.unseen_builds,
     unseen.unseen_variables,
-    unseen.unseen_secrets,
+    unread_inputs.unread_inputs,
     unseen.never_settles,
     unseen.unseen_effects,
     unseen.source_changed,

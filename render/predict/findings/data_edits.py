@@ -50,6 +50,18 @@ def claims_scaled_away(result: ClusterResult) -> Iterator[Finding]:
             )
 
 
+def unseen_set_scaled(result: ClusterResult) -> Iterator[Finding]:
+    """Say where an autoscaler may shrink a StatefulSet whose `whenScaled` is not known."""
+    for key in result.objects:
+        old, new = result.base.body(key), result.head.body(key)
+        if (target := scaled_set(new)) and Key(target, key.remote) not in result.head.owners:
+            before, after = rescaling({}, {}, old or None, new)
+            if scaled_set(old) != target or after.drops_pods_of(before):
+                message = f"may scale {target} down, which was not read."
+                fix = "Check that it has no `whenScaled: Delete`, which deletes its Pods' PVCs."
+                yield _note(result, key, message, fix)
+
+
 def _autoscalers(result: ClusterResult, key: Key) -> tuple[Body | None, Body | None]:
     """Find a StatefulSet's autoscaler before the change, and once it has settled."""
     near = [x for x in result.base.owners | result.head.owners if x.remote == key.remote]

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from render.kube.data import data_kind
-from render.kube.kinds import HELM_RELEASE, SECRET, is_known
+from render.kube.kinds import HELM_RELEASE, is_known
 from render.kube.objects import dig, mapping_at
-from render.kube.references import products
 from render.predict.builds import Built, Opaque, gaps_of, unseen_objects
 from render.predict.findings.wording import finding, listed, why_disposable
 from render.predict.load.tree import Key
@@ -77,30 +76,6 @@ def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
             message += f" Not known either: {listed(others, 3)}." if others else ""
             objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
             yield _unseen(result, key, message, f"Check {listed(objects, 3) or 'that'} by hand.")
-
-
-def unseen_secrets(result: ClusterResult) -> Iterator[Finding]:
-    """An ExternalSecret, say, decides what is in a Secret that a build reads, and shows nothing."""
-    makers = {
-        Key(made, key.remote): key
-        for key, old, new in result.edits()
-        if old.get("spec") != new.get("spec")
-        for made in (*products(old), *products(new))
-        if made.group_kind == SECRET
-    }
-    readers: dict[Key, list[Key]] = {}
-    for key, version in result.head.appliers.items() if makers else ():
-        for name in version.spec.reads:
-            readers.setdefault(Key(name, key.remote), []).append(key)
-    for secret in makers.keys() & readers.keys():
-        message = (
-            f"changes what is in {secret}, which Git does not show. The values or variables of "
-            f"{listed(readers[secret], 3)} come from there."
-        )
-        fix = "Check that no name, size or switch of a PVC is among what changes."
-        applied = (key for by in readers[secret] for key in result.head.appliers[by].objects)
-        may_rename = any("${" in str(k) and result.owns_data(result.head.body(k)) for k in applied)
-        yield _unseen(result, makers[secret], message, fix, removal=may_rename)
 
 
 def never_settles(result: ClusterResult) -> Iterator[Finding]:

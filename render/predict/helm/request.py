@@ -4,6 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from render.flux.helm_release import HelmChart, HelmRelease
+from render.flux.sources import without_access
 from render.kube.objects import Body, ObjectId, dig, mapping_at
 from render.predict.builds import OpaqueError
 from render.predict.helm.values import Find
@@ -25,9 +26,10 @@ class ChartRequest(NamedTuple):
     @property
     def where(self) -> list[object]:
         """What decides which chart is served, besides its name and its version."""
-        reference = mapping_at(self.source_spec, "ref")
-        pinned = reference.get("digest") if is_published(self.source) else reference
-        return [self.source_spec.get("url"), pinned]
+        spec = without_access(self.source_spec)
+        if not is_published(self.source):
+            return [spec]
+        return [spec.get("url"), dig(spec, "ref", "digest"), dig(spec, "ref", "semverFilter")]
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.chart or ".", self.version)))

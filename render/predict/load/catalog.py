@@ -3,26 +3,24 @@
 from collections.abc import Iterable, Set
 
 from render.flux.applier import Removal
+from render.kube.data import data_kind
+from render.kube.fillers import fills, in_any_namespace
 from render.kube.kinds import (
+    ARTIFACT_GENERATOR,
     BUILT_IN_GROUPS,
     CONFIG_MAP,
     CRD,
     HELM_RELEASE,
     INPUT_PROVIDER,
-    KUSTOMIZATION,
-    RESOURCE_SET,
     SECRET,
-    SOURCE_GROUP,
+    is_known,
 )
-from render.kube.objects import GroupKind, ObjectId, dig, is_same, list_at
+from render.kube.objects import GroupKind, ObjectId, dig, is_same
+from render.kube.references import products
 from render.predict.builder import Absent, Answer
 from render.predict.builds import Built, Manifest, known_objects, unseen_objects
 from render.predict.helm.capabilities import api_versions_of
 from render.predict.load.tree import Applier, Appliers, Key
-
-_GENERATOR = ("source.extensions.fluxcd.io", "ArtifactGenerator")
-_APPLIERS = (KUSTOMIZATION, RESOURCE_SET)
-"""Their objects are seen."""
 
 
 class Catalog:
@@ -45,11 +43,8 @@ class Catalog:
         for found in objects:
             if found.id.group_kind == CRD or not in_chart:
                 self._served.update(api_versions_of(found.body))
-            if (found.id.group, found.id.kind) == _GENERATOR:
-                for output in list_at(found.body, "spec", "artifacts"):
-                    name = str(dig(output, "name"))
-                    made = ObjectId(SOURCE_GROUP, "ExternalArtifact", found.id.namespace, name)
-                    self._known[Key(made, remote)] = found
+            if found.id.group_kind == ARTIFACT_GENERATOR:
+                self._known |= {Key(made, remote): found for made in products(found.body)}
             else:
                 key = Key(found.id, remote)
                 self._known[key], self._owners[key] = found, owner
@@ -146,15 +141,17 @@ def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Applier
 
 
 def _is_provided(wanted: ObjectId, head: Appliers) -> bool:
-    """By itself, or by a custom resource that makes it, such as an ExternalSecret."""
-    for applier in head.values():
-        for found in known_objects(applier.build).values():
-            if found.id == wanted:
-                return True
-            is_custom = "." in found.id.group and found.id.group_kind not in _APPLIERS
-            if is_custom and not wanted.group:
-                spec = dig(found.body, "spec")
-                names = (found.id.name, dig(spec, "target", "name"), dig(spec, "secretName"))
-                if wanted.name in names and found.id.namespace in (wanted.namespace, ""):
-                    return True
-    return False
+    """By itself, by a controller that fills it, or perhaps by one that we do not know."""
+    objects = [found for one in head.values() for found in known_objects(one.build).values()]
+    made = {name for names in fills(found.body for found in objects).values() for name in names}
+    return not made.isdisjoint((wanted, in_any_namespace(wanted))) or any(
+        found.id == wanted or _may_make(found, wanted) for found in objects
+    )
+
+
+def _may_make(found: Manifest, wanted: ObjectId) -> bool:
+    kind, spec = found.id.group_kind, found.body.get("spec")
+    if wanted.group or is_known(kind) or kind == HELM_RELEASE or data_kind(found.body):
+        return False
+    names = (found.id.name, dig(spec, "target", "name"), dig(spec, "secretName"))
+    return wanted.name in names and found.id.namespace in (wanted.namespace, "")

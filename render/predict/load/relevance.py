@@ -8,8 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from render.graph import reachable
+from render.kube.data import holds_data
+from render.kube.fillers import VALUE_KINDS, fills
 from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
 from render.kube.objects import ObjectId, dig, is_same
+from render.kube.stateful_sets import scaled_set
 from render.predict.builds import Deferred, Manifest, Touched, known_objects
 from render.predict.load.tree import Applier, Appliers, Key
 
@@ -41,10 +44,7 @@ def needed_builds(base: Appliers, head: Appliers, interim: Sequence[Applier]) ->
         if not (more := _may_be_deleted(head, changed, unsettled) - unsettled):
             break
         unsettled |= more
-    touched = Touched(
-        {namespace for found in changed for namespace in _namespaces(found)},
-        {name for found in changed for name in _names(found)},
-    )
+    touched = _touched(changed, base, head)
     searches = (len(touched.namespaces) + len(touched.names)) * len(deferred)
     if searches > _MAX_SEARCHES or _unknown_dependencies(head) - _unknown_dependencies(base):
         return set(deferred)
@@ -55,6 +55,26 @@ def needed_builds(base: Appliers, head: Appliers, interim: Sequence[Applier]) ->
         )
     )
     return {key for key, text in deferred.items() if key in awaited or text.may_bear_on(touched)}
+
+
+def _touched(changed: list[Manifest], base: Appliers, head: Appliers) -> Touched:
+    namespaces = {namespace for found in changed for namespace in _namespaces(found)}
+    names = {name for found in changed for name in _names(found)}
+    before, after = (
+        {name: found.body for applier in side.values() for name, found in applier.objects.items()}
+        for side in (base, head)
+    )
+    filled = fills([*before.values(), *after.values()])
+    for name in reachable((found.id for found in changed), lambda name: filled.get(name, ())):
+        if name.group_kind in VALUE_KINDS:
+            names.add(name)
+            namespaces.update(filter(None, [name.namespace]))
+    # Only its chart shows whether a release in that namespace has such data already.
+    for found in changed:
+        data = found.id if holds_data(found.body) else scaled_set(found.body)
+        if data and data.namespace and data not in before:
+            names.add(ObjectId(*NAMESPACE, "", data.namespace))
+    return Touched(namespaces, names)
 
 
 def _is_settled(old: Applier | None, new: Applier | None) -> bool:

@@ -89,6 +89,13 @@ def test_only_the_release_that_changes_is_templated_once_a_side(run, templated):
     assert templated == ["wiki", "wiki"]
 
 
+def test_a_new_claim_has_the_charts_of_its_namespace_opened(run, templated):
+    releases = wiki(), wiki("docs", targetNamespace="elsewhere")
+    result = run("diff", app(*releases), app(*releases, claim("new")))
+    assert templated == ["wiki"]
+    assert result.json["complete"] and not findings(result)
+
+
 def test_a_version_label_is_no_change(run):
     result = run("diff", app(wiki()), app(wiki(version="1.x")))
     assert actions(result) == {"HelmRelease/data/wiki": "configured"}
@@ -115,6 +122,7 @@ def test_a_chart_in_git_is_followed_into_a_kustomization_that_does_not_change(ru
             | {"spec": {"chart": {"spec": {"chart": n, "sourceRef": source}}}}
             for n in ("wiki", "docs")
         ]
+        releases[1]["spec"]["targetNamespace"] = "elsewhere"
         files = chart_files(TEMPLATES | {"values.yaml": f"claim: {name}"})
         return (
             files_of(app(*releases))

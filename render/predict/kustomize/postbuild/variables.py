@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from render.flux.kustomization import Kustomization
 from render.flux.markers import IF_NOT_PRESENT
-from render.kube.objects import Body, annotations, mapping_at
+from render.kube.fillers import copy_source
+from render.kube.objects import Body, mapping_at
 from render.predict.builder import Absent, BuildContext
 from render.predict.builds import BuildError
 
 _NAME = re.compile(r"[_a-zA-Z][_a-zA-Z0-9]*")
-_COPIED = re.compile(r"/(replicate-from|reflects)$")
 
 
 class Variables(NamedTuple):
@@ -80,7 +80,7 @@ def is_filled_elsewhere(body: Body) -> bool:
     is_empty_secret = body.get("kind") == "Secret" and not (
         body.get("data") or body.get("stringData")
     )
-    return is_empty_secret or IF_NOT_PRESENT.on(body) or any(map(_COPIED.search, annotations(body)))
+    return is_empty_secret or IF_NOT_PRESENT.on(body) or bool(copy_source(body))
 
 
 def _is_seeded(body: Body) -> bool:

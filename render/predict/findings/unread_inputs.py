@@ -1,0 +1,102 @@
+"""`not-analysed`: a changed object ends up in a build, which does not show its new content.
+
+Like `unread_files.py`, it starts from what changes, so it holds for a build that was left out or
+could not be made.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from render.flux.sources import without_access
+from render.graph import reachable
+from render.kube.fillers import VALUE_KINDS, fills, in_any_namespace
+from render.kube.kinds import HELM_RELEASE
+from render.kube.objects import Body, ObjectId, mapping_at
+from render.predict.builder import Absent
+from render.predict.builds import unseen_objects
+from render.predict.findings.wording import finding, listed
+from render.predict.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
+from render.predict.load.tree import Key
+from render.predict.model.result import ClusterResult, ObjectResult
+from render.predict.verdict import Action, Finding, FindingCode, Severity
+
+_CARRIED_OUT = (Action.CREATED, Action.CONFIGURED, Action.RECREATED, Action.DELETED)
+
+
+def unread_inputs(result: ClusterResult) -> Iterator[Finding]:
+    readers = _readers(result)
+    for remote in sorted({key.remote for key in result.objects} & {key.remote for key in readers}):
+        sides = [
+            fills(side.body(key) for key in side.owners if key.remote == remote)
+            for side in (result.base, result.head)
+        ]
+        for key, changed in result.objects.items():
+            if key.remote == remote and changed.action in _CARRIED_OUT:
+                yield from _of_object(result, changed, sides, readers)
+
+
+def _readers(result: ClusterResult) -> dict[Key, list[Key]]:
+    """By object, the appliers that name it on both sides. A new name is a change of their own."""
+    found = defaultdict(list)
+    for key in sorted(result.base.appliers.keys() & result.head.appliers.keys()):
+        old, new = (side.appliers[key].spec for side in (result.base, result.head))
+        for name in filter(None, {old.source, *old.reads} & {new.source, *new.reads}):
+            for spelling in {name, in_any_namespace(name)}:
+                found[Key(spelling, key.remote)].append(key)
+    return found
+
+
+def _of_object(
+    result: ClusterResult,
+    changed: ObjectResult,
+    sides: list[dict[ObjectId, list[ObjectId]]],
+    readers: Mapping[Key, list[Key]],
+) -> Iterator[Finding]:
+    key = changed.key
+    for name in reachable([key.id], lambda one: [x for side in sides for x in side.get(one, ())]):
+        filled = Key(name, key.remote)
+        unshown = [by for by in readers.get(filled, ()) if not _shows(result, by, filled, changed)]
+        if not unshown or _content(result.base.body(key)) == _content(result.head.body(key)):
+            continue
+        is_refilled = any({name, in_any_namespace(name)} & {*made} for made in sides[-1].values())
+        what = "values or variables" if name.group_kind in VALUE_KINDS else "files"
+        message = f"changes what is in {filled}, which Git does not show"
+        if filled == key:
+            message = f"{'changes' if changed.after else 'is deleted'}, and that is not analysed"
+        is_risky = not (changed.after or is_refilled) or any(
+            _may_lose_claims(result, by, key) for by in unshown
+        )
+        yield finding(
+            result,
+            key,
+            FindingCode.NOT_ANALYSED,
+            Severity.WARNING if is_risky else Severity.NOTE,
+            f"{message}. The {what} of {listed(unshown, 3)} come from there.",
+            "Check that no name, size or switch of a PVC is among what changes.",
+        )
+
+
+def _shows(result: ClusterResult, reader: Key, filled: Key, changed: ObjectResult) -> bool:
+    """Whether the reader's build takes the change in, or the reader has a finding of its own."""
+    old, new = (side.appliers[reader].applier for side in (result.base, result.head))
+    if filled.id.group_kind not in VALUE_KINDS:
+        has_files = new.inputs and any(new.inputs.origins) and not unseen_objects(new.build)
+        return filled == changed.key or old.inputs != new.inputs or bool(has_files)
+    if filled != changed.key or filled not in new.reads:
+        return False
+    if changed.after:
+        return not is_filled_elsewhere(changed.after.body)
+    return new.reads[filled] is Absent.OBJECT
+
+
+def _content(body: Body) -> object:
+    """What an object passes on, or what decides that."""
+    return entries_of(body), fills([body]), without_access(mapping_at(body, "spec"))
+
+
+def _may_lose_claims(result: ClusterResult, reader: Key, changed: Key) -> bool:
+    """A release's values are edited by hand, or an unknown variable names something with data."""
+    if reader.id.group_kind == HELM_RELEASE:
+        return changed.id.group_kind in VALUE_KINDS and changed in result.head.owners
+    applied = result.head.appliers[reader].objects
+    return any("${" in str(key) and result.owns_data(result.head.body(key)) for key in applied)

@@ -33,6 +33,12 @@ def fills(bodies: Iterable[Body]) -> dict[ObjectId, list[ObjectId]]:
     return found
 
 
+def has_filler(name: ObjectId, bodies: Iterable[Body]) -> bool:
+    """Whether a controller makes that object for one of these."""
+    spellings = {name, in_any_namespace(name)}
+    return any(spellings.intersection(made) for made in fills(bodies).values())
+
+
 def in_any_namespace(name: ObjectId) -> ObjectId:
     return name._replace(namespace="")
 

@@ -90,7 +90,7 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     unread_inputs.unread_inputs,
     unseen.never_settles,
     unseen.unseen_effects,
-    unseen.source_changed,
+    unread_inputs.source_changed,
 )
 
 _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 
-from render.flux.helm_release import RELEASE_NAME
+from render.flux.helm_release import RELEASE_NAME, HelmRelease
 from render.kube.kinds import CLAIM, FLUX_INSTANCE, HELM_RELEASE, KUSTOMIZATION, NAMESPACE
 from render.kube.marks import BACKUP_OF, ENVIRONMENT, PROJECT, is_retired
 from render.kube.objects import Body, annotations, dig, labels
@@ -125,7 +125,7 @@ def _adopters(result: ClusterResult) -> dict[Hashable, Key]:
     for key in result.head.owners:
         kind, body = key.id.group_kind, result.head.body(key)
         if kind == HELM_RELEASE:
-            found.setdefault((kind, str(dig(body, "spec", "releaseName") or key.id.name)), key)
+            found.setdefault((kind, HelmRelease.parse(body).target.name), key)
         elif kind == FLUX_INSTANCE:
             found.setdefault((kind, "flux"), key)
         for made in products(body):

@@ -5,34 +5,63 @@ could not be made.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from render.flux.sources import without_access
-from render.graph import reachable
-from render.kube.fillers import VALUE_KINDS, fills, in_any_namespace
+from render.kube.fillers import VALUE_KINDS, fills, has_filler, in_any_namespace
 from render.kube.kinds import HELM_RELEASE
-from render.kube.objects import Body, ObjectId, mapping_at
+from render.kube.objects import Body, mapping_at
 from render.predict.builder import Absent
-from render.predict.builds import unseen_objects
+from render.predict.builds import Opaque, unseen_objects
 from render.predict.findings.wording import finding, listed
 from render.predict.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
-from render.predict.load.tree import Key
+from render.predict.load.tree import Applier, Key
 from render.predict.model.result import ClusterResult, ObjectResult
+from render.predict.sources.fetched import is_fetched
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _CARRIED_OUT = (Action.CREATED, Action.CONFIGURED, Action.RECREATED, Action.DELETED)
+_ADDRESS = ("url", "ref", "endpoint", "bucketName", "prefix")
 
 
 def unread_inputs(result: ClusterResult) -> Iterator[Finding]:
     readers = _readers(result)
-    for remote in sorted({key.remote for key in result.objects} & {key.remote for key in readers}):
-        sides = [
-            fills(side.body(key) for key in side.owners if key.remote == remote)
-            for side in (result.base, result.head)
-        ]
-        for key, changed in result.objects.items():
-            if key.remote == remote and changed.action in _CARRIED_OUT:
-                yield from _of_object(result, changed, sides, readers)
+    for key, changed in result.objects.items():
+        for filled in result.filled_from(key) if changed.action in _CARRIED_OUT else ():
+            unshown = [
+                by for by in readers.get(filled, ()) if not _shows(result, by, filled, changed)
+            ]
+            if unshown and _content(result.base.body(key)) != _content(result.head.body(key)):
+                yield _unread(result, changed, filled, unshown)
+
+
+def source_changed(result: ClusterResult) -> Iterator[Finding]:
+    """Files at hand say nothing about another branch or repository, unless they were fetched."""
+    assumed = {
+        Key(version.spec.source, key.remote)
+        for key, version in result.head.appliers.items()
+        if version.spec.source and _is_from_a_checkout(version.applier)
+    }
+    for key, changed in result.objects.items():
+        if not (changed.before and changed.after) or assumed.isdisjoint(result.filled_from(key)):
+            continue
+        old, new = (mapping_at(copy.body, "spec") for copy in (changed.before, changed.after))
+        if moved := [field for field in _ADDRESS if old.get(field) != new.get(field)]:
+            yield finding(
+                result,
+                key,
+                FindingCode.NOT_ANALYSED,
+                Severity.WARNING,
+                f"gets a new {' and '.join(moved)}. Flux will apply, and prune by, whatever is "
+                "there, which need not be this tree.",
+                "Run `render diff` against a checkout of the new source.",
+            )
+
+
+def _is_from_a_checkout(applier: Applier) -> bool:
+    origins = list(applier.inputs.origins) if applier.inputs else []
+    is_published = applier.key.id.group_kind == HELM_RELEASE and not origins
+    return not (isinstance(applier.build, Opaque) or is_published or any(map(is_fetched, origins)))
 
 
 def _readers(result: ClusterResult) -> dict[Key, list[Key]]:
@@ -46,34 +75,26 @@ def _readers(result: ClusterResult) -> dict[Key, list[Key]]:
     return found
 
 
-def _of_object(
-    result: ClusterResult,
-    changed: ObjectResult,
-    sides: list[dict[ObjectId, list[ObjectId]]],
-    readers: Mapping[Key, list[Key]],
-) -> Iterator[Finding]:
+def _unread(
+    result: ClusterResult, changed: ObjectResult, filled: Key, readers: list[Key]
+) -> Finding:
     key = changed.key
-    for name in reachable([key.id], lambda one: [x for side in sides for x in side.get(one, ())]):
-        filled = Key(name, key.remote)
-        unshown = [by for by in readers.get(filled, ()) if not _shows(result, by, filled, changed)]
-        if not unshown or _content(result.base.body(key)) == _content(result.head.body(key)):
-            continue
-        is_refilled = any({name, in_any_namespace(name)} & {*made} for made in sides[-1].values())
-        what = "values or variables" if name.group_kind in VALUE_KINDS else "files"
-        message = f"changes what is in {filled}, which Git does not show"
-        if filled == key:
-            message = f"{'changes' if changed.after else 'is deleted'}, and that is not analysed"
-        is_risky = not (changed.after or is_refilled) or any(
-            _may_lose_claims(result, by, key) for by in unshown
-        )
-        yield finding(
-            result,
-            key,
-            FindingCode.NOT_ANALYSED,
-            Severity.WARNING if is_risky else Severity.NOTE,
-            f"{message}. The {what} of {listed(unshown, 3)} come from there.",
-            "Check that no name, size or switch of a PVC is among what changes.",
-        )
+    message = f"changes what is in {filled}, which Git does not show"
+    if filled == key:
+        message = f"{'changes' if changed.after else 'is deleted'}, and that is not analysed"
+    what = "values or variables" if filled.id.group_kind in VALUE_KINDS else "files"
+    is_gone = not changed.after and not has_filler(
+        filled.id, (body for _, body in result.staying())
+    )
+    is_risky = is_gone or any(_may_lose_claims(result, by, key) for by in readers)
+    return finding(
+        result,
+        key,
+        FindingCode.NOT_ANALYSED,
+        Severity.WARNING if is_risky else Severity.NOTE,
+        f"{message}. The {what} of {listed(readers, 3)} come from there.",
+        "Check that no name, size or switch of a PVC is among what changes.",
+    )
 
 
 def _shows(result: ClusterResult, reader: Key, filled: Key, changed: ObjectResult) -> bool:

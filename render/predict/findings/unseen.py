@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 
+from render.flux.applier import Removal
 from render.kube.data import data_kind
 from render.kube.kinds import HELM_RELEASE, is_known
-from render.kube.objects import dig, mapping_at
-from render.predict.builds import Built, Opaque, gaps_of, unseen_objects
-from render.predict.findings.wording import finding, listed, why_disposable
+from render.kube.objects import dig
+from render.predict.builds import Built, Gap, Opaque, gaps_of, unseen_objects
+from render.predict.findings.wording import finding, is_precious, listed, why_disposable
 from render.predict.load.tree import Key
+from render.predict.model.index import Version
 from render.predict.model.result import ClusterResult
-from render.predict.sources.fetched import is_fetched
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _LOOK = "Check on the cluster what it holds, for example with `flux tree kustomization`."
 _FETCH = "Pass `--fetch`, or say where the source's files are with `--source NAME=PATH`."
+_NAMING = ("sourceRef", "path", "targetNamespace", "namePrefix", "nameSuffix")
+"""The fields of a Kustomization on which every name in its build depends."""
 
 
 def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
@@ -32,14 +35,10 @@ def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
                 yield _unseen(result, key, message, "Check with `helm get manifest` what it holds.")
             continue  # release_hints.py tells of the rest
         old_gaps = gaps_of(before.build) if before else ()
-        hidden = unseen_objects(before.build) if before else []
-        if before and not is_listed and (reason := before.failure or next(iter(hidden), None)):
-            is_dropped = (
-                after and not after.failure and len(unseen_objects(after.build)) < len(hidden)
-            )
-            if key in result.risks or (is_dropped and not before.failure):
-                message = f"may delete objects that could not be seen: {reason}."
-                yield _unseen(result, key, message, _LOOK, removal=True)
+        reason = before and (before.failure or next(iter(unseen_objects(before.build)), None))
+        if before and reason and not is_listed and (key in result.risks or _drops(before, after)):
+            message = f"may delete objects that could not be seen: {reason}."
+            yield _unseen(result, key, message, _LOOK, removal=True)
         if not after:
             continue
         if isinstance(after.build, Opaque):
@@ -57,6 +56,18 @@ def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
             yield _unseen(result, subject, message, "Check that part by hand.")
 
 
+def _drops(before: Version, after: Version | None) -> bool:
+    """Whether it stops building what could not be seen, or builds it under other names."""
+    if not after or before.failure or after.failure:
+        return False
+    if len(unseen_objects(after.build)) < len(unseen_objects(before.build)):
+        return True
+    old, new = before.spec.fields, after.spec.fields
+    is_repointed = isinstance(after.build, Built) or any(old.get(f) != new.get(f) for f in _NAMING)
+    prunes = after.spec.deletes({}, Removal.DROPPED)
+    return isinstance(before.build, Opaque) and is_repointed and prunes
+
+
 def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
     """One finding an applier. A variable that is as unknown as before matters only to data."""
     for key, after in result.head.appliers.items():
@@ -70,12 +81,23 @@ def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
                 yield _unseen(result, subject, message, "Check the variable's value.", removal=True)
             elif is_new or (owns_data and subject in result.objects):
                 gaps.append(gap)
+        gaps += _no_longer_unknown(result, before, after) if before else ()
         if gaps:
             others = sorted({gap.variable for gap in gaps} - {gaps[0].variable})
             message = f"is analysed only in part: {gaps[0].reason}."
             message += f" Not known either: {listed(others, 3)}." if others else ""
             objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
             yield _unseen(result, key, message, f"Check {listed(objects, 3) or 'that'} by hand.")
+
+
+def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Gap]:
+    """The cluster's data has the unknown value, which need not be the one that replaces it."""
+    still = {(gap.subject, gap.variable) for gap in gaps_of(after.build)}
+    for gap in gaps_of(before.build):
+        if gap.subject and gap.variable and (gap.subject, gap.variable) not in still:
+            subject = Key(gap.subject, before.target)
+            if subject in after.objects and is_precious(result, result.base.body(subject)):
+                yield gap._replace(reason=f"in the base, {gap.reason}")
 
 
 def never_settles(result: ClusterResult) -> Iterator[Finding]:
@@ -109,28 +131,6 @@ def unseen_effects(result: ClusterResult) -> Iterator[Finding]:
             is_meant = changed.before and why_disposable(changed.before.body)
             removal = bool(changed.risk) and not is_meant
             yield _unseen(result, changed.key, f"{verb}, and {what}.", fix, removal=removal)
-
-
-def source_changed(result: ClusterResult) -> Iterator[Finding]:
-    """The head's files say nothing about another branch or repository, unless it was fetched."""
-    sources = {
-        version.spec.source
-        for key, version in result.head.appliers.items()
-        if not isinstance(version.build, Opaque)
-        and key.id.group_kind != HELM_RELEASE
-        and not (version.applier.inputs and any(map(is_fetched, version.applier.inputs.origins)))
-    }
-    for changed in result.objects.values():
-        if not (changed.before and changed.after and changed.key.id in sources):
-            continue
-        old, new = (mapping_at(copy.body, "spec") for copy in (changed.before, changed.after))
-        if moved := [field for field in ("url", "ref") if old.get(field) != new.get(field)]:
-            message = (
-                f"gets a new {' and '.join(moved)}. Flux will apply, and prune by, whatever is "
-                "there, which need not be this tree."
-            )
-            fix = "Run `render diff` against a checkout of the new source."
-            yield _unseen(result, changed.key, message, fix, removal=True)
 
 
 def _unseen(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 
 from render.flux.applier import Removal
 from render.kube.data import data_kind
-from render.kube.fillers import fills, in_any_namespace
+from render.kube.fillers import has_filler
 from render.kube.kinds import (
     ARTIFACT_GENERATOR,
     BUILT_IN_GROUPS,
@@ -143,8 +143,7 @@ def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Applier
 def _is_provided(wanted: ObjectId, head: Appliers) -> bool:
     """By itself, by a controller that fills it, or perhaps by one that we do not know."""
     objects = [found for one in head.values() for found in known_objects(one.build).values()]
-    made = {name for names in fills(found.body for found in objects).values() for name in names}
-    return not made.isdisjoint((wanted, in_any_namespace(wanted))) or any(
+    return has_filler(wanted, (found.body for found in objects)) or any(
         found.id == wanted or _may_make(found, wanted) for found in objects
     )
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from render.diagnostics import Position
 from render.flux.applier import ApplierSpec, Removal
 from render.graph import reachable
 from render.kube.data import holds_data, retaining_switch
+from render.kube.fillers import fills
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, ObjectId, group_kind, object_id
 from render.kube.volumes import STORAGE_KINDS, Volumes
@@ -46,6 +47,7 @@ class ClusterResult:
     ) -> None:
         self._plan = plan = Plan(transition)
         self._data_kinds = data_kinds
+        self._fills = cache(self._fills_on)
         self._others = [other for other in others if other is not transition]
         self._whole = Simulation(plan, plan.generations, plan.copies)
         self._settled = settle(self._whole)
@@ -113,6 +115,16 @@ class ClusterResult:
 
     def contents(self, container: Key) -> Sequence[Key]:
         return self._plan.contents.get(container, ())
+
+    def filled_from(self, key: Key) -> list[Key]:
+        """List the object, and all that a controller fills from it on either side."""
+        filled = self._fills(key.remote)
+        names = reachable([key.id], lambda name: filled.get(name, ()))
+        return [Key(name, key.remote) for name in names]
+
+    def _fills_on(self, remote: str) -> dict[ObjectId, list[ObjectId]]:
+        there = (copies for key, copies in self._plan.copies.items() if key.remote == remote)
+        return fills(copy.body for copies in there for copy in copies)
 
     def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
         """The API server's answer to that update."""

@@ -23,10 +23,9 @@ def _artifact(source: ObjectId, resolver: Resolver, places: SourcePlaces) -> Art
     place = places.get(f"{source.namespace}/{source.name}", places.get(source.name))
     if place is None:
         return None
-    repository = resolver.repository(source) if source.kind == "GitRepository" else None
     if isinstance(place, str):
-        return resolver.checkouts.artifact(place, repository)
-    return _checkouts(place).artifact("", repository)
+        return resolver.checkouts.artifact(place, resolver.selection(source))
+    return _checkouts(place).artifact("", resolver.selection(source))
 
 
 @lru_cache(maxsize=16)

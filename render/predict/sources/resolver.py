@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from render.flux.sources import GitRepository
-from render.kube.objects import Body, ObjectId, mapping_at
+from render.kube.objects import Body, ObjectId, dig, mapping_at
 from render.predict.builds import Manifest, OpaqueError
 from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
@@ -59,3 +59,12 @@ class Resolver:
     def repository(self, source: ObjectId) -> GitRepository | None:
         spec = self.spec(source)
         return None if spec is None else GitRepository.parse(spec)
+
+    def selection(self, source: ObjectId) -> GitRepository | None:
+        """Which files of a checkout the source serves. Every kind has `ignore`."""
+        spec = self.spec(source)
+        if spec is None or source.kind == "GitRepository":
+            return self.repository(source)
+        is_copied = dig(spec, "layerSelector", "operation") == "copy"
+        ignore = None if is_copied else spec.get("ignore")
+        return GitRepository.parse({"ignore": ignore, "recurseSubmodules": True})

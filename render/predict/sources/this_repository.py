@@ -23,8 +23,7 @@ def own_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
     repository = resolver.repository(source)
     if source not in resolver.own.ids and not _is_alias(source, repository, resolver):
         return None
-    is_git = source.kind == "GitRepository"
-    return resolver.checkouts.artifact(resolver.root, repository if is_git else None)
+    return resolver.checkouts.artifact(resolver.root, resolver.selection(source))
 
 
 def adopt(source: ObjectId, resolver: Resolver) -> None:

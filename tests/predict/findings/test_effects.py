@@ -252,6 +252,12 @@ def test_what_another_controller_adopts_is_not_said_to_be_unmanaged():
     assert "ExternalSecret/data/login takes it over" in result.finding("orphaned", "login").message
 
 
+def test_a_release_adopts_under_the_name_that_helm_gives_it():
+    orphan = config(notes=MARK | {"meta.helm.sh/release-name": "data-wiki"})
+    assert not judge(app(orphan), app(release(targetNamespace="data"))).alarms
+    assert judge(app(orphan), app(release())).warnings == {"orphaned settings"}
+
+
 def test_owners_whose_copies_differ_only_in_labels_block_only_over_data():
     def shared(make):
         base = {ENTRY: [flux("a"), flux("b")], "a": [make()], "b": []}

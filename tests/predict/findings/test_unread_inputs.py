@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.commands import program
-from tests.support.loading import git_source, judge
+from tests.support.loading import git_source, judge, side
 from tests.support.trees import ENTRY, config, edited, flux, release, secret, thing
 
 SOURCES = "source.toolkit.fluxcd.io/v1"
@@ -164,3 +164,21 @@ def autoscaler(most):
 )
 def test_an_autoscaler_that_may_shrink_an_unread_stateful_set_is_named(before, notes):
     assert change(before, autoscaler(3), reader=release()).notes == notes
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        edited(release(), "spec.chart.spec.sourceRef", {**THEIRS, "namespace": "flux-system"}),
+        *READERS,
+    ],
+    ids=["its chart", "a generated folder", "a generated chart"],
+)
+def test_a_local_copy_says_nothing_of_a_sources_new_revision(reader):
+    chart = {"Chart.yaml": "{name: wiki, version: 1.0.0}", ".helmignore": ""}
+    copy = side({f"{folder}/{name}": chart[name] for folder in ("wiki", "a") for name in chart})
+    trees = (
+        fleet(source, reader=reader, between=[generator("a/**")])
+        for source in (theirs(), theirs(ref={"tag": "v2"}))
+    )
+    assert "not-analysed theirs" in judge(*trees, sources={"theirs": copy}).warnings

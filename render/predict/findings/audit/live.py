@@ -6,6 +6,7 @@ from functools import cached_property
 
 from render.flux.applier import Removal
 from render.flux.markers import without_marks
+from render.graph import reachable
 from render.kube import kinds
 from render.kube.marks import BACKUP_SCHEDULE, BACKUP_SUFFIX, durability_of
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at
@@ -53,12 +54,8 @@ class LiveSurvey:
 
     def manager(self, key: Key) -> Key | None:
         """Find the nearest thing in Git that applied the object, or that made it."""
-        tree, seen = self._survey.tree, [key]
-        for one in seen:
-            if one in tree.owners or one in tree.appliers:
-                return one
-            seen += (maker for maker in self._makers(one) if maker not in seen)
-        return None
+        tree, makers = self._survey.tree, reachable([key], self._makers)
+        return next((one for one in makers if one in tree.owners or one in tree.appliers), None)
 
     def _makers(self, key: Key) -> Iterator[Key]:
         body, name = self._observed.find(key) or {}, key.id

@@ -8,6 +8,7 @@ from render.files.paths import clean
 from render.flux.kustomization import Kustomization
 from render.flux.sources import GitRepository, address
 from render.flux.status import inventory
+from render.graph import reachable
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import Body, ObjectId, dig, mapping_at
 from render.predict.builds import Manifest, known_objects
@@ -152,10 +153,7 @@ def _is_listed(name: ObjectId, walks: Walks, live: LiveCluster) -> bool:
 
 def _lineage(name: ObjectId, live: LiveCluster) -> list[ObjectId]:
     """List an applier, then those whose inventories lead to it."""
-    found = [name]
-    for one in found:
-        found += (parent for parent in live.parents.get(one, ()) if parent not in found)
-    return found
+    return list(reachable([name], lambda one: live.parents.get(one, ())))
 
 
 def _origin(live: LiveCluster, source: ObjectId) -> object:

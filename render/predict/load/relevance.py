@@ -69,10 +69,10 @@ def _touched(changed: list[Manifest], base: Appliers, head: Appliers) -> Touched
         if name.group_kind in VALUE_KINDS:
             names.add(name)
             namespaces.update(filter(None, [name.namespace]))
-    # Only its chart shows whether a release in that namespace has such data already.
+    # Only its chart shows whether a release in that namespace has such data too.
     for found in changed:
         data = found.id if holds_data(found.body) else scaled_set(found.body)
-        if data and data.namespace and data not in before:
+        if data and data.namespace and not (data in before and data in after):
             names.add(ObjectId(*NAMESPACE, "", data.namespace))
     return Touched(namespaces, names)
 

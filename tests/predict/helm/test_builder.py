@@ -96,6 +96,11 @@ def test_a_new_claim_has_the_charts_of_its_namespace_opened(run, templated):
     assert result.json["complete"] and not findings(result)
 
 
+def test_a_claim_that_leaves_git_and_stays_in_a_chart_is_no_orphan(run):
+    result = run("diff", app(wiki(), claim("wiki", MARK)), app(wiki()))
+    assert not [found for found in findings(result) if "orphaned" in found]
+
+
 def test_a_version_label_is_no_change(run):
     result = run("diff", app(wiki()), app(wiki(version="1.x")))
     assert actions(result) == {"HelmRelease/data/wiki": "configured"}

@@ -42,6 +42,8 @@ def described_differences(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
             yield name, said
         if is_sops_encrypted(found.body) and original.spec.fields.get("postBuild"):
             yield name, "a ${VARIABLE} in its encrypted values may no longer be substituted"
+    for gap in original.defaulted:
+        yield gap.subject or original.id, f"{gap.reason}. Check that the cluster does not set it"
     moved = [name for name in original.objects if name not in rendered]
     if children := [name for name in moved if name.group_kind == kinds.KUSTOMIZATION]:
         yield (

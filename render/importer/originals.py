@@ -14,9 +14,19 @@ from render.importer.variables import RememberingBuilder, Unresolved, Unsubstitu
 from render.kube import kinds
 from render.kube.objects import ObjectId, dig, mapping_at
 from render.predict.builder import MakeBuilder
-from render.predict.builds import BuildError, Failed, Manifest, Manifests, Opaque, known_objects
-from render.predict.builds import gaps_of as gaps
+from render.predict.builds import (
+    BuildError,
+    Failed,
+    Gap,
+    Manifest,
+    Manifests,
+    Opaque,
+    gaps_of,
+    known_objects,
+    unseen_objects,
+)
 from render.predict.kustomize.inputs import KustomizationInputs
+from render.predict.kustomize.postbuild.substitution import DEFAULT_USED
 from render.predict.kustomize.postbuild.variables import entries_of
 from render.predict.load.transitions import load_whole
 from render.predict.load.tree import Applier, Key, Transition
@@ -50,6 +60,8 @@ class Original:
     """The folder that its source's paths start from."""
     keeps_variables: bool
     """Whether the objects hold variables that Flux must go on substituting."""
+    defaulted: Sequence[Gap]
+    """Variables that got their default, although a source that Git does not show may set them."""
     backups: Backups
     obstacle: Obstacle | None
 
@@ -131,6 +143,7 @@ def _originals(cluster: Transition, unsubstituted: Unsubstituted) -> Iterator[Or
             files=contents,
             root=next(roots, "").rstrip("/"),
             keeps_variables=bool(left),
+            defaulted=[gap for gap in gaps_of(applier.build) if gap.reason.endswith(DEFAULT_USED)],
             backups=backups,
             obstacle=obstacle,
         )
@@ -145,7 +158,7 @@ def _obstacle(applier: Applier) -> Obstacle | None:
     if isinstance(build, Opaque):
         return Obstacle(build.reason, "say where its files are with --source, or leave it as it is")
     # A Project without the objects that cannot be seen would have Flux prune them.
-    if unseen := [gap.reason for gap in gaps(build) if gap.hides_objects and not gap.subject]:
+    if unseen := unseen_objects(build):
         fix = "commit those objects to the repository as YAML; SOPS may encrypt only their values"
         return Obstacle(unseen[0], fix)
     if applier.key.remote:

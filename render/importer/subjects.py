@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from render.estate.platform import Platform
+from render.graph import reachable
 from render.importer.draft import Subject
 from render.importer.originals import Original
 from render.importer.platform import Site, as_name, commonest
@@ -42,12 +43,10 @@ def subjects(
             owners.setdefault((each.cluster, namespace), each)
     misleading = {name for each, (_, name) in chosen.items() if name != homes[each]}
 
-    def awaited(original: Original, seen: set[Original]) -> set[Original]:
-        for on in original.spec.depends_on:
-            if (other := by_id.get((original.cluster, on.id))) and other not in seen:
-                seen.add(other)
-                awaited(other, seen)
-        return seen
+    def dependencies(original: Original) -> Iterator[Original]:
+        return filter(
+            None, (by_id.get((original.cluster, on.id)) for on in original.spec.depends_on)
+        )
 
     def dependency(name: ObjectId, site: Site) -> str:
         environment, project = projects.get((site.cluster, name), ("", ""))
@@ -64,7 +63,7 @@ def subjects(
                 if (site.cluster, id) not in projects
                 and owners.setdefault((each.cluster, id), each) is each
             },
-            may_host=all(homes[other] != homes[each] for other in awaited(each, set())),
+            may_host=homes[each] not in map(homes.get, reachable(dependencies(each), dependencies)),
             depends_on=[dependency(on.id, site) for on in each.spec.depends_on],
             misleading_names=misleading,
             platform=platform,

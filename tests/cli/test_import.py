@@ -249,6 +249,12 @@ def test_other_variables_are_resolved(estate):
     assert "postBuild" not in objects["Kustomization/flux-system/app"]["spec"]
 
 
+def test_a_default_that_the_cluster_may_override_is_told_of(estate):
+    said = imported(one_app(estate, config(value="${SITE:=a}"), postBuild=FROM_SECRET))
+    assert estate.objects()["ConfigMap/data/settings"]["data"] == {"value": "a"}
+    assert "ConfigMap/data/settings: the variable SITE may come from Secret/" in said
+
+
 def test_a_secret_that_a_parent_hands_down_is_refused(estate):
     child = flux("app", postBuild={"substitute": {"KEY": "${TOKEN}"}})
     entry = [flux("apps", postBuild=FROM_SECRET), variables(TOKEN=PASSWORD)]

@@ -20,6 +20,7 @@ from render.predict.kustomize.postbuild.variables import Variables
 from render.predict.secrecy import Secrecy
 from render.yaml.reader import read_values
 
+DEFAULT_USED = "its default is used"
 _NEEDS_QUOTES = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|: | #|[ :]$""")
 _NEEDS_ESCAPES = re.compile(r"[^\n -~\xa0-\ud7ff\ue000-\ufffd]|[\ufeff\u2028\u2029]| \n|\n.* \Z")
 _PLAINLY_TEXT = re.compile(r"[a-zA-Z/$][\w./${}=-]{5,}")
@@ -130,7 +131,7 @@ class Substitution:
             sources = " or ".join(self._variables.unseen)
             self.unknown[name] = f"may come from {sources}, whose content is not in the repository"
             if has_default:  # left as it is, `${CLAIM:-${APP}}` would make all claims one object
-                self.unknown[name] += "; its default is used"
+                self.unknown[name] += f"; {DEFAULT_USED}"
                 return ""
         elif has_default:
             return ""

@@ -7,6 +7,7 @@ changes waits for it, and its Mentions show that it shares no namespace or name 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from render.flux.helm_release import HelmRelease
 from render.graph import reachable
 from render.kube.data import holds_data
 from render.kube.fillers import VALUE_KINDS, fills
@@ -69,12 +70,26 @@ def _touched(changed: list[Manifest], base: Appliers, head: Appliers) -> Touched
         if name.group_kind in VALUE_KINDS:
             names.add(name)
             namespaces.update(filter(None, [name.namespace]))
-    # Only its chart shows whether a release in that namespace has such data too.
-    for found in changed:
-        data = found.id if holds_data(found.body) else scaled_set(found.body)
-        if data and data.namespace and not (data in before and data in after):
-            names.add(ObjectId(*NAMESPACE, "", data.namespace))
-    return Touched(namespaces, names)
+    data = (found.id if holds_data(found.body) else scaled_set(found.body) for found in changed)
+    moving = {n for n in data if n and n.namespace and not (n in before and n in after)}
+    return Touched(namespaces, names.union(_other_owners(moving, base, head) if moving else ()))
+
+
+def _other_owners(data: set[ObjectId], base: Appliers, head: Appliers) -> Iterator[ObjectId]:
+    """Name the releases whose charts may have that data too, or their whole Namespace.
+
+    An upgrade must stay quick, so its data is only looked for in a release that it is named after.
+    """
+    staying = {key: new.spec for key, new in head.items() if key in base}
+    releases = {key: spec for key, spec in staying.items() if isinstance(spec, HelmRelease)}
+    upgraded = data & {
+        name for key in releases for side in (base, head) for name in side[key].objects
+    }
+    yield from (ObjectId(*NAMESPACE, "", name.namespace) for name in data - upgraded)
+    for key, release in releases.items():
+        named, namespace, _ = release.target
+        if any(name.namespace == namespace and named in name.name for name in upgraded):
+            yield key.id
 
 
 def _is_settled(old: Applier | None, new: Applier | None) -> bool:

@@ -96,6 +96,13 @@ def test_a_new_claim_has_the_charts_of_its_namespace_opened(run, templated):
     assert result.json["complete"] and not findings(result)
 
 
+def test_an_upgrade_that_takes_the_claim_of_a_release_opens_only_that_one(run, templated):
+    others = wiki("docs"), wiki("blog")
+    result = run("diff", app(wiki(), *others), app(wiki(values={"claim": "docs"}), *others))
+    assert set(templated) == {"wiki", "docs"}
+    assert "warning two-owners PersistentVolumeClaim/data/docs" in findings(result)
+
+
 def test_a_claim_that_leaves_git_and_stays_in_a_chart_is_no_orphan(run):
     result = run("diff", app(wiki(), claim("wiki", MARK)), app(wiki()))
     assert not [found for found in findings(result) if "orphaned" in found]
@@ -127,7 +134,6 @@ def test_a_chart_in_git_is_followed_into_a_kustomization_that_does_not_change(ru
             | {"spec": {"chart": {"spec": {"chart": n, "sourceRef": source}}}}
             for n in ("wiki", "docs")
         ]
-        releases[1]["spec"]["targetNamespace"] = "elsewhere"
         files = chart_files(TEMPLATES | {"values.yaml": f"claim: {name}"})
         return (
             files_of(app(*releases))

@@ -6,6 +6,7 @@ from typing import Any
 from render.diagnostics import Position, Problems
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Spec
+from render.estate.model.workload import kind_of
 from render.kube.objects import mapping_at
 
 # Each entry names one source, so two entries must not be mixed.
@@ -19,7 +20,7 @@ _NOT_FOR_KIND["CronJob"] = _NOT_FOR_KIND["Job"]
 
 def with_defaults(workload: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     """Mappings merge by key, and the workload wins. A null in `pod` or `container` stays."""
-    kind = workload.get("kind", "CronJob" if "schedule" in workload else "Deployment")
+    kind = kind_of(workload)
     fitting = {k: v for k, v in defaults.items() if k not in _NOT_FOR_KIND.get(kind, ())}
     merged: dict[str, Any] = _over(fitting, workload)
     for section in _WHOLE_ENTRIES:

@@ -8,6 +8,7 @@ from render.diagnostics import Code, Position, Problems, suggest
 from render.estate.documents.source import Source, Spec
 from render.estate.documents.specs import API_VERSION, read_specs
 from render.estate.files import EstateFiles, is_litter
+from render.files.snapshot import YAML_SUFFIXES
 from render.layout import ENVIRONMENTS
 from render.yaml.reader import YamlPath
 
@@ -46,7 +47,7 @@ class Environment(NamedTuple):
 def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[Spec]:
     """The folder's name is a common one, so files that are not ours may lie there too."""
     for path in files.under(ENVIRONMENTS):
-        if not path.lower().endswith((".yaml", ".yml")) or is_litter(path):
+        if not path.lower().endswith(YAML_SUFFIXES) or is_litter(path):
             continue
         data = files.read(path) or b""
         text = data.replace(b"\0", b"")

@@ -20,6 +20,7 @@ from render.estate.environments import read_environment_files
 from render.estate.files import EstateFiles, is_litter
 from render.estate.platform import NO_PLATFORM, Platform, build_platform
 from render.estate.promotion.pins import Pin, pin_folders, read_pin
+from render.files.snapshot import YAML_SUFFIXES
 from render.layout import PLATFORM_FILES, PROJECTS
 from render.parallel import parallel_map
 
@@ -161,7 +162,7 @@ def _spec_files(
 
 
 def _may_be_spec(path: str) -> bool:
-    is_yaml = path.lower().endswith((".yaml", ".yml"))
+    is_yaml = path.lower().endswith(YAML_SUFFIXES)
     return is_yaml and not is_litter(path) and posixpath.basename(path) != ".sops.yaml"
 
 

@@ -68,7 +68,7 @@ def restarts(imported: Imported) -> list[ObjectId]:
 
 
 def _why_new(name: ObjectId) -> str:
-    if name.name.endswith("-backup"):
+    if name.name.endswith(marks.BACKUP_SUFFIX):
         return "is new, for the backup"
     is_claim = name.group_kind == kinds.CLAIM
     return "is new in Git, and must match the live claim's size" if is_claim else "is new"

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from render.files.paths import is_within, join
+from render.files.paths import folders_above, is_within, join
 from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED, is_spared
 from render.importer.originals import Original
 from render.importer.plan import Imported
@@ -95,10 +95,10 @@ def _unused_folders(moving: set[Original], staying: Sequence[Original], estate: 
     }
     # What is not imported is read from where it is, even if its build cannot be seen here.
     needed |= {each.folder for each in staying if each.parent and each.files}
-    holding = {path[:end] for path in needed for end, sign in enumerate(f"{path}/") if sign == "/"}
+    holding = needed.union(*map(folders_above, needed))
     own = (e.folder for e in moving if any(is_within(path, e.folder) for path in e.files))
     folders = {folder for folder in own if folder and folder not in holding}
-    return sorted(f for f in folders if not any(is_within(f, o) for o in folders - {f}))
+    return sorted(f for f in folders if folders.isdisjoint(folders_above(f)))
 
 
 def _entry(imported: Imported) -> dict[str, object]:

@@ -8,6 +8,7 @@ from render.diagnostics import Diagnostic, InputError
 from render.estate.files import EstateFiles
 from render.estate.read import read_platform
 from render.files.paths import is_within
+from render.files.snapshot import YAML_SUFFIXES
 from render.importer.draft import Subject
 from render.importer.originals import Obstacle, Original
 from render.importer.platform import (
@@ -100,7 +101,7 @@ def plan_import(
 
 
 def _has_projects(files: EstateFiles) -> bool:
-    return any(path.endswith((".yaml", ".yml")) for path in files.under(PROJECTS))
+    return any(path.endswith(YAML_SUFFIXES) for path in files.under(PROJECTS))
 
 
 def _taken(

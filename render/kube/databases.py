@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.kube.objects import Body, dig, group_kind, list_at, pod_spec
+from render.kube.stateful_sets import claim_templates
 
 
 class _Server(NamedTuple):
@@ -81,7 +82,7 @@ def _images_over_claims(body: Body) -> Iterator[str]:
         return
     pod = pod_spec(body)
     claims = [dig(x, "name") for x in list_at(pod, "volumes") if dig(x, "persistentVolumeClaim")]
-    claims += [dig(x, "metadata", "name") for x in list_at(body, "spec", "volumeClaimTemplates")]
+    claims += claim_templates(body)
     for container in list_at(pod, "containers"):
         if any(dig(mount, "name") in claims for mount in list_at(container, "volumeMounts")):
             yield str(container.get("image"))

@@ -13,6 +13,7 @@ SERVICE = ("", "Service")
 SERVICE_ACCOUNT = ("", "ServiceAccount")
 AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
 JOB = ("batch", "Job")
+CRON_JOB = ("batch", "CronJob")
 STORAGE_CLASS = ("storage.k8s.io", "StorageClass")
 DEPLOYMENT = ("apps", "Deployment")
 STATEFUL_SET = ("apps", "StatefulSet")
@@ -167,7 +168,7 @@ IMMUTABLE_FIELDS: Mapping[GroupKind, Mapping[str, object]] = {
 VOLUME_SOURCES = frozenset({"cephfs", "csi", "fc", "hostPath", "iscsi", "local", "nfs", "rbd"})
 
 NAME_LIMITS: Mapping[GroupKind, int] = {
-    ("batch", "CronJob"): 52,
+    CRON_JOB: 52,
     JOB: 63,
     NAMESPACE: 63,
     SERVICE: 63,

@@ -8,6 +8,7 @@ from render.kube import kinds
 from render.kube.objects import Body, dig, group_kind, labels, list_at, mapping_at, pod_spec
 from render.kube.stateful_sets import replica_of
 
+POD_NAME = "statefulset.kubernetes.io/pod-name"
 _RUN_TO_COMPLETION = ("CronJob", "Job")
 
 
@@ -41,11 +42,17 @@ class Mount(NamedTuple):
     def selector(self) -> Body:
         """A label selector for its Pods."""
         if self.pod_name:
-            return {"matchLabels": {"statefulset.kubernetes.io/pod-name": self.pod_name}}
+            return {"matchLabels": {POD_NAME: self.pod_name}}
         selector = mapping_at(self.owner, "spec", "selector")
         if selector.keys() & {"matchLabels", "matchExpressions"}:
             return selector
         return {"matchLabels": labels(mapping_at(self.owner, "spec", "template") or self.owner)}
+
+
+def on_node_of(selector: Body) -> dict[str, Any]:
+    """The affinity for the node of the Pods that a label selector matches."""
+    term = {"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
 
 
 def mounts_of(claim: str, bodies: Iterable[Body]) -> list[Mount]:

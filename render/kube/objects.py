@@ -1,6 +1,6 @@
 """An object's identity, and safe ways to look inside one that nobody has validated."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 Body = Mapping[str, Any]
@@ -100,6 +100,14 @@ def pod_spec(body: Body) -> Body:
     return (
         mapping_at(spec, "jobTemplate", "spec", "template", "spec") if "jobTemplate" in spec else {}
     )
+
+
+def named_owners(name: ObjectId, body: Body) -> Iterator[ObjectId]:
+    """Each of its `ownerReferences`, both in its own namespace and with cluster scope."""
+    for entry in list_at(body, "metadata", "ownerReferences"):
+        if isinstance(entry, dict):
+            for namespace in (name.namespace, ""):
+                yield ObjectId(*group_kind(entry), namespace, str(entry.get("name")))
 
 
 def is_sops_encrypted(body: Body) -> bool:

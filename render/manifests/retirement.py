@@ -11,7 +11,7 @@ _RUNNING = {
     kinds.DEPLOYMENT,
     ("apps", "ReplicaSet"),
     kinds.STATEFUL_SET,
-    ("batch", "CronJob"),
+    kinds.CRON_JOB,
     kinds.JOB,
     ("gateway.networking.k8s.io", "HTTPRoute"),
     ("networking.k8s.io", "Ingress"),

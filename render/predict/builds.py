@@ -94,6 +94,13 @@ def gaps_of(build: Build) -> tuple[Gap, ...]:
     return build.gaps if isinstance(build, Built) else ()
 
 
+def with_objects(build: Build, objects: Manifests) -> Build:
+    """Replace its `known_objects`, if it has any to show."""
+    if isinstance(build, Built):
+        return replace(build, objects=objects)
+    return replace(build, readable=objects) if isinstance(build, Failed) else build
+
+
 def with_gap(build: Build, gap: Gap) -> Build:
     """The other builds show nothing as it is."""
     return replace(build, gaps=(*build.gaps, gap)) if isinstance(build, Built) else build

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from render.diagnostics import Code
 from render.estate.backup_settings import term_faults
 from render.estate.model.checker import LONGEST_CRON_JOB, Field, Fields, SpecChecker
-from render.kube.marks import Durability
+from render.kube.marks import BACKUP_SUFFIX, Durability
 
 
 class Claim(NamedTuple):
@@ -77,7 +77,7 @@ def check_claim(check: SpecChecker, field: Field, claim: Claim) -> None:
         check.report((*field, "backup", name), *fault)
     if not (terms := check.placement.backup_terms(claim)):
         return
-    check.fits(field, "backup CronJob", f"{claim.name}-backup", LONGEST_CRON_JOB)
+    check.fits(field, "backup CronJob", claim.name + BACKUP_SUFFIX, LONGEST_CRON_JOB)
     if claim.binds_to_pod and not claim.dump:
         cause = "a backup Pod cannot mount a ReadWriteOncePod claim beside its workload"
         fix = "use ReadWriteOnce, a dump, or 'backup: false'"

@@ -120,8 +120,12 @@ class Workload(NamedTuple):
         return not (dig(self.pod, "securityContext", "runAsNonRoot") if own is None else own)
 
 
+def kind_of(fields: Fields) -> str:
+    return str(fields.get("kind", "CronJob" if "schedule" in fields else "Deployment"))
+
+
 def parse_workload(name: str, fields: Fields, project_claims: Collection[str]) -> Workload:
-    kind = WorkloadKind(fields.get("kind", "CronJob" if "schedule" in fields else "Deployment"))
+    kind = WorkloadKind(kind_of(fields))
     container, init = parse_container(name, fields), parse_further("init", fields)
     sidecars = parse_further("sidecars", {**fields, "sidecars": dict(in_order(fields, "sidecars"))})
     containers, pod = [container, *sidecars, *init], fields.get("pod", {})

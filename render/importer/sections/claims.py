@@ -60,10 +60,10 @@ def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> 
         return f"{savers[0].kind} {savers[0].name} makes one"
     if dig(body, "spec", "accessModes") == ["ReadWriteOncePod"]:
         return "no second Pod can mount it"
-    for name in (f"{name}-backup" for name in names):
+    for name in (name + marks.BACKUP_SUFFIX for name in names):
         if len(name) > LONGEST_CRON_JOB:
             return "its name is too long for a CronJob"
-        for kind in (kinds.CLAIM, ("batch", "CronJob")):
+        for kind in (kinds.CLAIM, kinds.CRON_JOB):
             if ObjectId(*kind, namespace, name) in draft.subject.objects:
                 return f"the {kind[1]} {name} exists"
     return None if draft.takes((*field, "backup")) else "render cannot make one"
@@ -72,8 +72,8 @@ def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> 
 def _rendered_backup(draft: Draft, field: Field, body: Body, durability: Durability) -> Data | None:
     """The terms that give the backup which the claim has. None where they cannot."""
     notes, (*_, namespace, name) = annotations(body), object_id(body)
-    store = draft.named(kinds.CLAIM, namespace, f"{name}-backup")
-    job = draft.named(("batch", "CronJob"), namespace, f"{name}-backup")
+    store = draft.named(kinds.CLAIM, namespace, name + marks.BACKUP_SUFFIX)
+    job = draft.named(kinds.CRON_JOB, namespace, name + marks.BACKUP_SUFFIX)
     if not (store and marks.BACKUP_KEEP in notes) or marks.BACKUP_REPOSITORY in notes:
         return None
     parts = [store, job] if job else [store]

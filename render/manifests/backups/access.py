@@ -6,7 +6,7 @@ from typing import NamedTuple
 from render.estate.model.claim import Claim
 from render.estate.model.container import DEFAULT_USER
 from render.kube import kinds
-from render.kube.mounts import Mount, mounts_of, names_claim
+from render.kube.mounts import Mount, mounts_of, names_claim, on_node_of
 from render.kube.objects import Body, dig, group_kind, list_at, mapping_at
 from render.manifests.generate import pods
 from render.manifests.item import Data, present
@@ -66,8 +66,7 @@ def beside_holder(scheduling: Data, claims: Iterable[tuple[Claim, Sequence[Mount
         if "podLabels" in claim.backup:
             selectors.insert(0, {"matchLabels": dict(claim.backup["podLabels"])})
         if selectors and claim.binds_to_node:
-            term = {"labelSelector": selectors[0], "topologyKey": "kubernetes.io/hostname"}
-            beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+            beside = on_node_of(selectors[0])
             return scheduling | {"affinity": scheduling.get("affinity", {}) | beside}
     return dict(scheduling)
 

@@ -6,6 +6,7 @@ from render.diagnostics import Code, Problems
 from render.estate.model.claim import Claim
 from render.estate.placement import Placement
 from render.kube.databases import database_to_dump
+from render.kube.marks import BACKUP_SUFFIX
 from render.kube.mounts import Mount, mounts_of
 from render.kube.objects import Body, dig, list_at, mapping_at, object_id, pod_spec
 from render.manifests.backups.access import access_to, unseen_users
@@ -19,7 +20,7 @@ def warn_of_backups(
     placement: Placement, backups: Sequence[Item], bodies: Sequence[Body], problems: Problems
 ) -> None:
     for item in (item for item in backups if item.body["kind"] == "CronJob"):
-        claim = placement.project.claims[item.id.name.removesuffix("-backup")]
+        claim = placement.project.claims[item.id.name.removesuffix(BACKUP_SUFFIX)]
         if claim.retire or placement.project.retire:
             continue
         mounts = mounts_of(claim.name, bodies)

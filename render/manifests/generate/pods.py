@@ -10,12 +10,12 @@ from render.estate.model.workload import Workload
 from render.estate.placement import Placement
 from render.kube.fields import dotted
 from render.kube.merging import merge
+from render.kube.mounts import POD_NAME, on_node_of
 from render.kube.objects import dig, list_at
 from render.manifests.generate.containers import container_body
 from render.manifests.generate.volumes import PodVolumes
 from render.manifests.item import Data, Names, present
 
-_POD_NAME = "statefulset.kubernetes.io/pod-name"
 _NAMING_CONFIGS = ("configMap", "configMapRef", "configMapKeyRef")
 _NAMING_SECRETS = (
     *("secret", "secretRef", "secretKeyRef", "nodePublishSecretRef", "imagePullSecrets"),
@@ -134,12 +134,8 @@ def _beside_holder(project: Project, workload: Workload) -> Data | None:
         users = project.users_of(name) if project.claims[name].binds_to_node else ()
         if users and users[0].is_running and users[0].name != workload.name:
             replica = project.replica_claims.get(name)
-            labels = {**users[0].selector, **({_POD_NAME: replica.pod} if replica else {})}
-            term = {
-                "labelSelector": {"matchLabels": labels},
-                "topologyKey": "kubernetes.io/hostname",
-            }
-            return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+            labels = {**users[0].selector, **({POD_NAME: replica.pod} if replica else {})}
+            return on_node_of({"matchLabels": labels})
     return None
 
 

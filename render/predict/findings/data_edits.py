@@ -8,7 +8,13 @@ from render.kube.kinds import BUILT_IN_GROUPS, CLAIM, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, list_at
 from render.kube.stateful_sets import deletes_claims, rescaling, scaled_set
 from render.predict.findings.data_loss import sized_templates
-from render.predict.findings.wording import finding, is_precious, listed, why_disposable
+from render.predict.findings.wording import (
+    finding,
+    is_precious,
+    listed,
+    not_analysed,
+    why_disposable,
+)
 from render.predict.load.tree import Key
 from render.predict.model.apiserver.force import unchecked_edits
 from render.predict.model.result import ClusterResult
@@ -59,7 +65,7 @@ def unseen_set_scaled(result: ClusterResult) -> Iterator[Finding]:
             if scaled_set(old) != target or after.drops_pods_of(before):
                 message = f"may scale {target} down, which was not read."
                 fix = "Check that it has no `whenScaled: Delete`, which deletes its Pods' PVCs."
-                yield _note(result, key, message, fix)
+                yield not_analysed(result, key, message, fix)
 
 
 def _autoscalers(result: ClusterResult, key: Key) -> tuple[Body | None, Body | None]:
@@ -113,10 +119,12 @@ def unchecked_edit(result: ClusterResult) -> Iterator[Finding]:
                 )
         elif is_released and key.id.group_kind == CLAIM:
             message = "is no longer skipped, so every difference from the live PVC is applied now."
-            yield _note(result, key, message, "Compare it with the live PVC: `kubectl diff`.")
+            yield not_analysed(
+                result, key, message, "Compare it with the live PVC: `kubectl diff`."
+            )
         elif fields and key.id.group not in BUILT_IN_GROUPS:
             message = f"changes {fields}, and what its operator does then is not known."
-            yield _note(result, key, message, "Check the operator's docs for those fields.")
+            yield not_analysed(result, key, message, "Check the operator's docs for those fields.")
 
 
 def _is_forced(result: ClusterResult, key: Key, old: Body, new: Body) -> bool:
@@ -144,7 +152,3 @@ def owner_reference_added(result: ClusterResult) -> Iterator[Finding]:
                 "Remove `metadata.ownerReferences` from the manifest.",
                 intended=why_disposable(old),
             )
-
-
-def _note(result: ClusterResult, key: Key, message: str, fix: str) -> Finding:
-    return finding(result, key, FindingCode.NOT_ANALYSED, Severity.NOTE, message, fix)

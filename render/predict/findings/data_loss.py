@@ -8,6 +8,7 @@ from render.kube.objects import Body, annotations, dig, labels, list_at
 from render.predict.findings.wording import (
     finding,
     how_it_is_lost,
+    its_contents,
     its_data,
     listed,
     new_owner,
@@ -74,7 +75,7 @@ def _stake(result: ClusterResult, changed: ObjectResult, body: Body) -> str:
         for key in sorted(result.contents(changed.key))
         if result.owns_data(base.body(key))
     ]
-    everything = "everything in it" if kind == NAMESPACE else "every object of its kind"
+    everything = its_contents(changed.key)
     return f"{everything}, including {listed(inside)}" if inside else everything
 
 

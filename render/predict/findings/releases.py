@@ -11,6 +11,7 @@ from render.predict.findings.wording import (
     finding,
     how_it_is_lost,
     is_precious,
+    its_contents,
     listed,
     size_of,
     why_disposable,
@@ -257,9 +258,8 @@ def unprotected(result: ClusterResult, revision: Revision, keys: Iterable[Key]) 
 
 def _named(result: ClusterResult, keys: Iterable[Key]) -> str:
     def described(key: Key) -> str:
-        kind = key.id.group_kind
-        along = {NAMESPACE: "with everything in it", CRD: "with every object of its kind"}
-        detail = along.get(kind) or size_of(result.base.body(key))
+        is_container = key.id.group_kind in (NAMESPACE, CRD)
+        detail = f"with {its_contents(key)}" if is_container else size_of(result.base.body(key))
         return f"{key} ({detail})" if detail else str(key)
 
     return listed(map(described, sorted(keys, key=lambda key: (key.id.group_kind == CRD, key))), 8)

@@ -7,11 +7,16 @@ from render.kube.data import data_kind
 from render.kube.kinds import HELM_RELEASE, is_known
 from render.kube.objects import dig
 from render.predict.builds import Built, Gap, Opaque, gaps_of, unseen_objects
-from render.predict.findings.wording import finding, is_precious, listed, why_disposable
+from render.predict.findings.wording import (
+    is_precious,
+    listed,
+    not_analysed,
+    why_disposable,
+)
 from render.predict.load.tree import Key
 from render.predict.model.index import Version
 from render.predict.model.result import ClusterResult
-from render.predict.verdict import Action, Finding, FindingCode, Severity
+from render.predict.verdict import Action, Finding
 
 _LOOK = "Check on the cluster what it holds, for example with `flux tree kustomization`."
 _FETCH = "Pass `--fetch`, or say where the source's files are with `--source NAME=PATH`."
@@ -32,13 +37,15 @@ def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
                 and not is_listed
             ):
                 message = f"is deleted, and its chart is not analysed: {before.build.reason}."
-                yield _unseen(result, key, message, "Check with `helm get manifest` what it holds.")
+                yield not_analysed(
+                    result, key, message, "Check with `helm get manifest` what it holds."
+                )
             continue  # release_hints.py tells of the rest
         old_gaps = gaps_of(before.build) if before else ()
         reason = before and (before.failure or next(iter(unseen_objects(before.build)), None))
         if before and reason and not is_listed and (key in result.risks or _drops(before, after)):
             message = f"may delete objects that could not be seen: {reason}."
-            yield _unseen(result, key, message, _LOOK, removal=True)
+            yield not_analysed(result, key, message, _LOOK, is_risky=True)
         if not after:
             continue
         if isinstance(after.build, Opaque):
@@ -47,13 +54,15 @@ def unseen_builds(result: ClusterResult) -> Iterator[Finding]:
             message += " It may prune anything that it applies today." if goes_dark else ""
             source = after.spec.source
             is_foreign = source and not after.applier.inputs and str(source) in after.build.reason
-            yield _unseen(result, key, message, _FETCH if is_foreign else _LOOK, removal=goes_dark)
+            yield not_analysed(
+                result, key, message, _FETCH if is_foreign else _LOOK, is_risky=goes_dark
+            )
         for gap in (gap for gap in gaps_of(after.build) if not gap.variable):
             message = f"is analysed only in part: {gap.reason}."
             if before and gap.hides_objects and old_gaps and gap not in old_gaps:
                 message += " That part changes, so it may prune what it gave before."
             subject = Key(gap.subject, after.target) if gap.subject else key
-            yield _unseen(result, subject, message, "Check that part by hand.")
+            yield not_analysed(result, subject, message, "Check that part by hand.")
 
 
 def _drops(before: Version, after: Version | None) -> bool:
@@ -78,7 +87,9 @@ def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
             is_new, owns_data = gap not in old_gaps, result.owns_data(result.base.body(subject))
             if is_new and owns_data and "${" in str(subject):
                 message = f"may get another name, and be deleted: {gap.reason}."
-                yield _unseen(result, subject, message, "Check the variable's value.", removal=True)
+                yield not_analysed(
+                    result, subject, message, "Check the variable's value.", is_risky=True
+                )
             elif is_new or (owns_data and subject in result.objects):
                 gaps.append(gap)
         gaps += _no_longer_unknown(result, before, after) if before else ()
@@ -87,7 +98,9 @@ def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
             message = f"is analysed only in part: {gaps[0].reason}."
             message += f" Not known either: {listed(others, 3)}." if others else ""
             objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
-            yield _unseen(result, key, message, f"Check {listed(objects, 3) or 'that'} by hand.")
+            yield not_analysed(
+                result, key, message, f"Check {listed(objects, 3) or 'that'} by hand."
+            )
 
 
 def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Gap]:
@@ -104,7 +117,7 @@ def never_settles(result: ClusterResult) -> Iterator[Finding]:
     for key in result.restless:
         message = "is analysed only in part: it and others keep undoing each other's work."
         fix = "Check which Kustomizations apply or delete the same objects."
-        yield _unseen(result, key, message, fix, removal=True)
+        yield not_analysed(result, key, message, fix, is_risky=True)
 
 
 def unseen_effects(result: ClusterResult) -> Iterator[Finding]:
@@ -117,8 +130,8 @@ def unseen_effects(result: ClusterResult) -> Iterator[Finding]:
             )
             if is_edit and old != new:
                 message = "is pointed at another cluster. Its data does not follow it there."
-                yield _unseen(
-                    result, changed.key, message, "Check `spec.kubeConfig`.", removal=True
+                yield not_analysed(
+                    result, changed.key, message, "Check `spec.kubeConfig`.", is_risky=True
                 )
         elif changed.before and (
             data_kind(changed.before.body) or result.owns_data(changed.before.body)
@@ -130,11 +143,4 @@ def unseen_effects(result: ClusterResult) -> Iterator[Finding]:
             verb = "is deleted" if changed.risk else "changes"
             is_meant = changed.before and why_disposable(changed.before.body)
             removal = bool(changed.risk) and not is_meant
-            yield _unseen(result, changed.key, f"{verb}, and {what}.", fix, removal=removal)
-
-
-def _unseen(
-    result: ClusterResult, key: Key, message: str, fix: str, removal: bool = False
-) -> Finding:
-    severity = Severity.WARNING if removal else Severity.NOTE
-    return finding(result, key, FindingCode.NOT_ANALYSED, severity, message, fix)
+            yield not_analysed(result, changed.key, f"{verb}, and {what}.", fix, is_risky=removal)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from render.kube.data import DataKind, data_kind
-from render.kube.kinds import CLAIM, NAMESPACE, VOLUME
+from render.kube.kinds import CLAIM, CRD, NAMESPACE, VOLUME
 from render.kube.marks import PROJECT, durability_of, is_retired
 from render.kube.objects import Body, dig, group_kind, labels
 from render.predict.load.tree import NOBODY, Key
@@ -42,6 +42,14 @@ def finding(
     )
 
 
+def not_analysed(
+    result: ClusterResult, key: Key, message: str, fix: str, *, is_risky: bool = False
+) -> Finding:
+    """A note, or a warning where what was not read may cost data."""
+    severity = Severity.WARNING if is_risky else Severity.NOTE
+    return finding(result, key, FindingCode.NOT_ANALYSED, severity, message, fix)
+
+
 def why_disposable(body: Body) -> str | None:
     if is_retired(body):
         return "retired"
@@ -77,6 +85,11 @@ def size_of(body: Body) -> str | None:
 def its_data(body: Body) -> str:
     size = size_of(body)
     return f"its {size} of data" if size else (data_kind(body) or DataKind()).stake
+
+
+def its_contents(container: Key) -> str:
+    """What a Namespace or a CRD takes along."""
+    return "every object of its kind" if container.id.group_kind == CRD else "everything in it"
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:

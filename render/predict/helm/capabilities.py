@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, CRD, NAMESPACED
 from render.kube.objects import Body, defined_kind, dig, group_kind, list_at
-from render.predict.helm.chart import Chart
+from render.predict.helm.chart import DEFAULTS, Chart
 from render.predict.helm.post_render import read_output
 
 _CRDS_FILE = re.compile(r"(charts/[^/]+/)*crds/.*\.(yaml|yml|json)")
@@ -30,7 +30,7 @@ def api_versions_of(body: Body) -> Iterator[str]:
 
 def api_versions_for(chart: Chart, values: bytes, served: Collection[str]) -> frozenset[str]:
     """The built-in kinds, and each `GROUP/VERSION/KIND` of a group that the chart can ask for."""
-    texts = [values, *chart.templates, chart.files.get("values.yaml", b"")]
+    texts = [values, *chart.templates, chart.files.get(DEFAULTS, b"")]
     groups = {kind.partition("/")[0] for kind in served}
     named = {group for group in groups if any(group.encode() in text for text in texts)}
     return _BUILT_IN | _with_groups(kind for kind in served if kind.partition("/")[0] in named)

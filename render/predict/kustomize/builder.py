@@ -30,7 +30,7 @@ from render.predict.kustomize.merge_keys import needs_schema
 from render.predict.kustomize.postbuild.steps import PostBuild, post_build
 from render.predict.kustomize.postbuild.substitution import Substitution
 from render.predict.kustomize.postbuild.variables import load_variables
-from render.predict.kustomize.run import find_command, run_kustomize
+from render.predict.kustomize.run import ORIGINS, find_command, run_kustomize
 from render.predict.options import Options
 
 
@@ -113,7 +113,7 @@ class KustomizationBuilder:
         }
         resources = {file.path for file in inputs.resources}
         root = inputs.kustomizations[-1]
-        keeps_origin = "originAnnotations" in list_at(json.loads(root.content), "buildMetadata")
+        keeps_origin = ORIGINS in list_at(json.loads(root.content), "buildMetadata")
         for document in self._run(inputs).result().split(b"\n---\n"):
             for found in read_objects(document, f"the output of ./{inputs.folder}"):
                 origin = str(annotations(found.body).get(ORIGIN, ""))

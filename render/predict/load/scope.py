@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from render.kube.kinds import CRD
 from render.kube.objects import GroupKind, ObjectId, defined_kind, dig
-from render.predict.builds import Built, Failed, known_objects
+from render.predict.builds import Built, known_objects, with_objects
 from render.predict.kustomize.documents import without_namespace
 from render.predict.load.tree import Applier, Transition
 
@@ -45,7 +45,5 @@ def _rescoped(applier: Applier, kinds: set[GroupKind]) -> Applier:
     }
     if isinstance(build, Built):
         gaps = tuple(g._replace(subject=g.subject and scoped(g.subject)) for g in build.gaps)
-        build = replace(build, objects=objects, gaps=gaps)
-    elif isinstance(build, Failed):
-        build = replace(build, readable=objects)
-    return replace(applier, build=build)
+        build = replace(build, gaps=gaps)
+    return replace(applier, build=with_objects(build, objects))

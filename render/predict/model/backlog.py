@@ -17,7 +17,7 @@ from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared, without_marks
 from render.graph import reachable
 from render.kube.objects import ObjectId, is_same
-from render.predict.builds import Built, Failed, Manifest, Manifests, known_objects
+from render.predict.builds import Failed, Manifest, Manifests, known_objects, with_objects
 from render.predict.helm.builder import BuiltRelease
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
 from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
@@ -238,9 +238,4 @@ def _config(release: Applier) -> object:
 
 
 def _with_objects(applier: Applier, objects: Manifests) -> Applier:
-    build = applier.build
-    if isinstance(build, Failed):
-        return replace(applier, build=replace(build, readable=objects))
-    if isinstance(build, Built):
-        return replace(applier, build=replace(build, objects=objects))
-    return applier
+    return replace(applier, build=with_objects(applier.build, objects))

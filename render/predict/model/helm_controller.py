@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from render.flux.applier import Removal
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
-from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
+from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.objects import ObjectId, annotations
 from render.predict.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.helm.hooks import Hook
@@ -291,7 +291,7 @@ class _Reconciler:
         own = self.state.lost[self.applier] if cause is Cause.UNINSTALLED else None
         chain, stale = (own.chain, own.stale) if own else ((self.applier,), self.now.stale)
         why = refused and refused[1]._replace(reason=f"{refused[0]}: {refused[1].reason}")
-        for key in sorted(keys, key=lambda key: (key.id.group_kind in (NAMESPACE, CRD), key)):
+        for key in store.in_deletion_order(keys):
             if live := self.state.copy(key):
                 loss = Loss(cause, (*chain, key), live, stale, cause not in _UNSURE, why)
                 store.delete(self.simulation, self.state, loss)

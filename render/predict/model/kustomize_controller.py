@@ -7,7 +7,7 @@ github.com/fluxcd/pkg/ssa. What the marks and the spec decide is in flux/kustomi
 from collections.abc import Iterable, Iterator
 
 from render.flux.applier import ApplierSpec, Removal
-from render.kube.kinds import CRD, KUSTOMIZATION, NAMESPACE, SERVICE_ACCOUNT, stage_of
+from render.kube.kinds import KUSTOMIZATION, SERVICE_ACCOUNT, stage_of
 from render.kube.objects import ObjectId
 from render.predict.kustomize.builder import KustomizationBuilder
 from render.predict.load.tree import Key
@@ -97,7 +97,7 @@ def _deletable(
     state: State, applier: Key, spec: ApplierSpec, keys: Iterable[Key], removal: Removal
 ) -> Iterator[tuple[Key, Copy]]:
     """Mirrors deleteObjects and Delete, which look at the live object alone."""
-    for key in sorted(keys, key=lambda key: (key.id.group_kind in (NAMESPACE, CRD), key)):
+    for key in store.in_deletion_order(keys):
         live = state.live.get(key)
         if live and live.owner == applier and spec.deletes(live.copy.body, removal):
             yield key, live.copy

@@ -9,10 +9,16 @@ from render.kube.objects import defined_kind
 from render.predict.builds import Built, Opaque, gaps_of
 from render.predict.findings.audit.risks import BY_FIX, container_code
 from render.predict.findings.audit.survey import Survey
-from render.predict.findings.wording import finding, listed, why_disposable
+from render.predict.findings.wording import (
+    finding,
+    its_contents,
+    listed,
+    not_analysed,
+    why_disposable,
+)
 from render.predict.load.tree import Key
 from render.predict.sources.fetching.fetcher import NOT_FETCHED
-from render.predict.verdict import Finding, FindingCode, Severity
+from render.predict.verdict import Finding, Severity
 
 _LOOK = "Look on the cluster, for example with `flux tree kustomization`."
 _MOST_NAMES = 12
@@ -30,11 +36,13 @@ def unread_builds(survey: Survey) -> Iterator[Finding]:
         # A chart that nobody tried to fetch is left to `unseen_data`.
         is_release = key.id.group_kind == HELM_RELEASE
         if isinstance(build, Opaque) and (not is_release or NOT_FETCHED in build.reason):
-            yield _note(survey, key, f"is not analysed: {build.reason}.", _LOOK)
+            yield not_analysed(survey.result, key, f"is not analysed: {build.reason}.", _LOOK)
         for gap in gaps_of(build):
             subject = Key(gap.subject, version.target) if gap.subject else key
             if gap.hides_objects or subject in survey.data:
-                yield _note(survey, subject, f"is analysed only in part: {gap.reason}.", _LOOK)
+                yield not_analysed(
+                    survey.result, subject, f"is analysed only in part: {gap.reason}.", _LOOK
+                )
 
 
 def unseen_data(survey: Survey) -> Iterator[Finding]:
@@ -44,16 +52,16 @@ def unseen_data(survey: Survey) -> Iterator[Finding]:
     kinds = {f"{k.id.kind}.{k.id.group}" for k in unseen if k.id.group_kind != HELM_RELEASE}
     for entry in survey.tree.entries[:1]:
         if releases:
-            yield _note(
-                survey,
+            yield not_analysed(
+                survey.result,
                 entry,
                 "applies releases whose values show no storage, although their charts' "
                 f"defaults may: {listed(releases, _MOST_NAMES)}.",
                 "To open the charts, have helm on PATH and pass `--fetch` or `--charts DIR`.",
             )
         if kinds:
-            yield _note(
-                survey,
+            yield not_analysed(
+                survey.result,
                 entry,
                 f"applies custom resources that render does not know: "
                 f"{listed(sorted(kinds), _MOST_NAMES)}.",
@@ -78,7 +86,7 @@ def prunable_containers(survey: Survey) -> Iterator[Finding]:
         else:
             matters = bool(inside)
         if matters and (remover := survey.remover(key)):
-            what = "every object of its kind" if kind == CRD else "everything in it"
+            what = its_contents(key)
             is_warning = kind == CRD and inside
             if (markable := survey.in_git(key)) != key:
                 if not inside:
@@ -104,7 +112,3 @@ def _may_hold_data(survey: Survey, key: Key) -> bool:
         return False
     is_unknown = kind == HELM_RELEASE or not is_known(kind)
     return is_unknown and key not in survey.data and not why_disposable(survey.tree.body(key))
-
-
-def _note(survey: Survey, key: Key, message: str, fix: str) -> Finding:
-    return finding(survey.result, key, FindingCode.NOT_ANALYSED, Severity.NOTE, message, fix)

@@ -9,13 +9,12 @@ from render.flux.markers import without_marks
 from render.graph import reachable
 from render.kube import kinds
 from render.kube.marks import BACKUP_SCHEDULE, BACKUP_SUFFIX, durability_of
-from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at
+from render.kube.objects import Body, ObjectId, annotations, dig, list_at, named_owners
 from render.kube.stateful_sets import is_replica_claim
 from render.predict.findings import data_loss, live, releases, stuck
 from render.predict.findings.audit.risks import container_code
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.wording import finding, why_disposable
-from render.predict.load.live.cluster import CRON_JOB
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Finding, FindingCode, Severity
@@ -61,9 +60,7 @@ class LiveSurvey:
         body, name = self._observed.find(key) or {}, key.id
         yield from (one for one in self._catching_up.base.owners.get(key, ()) if one != NOBODY)
         yield from map(Key, self._observed.listed_by.get(name, ()))
-        for entry in list_at(body, "metadata", "ownerReferences"):
-            for namespace in (name.namespace, ""):
-                yield Key(ObjectId(*group_kind(entry), namespace, str(entry.get("name"))))
+        yield from map(Key, named_owners(name, body))
         sets = self._observed.lists.get(kinds.STATEFUL_SET, {})
         for other in sets if name.group_kind == kinds.CLAIM else ():
             if other.namespace == name.namespace and is_replica_claim(sets[other], name):
@@ -167,9 +164,11 @@ class LiveSurvey:
     def last_backup(self, claim: Key) -> str | None:
         """Tell when its backup CronJob last succeeded; None if it has none, or that is unknown."""
         is_due = BACKUP_SCHEDULE in annotations(self._survey.tree.body(claim))
-        if CRON_JOB not in self._observed.lists or not (is_due and self._observed.find(claim)):
+        if kinds.CRON_JOB not in self._observed.lists or not (
+            is_due and self._observed.find(claim)
+        ):
             return None
-        name = ObjectId(*CRON_JOB, claim.id.namespace, claim.id.name + BACKUP_SUFFIX)
+        name = ObjectId(*kinds.CRON_JOB, claim.id.namespace, claim.id.name + BACKUP_SUFFIX)
         return str(dig(self._observed.find(Key(name)), "status", "lastSuccessfulTime") or NEVER)
 
     def _finding(

@@ -9,7 +9,7 @@ from render.flux.markers import PRUNE_DISABLED, Marker
 from render.kube.kinds import CRD, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, GroupKind, dig, list_at
 from render.predict.findings.release_hints import hints_of
-from render.predict.findings.wording import is_kept, size_of, why_disposable
+from render.predict.findings.wording import is_kept, its_contents, size_of, why_disposable
 from render.predict.load.tree import Key, Transition
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.result import ClusterResult
@@ -93,8 +93,7 @@ class Survey:
             containers |= dict.fromkeys(self.result.containers(key))
         for key in containers:
             if self.owners(key):
-                is_definition = key.id.group_kind == CRD
-                yield key, "every object of its kind" if is_definition else "everything in it"
+                yield key, its_contents(key)
 
     def _piece(self, key: Key) -> Piece | None:
         body, kind = self.tree.body(key), key.id.group_kind

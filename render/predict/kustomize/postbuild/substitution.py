@@ -18,7 +18,7 @@ from render.predict.kustomize.documents import as_json
 from render.predict.kustomize.postbuild.envsubst import SubstitutionError, Unknown, substitute
 from render.predict.kustomize.postbuild.variables import Variables
 from render.predict.secrecy import Secrecy
-from render.yaml.reader import read_values
+from render.yaml.reader import OLD_BOOLEANS, read_values
 
 DEFAULT_USED = "its default is used"
 _NEEDS_QUOTES = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|: | #|[ :]$""")
@@ -29,12 +29,6 @@ _NAMES = (
     *(("metadata", field) for field in ("name", "namespace")),
     *(("spec", field) for field in ("targetNamespace", "namePrefix", "nameSuffix")),
 )
-_YAML_1_1_BOOLEANS = {
-    spelling: value
-    for words, value in ((("y", "yes", "on"), True), (("n", "no", "off"), False))
-    for word in words
-    for spelling in (word, word.title(), word.upper())
-}
 
 
 class Substitution:
@@ -110,7 +104,7 @@ class Substitution:
         result = self._text(text)
         if _PLAINLY_TEXT.fullmatch(result):
             return result
-        return _YAML_1_1_BOOLEANS[result] if result in _YAML_1_1_BOOLEANS else _parse(lead, result)
+        return OLD_BOOLEANS[result] if result in OLD_BOOLEANS else _parse(lead, result)
 
     def _text(self, text: str) -> str:
         result = substitute(text, self._look_up, self._note_expansion)

@@ -1,11 +1,11 @@
 """The variables of a Kustomization's `postBuild`. Mirrors LoadVariables."""
 
 import base64
-import hashlib
 import json
 import re
 from typing import NamedTuple
 
+from render.digest import sha256
 from render.flux.kustomization import Kustomization
 from render.flux.markers import IF_NOT_PRESENT
 from render.kube.fillers import copy_source
@@ -51,7 +51,7 @@ def load_variables(spec: Kustomization, context: BuildContext) -> Variables | No
             if "ENC[" in value:
                 known.pop(name, None)
                 # The digest makes an edit show, and tells nothing of the plaintext.
-                digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
+                digest = sha256(value.encode(errors="replace"))[:6]
                 encrypted[name] = f"{source} (ciphertext {digest})"
             else:
                 known[name] = value.replace("\n", "")

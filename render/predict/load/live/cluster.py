@@ -16,7 +16,6 @@ from render.predict.options import Options
 
 APPLIERS = (kinds.KUSTOMIZATION, kinds.RESOURCE_SET, kinds.HELM_RELEASE)
 GIT_REPOSITORY = (kinds.SOURCE_GROUP, "GitRepository")
-CRON_JOB = ("batch", "CronJob")
 _ALWAYS = (
     *(*APPLIERS, GIT_REPOSITORY),
     *(kinds.CLAIM, kinds.VOLUME, kinds.NAMESPACE, kinds.STORAGE_CLASS),
@@ -45,7 +44,7 @@ def audited_kinds(tree: Appliers) -> set[GroupKind]:
     manifests = [found for applier in tree.values() for found in applier.objects.values()]
     found = {kinds.STATEFUL_SET} | {one.id.group_kind for one in manifests} & {kinds.CRD}
     has_backups = any(BACKUP_SCHEDULE in annotations(one.body) for one in manifests)
-    return found | {CRON_JOB} if has_backups else found
+    return found | {kinds.CRON_JOB} if has_backups else found
 
 
 class LiveCluster:

@@ -27,12 +27,12 @@ from render.predict.helm.builder import BuiltRelease
 from render.predict.helm.chart import METADATA
 from render.predict.kustomize.documents import as_json
 from render.predict.load.live.bodies import as_written, kept_by_others, without_live_text
-from render.predict.load.live.cluster import APPLIERS, CRON_JOB, GIT_REPOSITORY, LiveCluster
+from render.predict.load.live.cluster import APPLIERS, GIT_REPOSITORY, LiveCluster
 from render.predict.load.live.differences import why_behind
 from render.predict.load.tree import NOBODY, Applier, Appliers, Drift, Key, Observed, Transition
 from render.predict.load.walk import Pending, Walk
 
-_NEVER_UNOWNED = (*APPLIERS, GIT_REPOSITORY, CRON_JOB, kinds.CRD, kinds.VOLUME)
+_NEVER_UNOWNED = (*APPLIERS, GIT_REPOSITORY, kinds.CRON_JOB, kinds.CRD, kinds.VOLUME)
 """Unless a tree names one, nothing that a change does can take them along as data."""
 
 

@@ -14,6 +14,7 @@ from render.kube.objects import (
     group_kind,
     labels,
     list_at,
+    named_owners,
 )
 from render.kube.stateful_sets import deletes_claims, owns_claim
 from render.predict.load.tree import Key
@@ -52,7 +53,7 @@ class Cascades:
         if definition := self.definition(key):
             yield definition
         for copy in self._copies.get(key, ()):
-            named = (Key(name, key.remote) for name in _named_owners(key.id, copy.body))
+            named = (Key(name, key.remote) for name in named_owners(key.id, copy.body))
             yield from (owner for owner in named if owner in self._copies and owner != key)
         if key.id.group_kind == CLAIM:
             sets = self._sets.get((key.id.namespace, key.remote), ())
@@ -80,7 +81,7 @@ def takes_along(container: Key, as_deleted: Body, inner: Key, live: Body) -> boo
     """Whether one of an object's containers still holds it, as both are on the cluster."""
     return (
         container.id.group_kind in SCOPES
-        or container.id in _named_owners(inner.id, live)
+        or container.id in named_owners(inner.id, live)
         or owns_claim(as_deleted, inner.id)
     )
 
@@ -97,10 +98,3 @@ def may_be_collected(live: Body, applied: Body) -> bool:
         for body in (live, applied)
     )
     return old != new and (holds_data(live) or group_kind(live) == NAMESPACE)
-
-
-def _named_owners(name: ObjectId, body: Body) -> Iterator[ObjectId]:
-    for entry in list_at(body, "metadata", "ownerReferences"):
-        if isinstance(entry, dict):
-            for namespace in (name.namespace, ""):
-                yield ObjectId(*group_kind(entry), namespace, str(entry.get("name")))

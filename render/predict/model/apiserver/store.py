@@ -1,5 +1,7 @@
 """Writes and deletions, and what follows from them whichever controller asks."""
 
+from collections.abc import Iterable
+
 from render.kube.objects import is_same
 from render.predict.load.tree import Key
 from render.predict.model.apiserver.cascade import SCOPES, may_be_collected, takes_along
@@ -32,6 +34,11 @@ def persist(simulation: Simulation, state: State, key: Key, new: Live) -> None:
     if is_applier and not (old and is_same(old.body.get("spec"), new.copy.body.get("spec"))):
         state.status[key] = Status.PENDING
         state.due.add(key)
+
+
+def in_deletion_order(keys: Iterable[Key]) -> list[Key]:
+    """Namespaces and CRDs go last."""
+    return sorted(keys, key=lambda key: (key.id.group_kind in SCOPES, key))
 
 
 def delete(simulation: Simulation, state: State, loss: Loss) -> None:

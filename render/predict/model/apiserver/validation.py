@@ -67,7 +67,7 @@ _CHOICES: Mapping[GroupKind, Mapping[str, str]] = {
         "spec.ports.*.protocol": "TCP UDP SCTP",
     },
     kinds.CRD: {"spec.scope": "Namespaced Cluster"},
-    ("batch", "CronJob"): {"spec.concurrencyPolicy": "Allow Forbid Replace"},
+    kinds.CRON_JOB: {"spec.concurrencyPolicy": "Allow Forbid Replace"},
     ("networking.k8s.io", "Ingress"): {
         "spec.rules.*.http.paths.*.pathType": "Exact Prefix ImplementationSpecific"
     },

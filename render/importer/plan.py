@@ -70,11 +70,12 @@ def plan_import(
         for p, _ in (before.placements if before else ())
     }
     present = {e: key[1] for e in wanted if (key := existing.get((places[e].cluster, e.id)))}
-    obstacles = {e: e.obstacle for e in wanted if e.obstacle and e not in present}
+    absent = [each for each in wanted if each not in present]
+    obstacles = {each: each.obstacle for each in absent if each.obstacle}
     suffixes = {each: [places[each].environment, places[each].cluster] for each in wanted}
     settings = {"flux": _flux(everything, to), "ingress": ingress_settings(everything)}
     # Without a Project that fails, others keep its Kustomization, and wait for it by another name.
-    while chosen := {e: (places[e], names[e]) for e in wanted if e not in {**present, **obstacles}}:
+    while chosen := {e: (places[e], names[e]) for e in absent if e not in obstacles}:
         files = platform_file(to.files, known, bool(before), chosen, settings)
         platform = read_platform(to.files.with_changes(files))
         ours = {(s.cluster, e.id): (s.environment, name) for e, (s, name) in chosen.items()}

@@ -113,12 +113,12 @@ def _forced_namespace(inputs: BuildInputs) -> str | None:
 
 
 def _substituted(content: bytes, variables: Variables) -> bytes:
-    known = dict(variables.known)
+    known, encrypted = dict(variables.known), dict(variables.encrypted)
 
     def look_up(name: str, has_default: bool) -> str | Unknown:
         if name in known:
             return known[name]
-        if name in dict(variables.encrypted) or (variables.unseen and not has_default):
+        if name in encrypted or (variables.unseen and not has_default):
             return Unknown.VALUE
         if has_default:
             return ""

@@ -5,7 +5,8 @@ fails here only if the API server refuses an object: findings warn of one that m
 """
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from render.flux.applier import Removal
@@ -25,7 +26,8 @@ _UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
 Refusals = list[tuple[Key, Refusal]]
 
 
-class Revision(NamedTuple):
+@dataclass(frozen=True)
+class Revision:
     """One revision of a release, as Helm stores it."""
 
     version: Version
@@ -45,7 +47,7 @@ class Revision(NamedTuple):
         crds = self.build.rendering.crds
         return {key: copy for key, copy in self.version.objects.items() if key.id in crds}
 
-    @property
+    @cached_property
     def manifest(self) -> Copies:
         rendering = self.build.rendering
         aside = (rendering.crds.keys() | rendering.hooks.keys()) - rendering.manifest.keys()
@@ -158,8 +160,7 @@ class _Reconciler:
         action, before = self.spec.upgrade, dict(self.state.live)
         both = old.manifest.keys() & new.manifest.keys()
         if halfway := new.build.with_old_chart:
-            missing = (key for key in both if not _is_among(key.id, halfway.manifest))
-            self._drop(old, missing, Cause.HALF_UPGRADED)
+            self._drop(old, both - _among(both, halfway.manifest), Cause.HALF_UPGRADED)
         self._apply_crds(new, action)
         if refused := self._not_adoptable(new.manifest.keys() - old.manifest.keys(), action):
             return refused
@@ -168,8 +169,7 @@ class _Reconciler:
         self._store(new, old if refused else new)
         if not refused:
             self._drop(old, old.manifest.keys() - new.manifest.keys(), Cause.UPGRADED)
-            unrendered = (key for key in both if _is_among(key.id, new.build.dropped_on_cluster))
-            self._drop(old, unrendered, Cause.NOT_RENDERED)
+            self._drop(old, _among(both, new.build.dropped_on_cluster), Cause.NOT_RENDERED)
             self._run_hooks(new, "post-upgrade")
         elif action.remediation is Remediation.ROLLBACK:
             self._run_hooks(old, "pre-rollback", "post-rollback")
@@ -273,9 +273,9 @@ class _Reconciler:
 
     def _apply(self, new: Revision) -> Refusals:
         """Helm has no dry run: it writes each object that is not refused."""
-        refused = self._dry_run(new)
-        self._write({key: copy for key, copy in new.manifest.items() if key not in dict(refused)})
-        return refused
+        refused = dict(self._dry_run(new))
+        self._write({key: copy for key, copy in new.manifest.items() if key not in refused})
+        return list(refused.items())
 
     def _write(self, objects: Copies) -> None:
         """An adopted object keeps its Kustomization's labels, and so can still be pruned."""
@@ -329,9 +329,10 @@ def _placed(revision: Revision, key: Key, namespace: str) -> Key:
     return Key(key.id._replace(namespace=namespace), key.remote) if is_bare else key
 
 
-def _is_among(name: ObjectId, names: Iterable[ObjectId]) -> bool:
+def _among(keys: Iterable[Key], names: Iterable[ObjectId]) -> set[Key]:
     """A kind whose CRD makes it cluster-scoped has lost the namespace that it was rendered with."""
-    return any(name in (other, other._replace(namespace="")) for other in names)
+    spellings = {each for name in names for each in (name, name._replace(namespace=""))}
+    return {key for key in keys if key.id in spellings}
 
 
 def _is_helms(live: Live) -> bool:

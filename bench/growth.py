@@ -131,6 +131,23 @@ def workloads_renamed(count):
         yield _one_file("".join(_kept(_claim(name)) + _workload(name, [name]) for name in names))
 
 
+def sets_scaled(count):
+    for replicas in (3, 2):
+        spec = f"""\
+spec:
+  replicas: {replicas}
+  persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete}}
+  selector: {{matchLabels: {{app: db}}}}
+  template:
+    metadata: {{labels: {{app: db}}}}
+    spec: {{containers: [{{name: db, image: "db:1"}}]}}
+  volumeClaimTemplates:
+    - metadata: {{name: data}}
+      spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 2Gi}}}}}}"""
+        sets = (_object("StatefulSet", f"s{n}", rest=spec, api="apps/v1") for n in range(count))
+        yield _one_file("".join(sets))
+
+
 def acceptances(count):
     lines = "".join(
         f"- {{cluster: main, code: data-loss, id: PersistentVolumeClaim/data/x{n}, reason: old}}\n"
@@ -162,6 +179,7 @@ CASES = (
     Case("{} Kustomizations pass their objects on in a ring", ring, 30, BLOCKED),
     Case("{} claims of one workload renamed", claims_renamed, 50, BLOCKED),
     Case("{} workloads renamed with their claims", workloads_renamed, 50, BLOCKED),
+    Case("{} StatefulSets scaled down under `whenScaled: Delete`", sets_scaled, 200, BLOCKED),
     Case("{} acceptances that match none of as many errors", acceptances, 60, BLOCKED),
     Case("{} MB of unrelated YAML", unrelated_yaml, 20, PASSES),
 )

@@ -15,7 +15,7 @@ from render.kube.objects import (
     object_id,
 )
 
-_AUTOSCALERS: dict[GroupKind, tuple[str, int, str, int]] = {
+AUTOSCALERS: dict[GroupKind, tuple[str, int, str, int]] = {
     kinds.AUTOSCALER: ("minReplicas", 1, "maxReplicas", 1),
     ("keda.sh", "ScaledObject"): ("minReplicaCount", 0, "maxReplicaCount", 100),
 }
@@ -74,7 +74,7 @@ def replica_of(body: Body, claim: str) -> str | None:
 def scaled_set(body: Body) -> ObjectId | None:
     """Name the StatefulSet that an autoscaler scales."""
     target = dig(body, "spec", "scaleTargetRef")
-    if group_kind(body) not in _AUTOSCALERS or dig(target, "kind") != "StatefulSet":
+    if group_kind(body) not in AUTOSCALERS or dig(target, "kind") != "StatefulSet":
         return None
     return ObjectId(*kinds.STATEFUL_SET, object_id(body).namespace, str(target.get("name")))
 
@@ -100,7 +100,7 @@ def _scale(body: Body, scaler: Body | None) -> Scale:
     if not scaler:
         replicas = _number(dig(body, "spec", "replicas"), 1)
         return Scale(start, replicas, replicas)
-    least, fewest, most, limit = _AUTOSCALERS[group_kind(scaler)]
+    least, fewest, most, limit = AUTOSCALERS[group_kind(scaler)]
     return Scale(
         start,
         _number(dig(scaler, "spec", least), fewest),

@@ -1,12 +1,12 @@
 """Edits that put data at risk although Flux deletes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from render.kube.data import data_kind, destroying_edits
 from render.kube.databases import major_upgrades
 from render.kube.kinds import BUILT_IN_GROUPS, CLAIM, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, list_at
-from render.kube.stateful_sets import deletes_claims, rescaling, scaled_set
+from render.kube.stateful_sets import AUTOSCALERS, deletes_claims, rescaling, scaled_set
 from render.predict.findings.data_loss import sized_templates
 from render.predict.findings.wording import (
     finding,
@@ -37,12 +37,15 @@ def destroyed_by_operator(result: ClusterResult) -> Iterator[Finding]:
 
 def claims_scaled_away(result: ClusterResult) -> Iterator[Finding]:
     """Under `whenScaled: Delete`, the StatefulSet controller deletes the removed Pods' claims."""
+    keys = [x for x in result.base.owners | result.head.owners if x.id.group_kind in AUTOSCALERS]
+    old_scalers = _autoscalers((x, result.base.body(x)) for x in keys)
+    new_scalers = _autoscalers((x, copy.body) for x in keys if (copy := result.live(x)))
     for key in result.base.owners:
         live = result.live(key) if key.id.group_kind == STATEFUL_SET else None
         if not (live and deletes_claims(live.body, "whenScaled") and sized_templates(live.body)):
             continue
         old = result.base.body(key)
-        before, after = rescaling(old, live.body, *_autoscalers(result, key))
+        before, after = rescaling(old, live.body, old_scalers.get(key), new_scalers.get(key))
         if after.drops_pods_of(before):
             yield finding(
                 result,
@@ -68,15 +71,13 @@ def unseen_set_scaled(result: ClusterResult) -> Iterator[Finding]:
                 yield not_analysed(result, key, message, fix)
 
 
-def _autoscalers(result: ClusterResult, key: Key) -> tuple[Body | None, Body | None]:
-    """Find a StatefulSet's autoscaler before the change, and once it has settled."""
-    near = [x for x in result.base.owners | result.head.owners if x.remote == key.remote]
-    before = (result.base.body(other) for other in near)
-    after = (live.body for other in near if (live := result.live(other)))
-    old, new = (
-        next((x for x in side if scaled_set(x) == key.id), None) for side in (before, after)
-    )
-    return old, new
+def _autoscalers(objects: Iterable[tuple[Key, Body]]) -> dict[Key, Body]:
+    """By StatefulSet, the first autoscaler that names it."""
+    found: dict[Key, Body] = {}
+    for key, body in objects:
+        if target := scaled_set(body):
+            found.setdefault(Key(target, key.remote), body)
+    return found
 
 
 def major_upgrade(result: ClusterResult) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from render.kube.kinds import SOURCE_GROUP
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at
 
 FLUX_SYSTEM = "flux-system"
+CHART_MEDIA_TYPE = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 _ACCESS = """accessFrom certSecretRef insecure interval passCredentials provider proxySecretRef
     secretRef serviceAccountName sts suspend timeout verify"""
 

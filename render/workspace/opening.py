@@ -11,11 +11,10 @@ from render.files.folders import FolderSnapshot, WorkingTree
 from render.files.git import Repository, find_repository
 from render.files.paths import clean
 from render.files.snapshot import Snapshot
-from render.layout import RENDERED, RENDERED_CLUSTERS, RENDERED_PROJECTS
+from render.layout import PROJECT_PATH, RENDERED, RENDERED_CLUSTERS
 
 WORKING_TREE = "the working tree"
 _PATH_FIELD = rb"""\bpath["']?: *["']?(?:\./|/)?"""
-_MOUNT = _PATH_FIELD + rb"""([^"'\n]*?)%b/""" % RENDERED_PROJECTS.encode()
 
 
 def open_side(folder: str) -> FolderSnapshot:
@@ -79,7 +78,7 @@ class _Folder:
         for file in self.path.glob(f"{RENDERED_CLUSTERS}/*/*.yaml"):
             if file.is_file() and file.resolve() == file:
                 with file.open("rb") as stream:
-                    found = re.search(_MOUNT, stream.read(65536))
+                    found = PROJECT_PATH.search(stream.read(65536))
                 if found:
                     return clean(os.fsdecode(found[1]))
         return ""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from render.estate.model.checker import Fields
 from render.estate.model.release import Release
 from render.estate.resolve import Resolved
+from render.flux.sources import CHART_MEDIA_TYPE
 from render.manifests.item import (
     Data,
     Item,
@@ -21,10 +22,7 @@ SOURCE_INTERVAL = "1h"
 RANGE = r"[*^~<>=|, ]|\.[xX](\.|$)"
 """What only a range of versions holds."""
 
-_CHART_LAYER = {
-    "mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
-    "operation": "copy",
-}
+_CHART_LAYER = {"mediaType": CHART_MEDIA_TYPE, "operation": "copy"}
 
 
 def releases(resolved: Resolved, names: Names) -> Iterator[Item]:

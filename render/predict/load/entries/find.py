@@ -13,7 +13,7 @@ from render.flux.kustomization import Kustomization
 from render.flux.sources import FLUX_SYSTEM
 from render.kube.kinds import KUSTOMIZATION, SOURCE_GROUP
 from render.kube.objects import Body, dig, mapping_at
-from render.layout import RENDERED_CLUSTERS, RENDERED_PROJECTS
+from render.layout import PROJECT_PATH, RENDERED_CLUSTERS
 from render.predict.builds import Manifest
 from render.predict.kustomize.documents import scoped_manifest
 from render.predict.sources.this_repository import ENTRY_SOURCE
@@ -21,7 +21,6 @@ from render.predict.verdict import FoundBy
 from render.yaml.search import read_loosely
 
 _RENDERED = re.compile(f"(?:(.*)/)?{RENDERED_CLUSTERS}/[^/]+")
-_PROJECT_PATH = re.compile(rb"""\bpath["']?: *["']?([^"'\n]*?)%b/""" % RENDERED_PROJECTS.encode())
 _INSTANCE_VALUES = re.compile(rb"""instance["']?: *(?:[{#&\r\n]|\\n)""")
 KUSTOMIZATION_API = f"{KUSTOMIZATION[0]}/v".encode()
 _BOOTSTRAP_FILE = "gotk-sync.yaml"
@@ -94,7 +93,7 @@ def _rendered(snapshot: Snapshot) -> Iterator[Entry]:
 
 def _estate_root(estate: str, files: list[bytes]) -> str:
     """The estate's folder less its `flux.path`, with which its Kustomizations' paths start."""
-    given = next(filter(None, map(_PROJECT_PATH.search, sorted(files))), None)
+    given = next(filter(None, map(PROJECT_PATH.search, sorted(files))), None)
     if given is None:
         return ""
     prefix = clean(given[1].decode(errors="replace"))

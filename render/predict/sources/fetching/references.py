@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
+from render.flux.sources import CHART_MEDIA_TYPE
 from render.kube.objects import Body, dig, mapping_at
 
-_HELM_CHART = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 _FULL_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?", re.ASCII)
 
 
@@ -51,7 +51,7 @@ class OciArtifact(NamedTuple):
     def of_chart(cls, repository: Body, name: str, version: str) -> Self:
         """Mirrors OCIChartRepository.getChartVersion."""
         url, by = f"{url_of(repository)}/{name}", "tag" if is_full_version(version) else "semver"
-        return cls(url, by, version, "", _HELM_CHART, repository.get("insecure") is True)
+        return cls(url, by, version, "", CHART_MEDIA_TYPE, repository.get("insecure") is True)
 
     @property
     def is_fixed(self) -> bool:

@@ -33,10 +33,13 @@ def fills(bodies: Iterable[Body]) -> dict[ObjectId, list[ObjectId]]:
     return found
 
 
-def has_filler(name: ObjectId, bodies: Iterable[Body]) -> bool:
-    """Whether a controller makes that object for one of these."""
-    spellings = {name, in_any_namespace(name)}
-    return any(spellings.intersection(made) for made in fills(bodies).values())
+def all_filled(bodies: Iterable[Body]) -> set[ObjectId]:
+    """What controllers make for these. Look for each of a name's `spellings` in it."""
+    return {name for made in fills(bodies).values() for name in made}
+
+
+def spellings(name: ObjectId) -> set[ObjectId]:
+    return {name, in_any_namespace(name)}
 
 
 def in_any_namespace(name: ObjectId) -> ObjectId:

@@ -6,9 +6,10 @@ could not be made.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from render.flux.sources import without_access
-from render.kube.fillers import VALUE_KINDS, fills, has_filler, in_any_namespace
+from render.kube.fillers import VALUE_KINDS, all_filled, fills, spellings
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body, mapping_at
 from render.predict.builder import Absent
@@ -26,13 +27,15 @@ _ADDRESS = ("url", "ref", "endpoint", "bucketName", "prefix")
 
 def unread_inputs(result: ClusterResult) -> Iterator[Finding]:
     readers = _readers(result)
+    still_filled = cache(lambda: all_filled(body for _, body in result.staying()))
     for key, changed in result.objects.items():
         for filled in result.filled_from(key) if changed.action in _CARRIED_OUT else ():
             unshown = [
                 by for by in readers.get(filled, ()) if not _shows(result, by, filled, changed)
             ]
             if unshown and _content(result.base.body(key)) != _content(result.head.body(key)):
-                yield _unread(result, changed, filled, unshown)
+                is_gone = not changed.after and still_filled().isdisjoint(spellings(filled.id))
+                yield _unread(result, changed, filled, unshown, is_gone)
 
 
 def source_changed(result: ClusterResult) -> Iterator[Finding]:
@@ -70,22 +73,19 @@ def _readers(result: ClusterResult) -> dict[Key, list[Key]]:
     for key in sorted(result.base.appliers.keys() & result.head.appliers.keys()):
         old, new = (side.appliers[key].spec for side in (result.base, result.head))
         for name in filter(None, {old.source, *old.reads} & {new.source, *new.reads}):
-            for spelling in {name, in_any_namespace(name)}:
+            for spelling in spellings(name):
                 found[Key(spelling, key.remote)].append(key)
     return found
 
 
 def _unread(
-    result: ClusterResult, changed: ObjectResult, filled: Key, readers: list[Key]
+    result: ClusterResult, changed: ObjectResult, filled: Key, readers: list[Key], is_gone: bool
 ) -> Finding:
     key = changed.key
     message = f"changes what is in {filled}, which Git does not show"
     if filled == key:
         message = f"{'changes' if changed.after else 'is deleted'}, and that is not analysed"
     what = "values or variables" if filled.id.group_kind in VALUE_KINDS else "files"
-    is_gone = not changed.after and not has_filler(
-        filled.id, (body for _, body in result.staying())
-    )
     is_risky = is_gone or any(_may_lose_claims(result, by, key) for by in readers)
     return finding(
         result,

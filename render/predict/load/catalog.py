@@ -1,10 +1,10 @@
 """The objects that builds depend on, wherever in the cluster they are applied."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 
 from render.flux.applier import Removal
 from render.kube.data import data_kind
-from render.kube.fillers import has_filler
+from render.kube.fillers import VALUE_KINDS, all_filled, spellings
 from render.kube.kinds import (
     ARTIFACT_GENERATOR,
     BUILT_IN_GROUPS,
@@ -100,13 +100,13 @@ class Catalog:
 
     def note_removals(self, base: Appliers, head: Appliers) -> None:
         """Of the base's objects that were asked for, find those that Flux surely deletes."""
-        self._removed = {
+        deleted = {
             wanted
             for wanted in self.asked
             if wanted.id.group_kind in (CONFIG_MAP, SECRET, INPUT_PROVIDER)
             and (_is_deleted(wanted, base, head) or self._fails_for_want_of(wanted, head))
-            and not _is_provided(wanted.id, head)
         }
+        self._removed = _not_provided(deleted, head) if deleted else set()
 
     def _fails_for_want_of(self, key: Key, head: Appliers) -> bool:
         """Whether its owner, which reads it, fails only after having pruned it."""
@@ -140,17 +140,18 @@ def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Applier
     )
 
 
-def _is_provided(wanted: ObjectId, head: Appliers) -> bool:
-    """By itself, by a controller that fills it, or perhaps by one that we do not know."""
+def _not_provided(keys: Set[Key], head: Appliers) -> set[Key]:
+    """Neither by itself, nor by a controller that fills it, nor perhaps by an unknown one."""
     objects = [found for one in head.values() for found in known_objects(one.build).values()]
-    return has_filler(wanted, (found.body for found in objects)) or any(
-        found.id == wanted or _may_make(found, wanted) for found in objects
-    )
+    present = {found.id for found in objects}
+    made = all_filled(found.body for found in objects).union(*map(_may_make, objects))
+    return {key for key in keys if key.id not in present and made.isdisjoint(spellings(key.id))}
 
 
-def _may_make(found: Manifest, wanted: ObjectId) -> bool:
+def _may_make(found: Manifest) -> Iterator[ObjectId]:
     kind, spec = found.id.group_kind, found.body.get("spec")
-    if wanted.group or is_known(kind) or kind == HELM_RELEASE or data_kind(found.body):
-        return False
-    names = (found.id.name, dig(spec, "target", "name"), dig(spec, "secretName"))
-    return wanted.name in names and found.id.namespace in (wanted.namespace, "")
+    if is_known(kind) or kind == HELM_RELEASE or data_kind(found.body):
+        return
+    for name in (found.id.name, dig(spec, "target", "name"), dig(spec, "secretName")):
+        if isinstance(name, str):
+            yield from (ObjectId(*made, found.id.namespace, name) for made in VALUE_KINDS)

@@ -36,8 +36,8 @@ class DryRuns:
         if desired in self._base.owners.get(key, {}).values():
             is_edit = live is not None and live not in self._base.owners[key].values()
             live = live if is_edit else desired
-        is_from_chart = any(x.id.group_kind == HELM_RELEASE for x in self._head.owners.get(key, ()))
-        return server.refusal(live.body if live else None, desired.body, not is_from_chart)
+        is_strict = key not in self._from_charts
+        return server.refusal(live.body if live else None, desired.body, is_strict)
 
     def _server(self, remote: str) -> ApiServer:
         if remote not in self._servers:
@@ -72,6 +72,11 @@ class DryRuns:
             return [*head.dependencies.get(each, ()), *parents]
 
         return set(reachable([applier], earlier)) - {applier}
+
+    @cached_property
+    def _from_charts(self) -> set[Key]:
+        releases = (v for by, v in self._head.appliers.items() if by.id.group_kind == HELM_RELEASE)
+        return {key for version in releases for key in version.objects}
 
     @cached_property
     def _used(self) -> set[Key | None]:

@@ -1,4 +1,4 @@
-"""Every word of the reports of the plain and transformed scenarios."""
+"""Every word of the reports of the plain, transformed and Helm scenarios."""
 
 import pytest
 
@@ -20,4 +20,10 @@ def test_plain_reports(scenario, tmp_path, snapshot):
 @pytest.mark.parametrize("scenario", scenarios("transformed"), ids=lambda scenario: scenario.name)
 def test_transformed_reports(scenario, tmp_path, snapshot):
     program("kustomize")
+    assert reports(scenario, tmp_path) == snapshot
+
+
+@pytest.mark.parametrize("scenario", scenarios("helm"), ids=lambda scenario: scenario.name)
+def test_helm_reports(scenario, tmp_path, snapshot):
+    program("helm")
     assert reports(scenario, tmp_path) == snapshot

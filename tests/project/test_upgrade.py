@@ -8,7 +8,7 @@ from render.predict.acceptance import from_files
 from render.settings import read_settings
 from tests.support.commands import snapshot
 from tests.support.estates import files_in, objects_in
-from tests.support.released import NAMES, unpack
+from tests.support.released import EXAMPLES, unpack
 
 
 def deployments(estate):
@@ -20,7 +20,7 @@ def deployments(estate):
     }
 
 
-@pytest.mark.parametrize("example", NAMES)
+@pytest.mark.parametrize("example", EXAMPLES["0.1"])
 def test_an_upgrade_recreates_nothing_and_changes_no_deployment(estate, example):
     before = objects_in(unpack(example, estate.root) / "rendered")
     running, pins = deployments(estate), estate.files("pins")

@@ -1,16 +1,19 @@
-"""The examples of the first release, as it rendered them."""
+"""The examples of earlier releases, as they rendered them."""
 
 import tarfile
 
 from tests.support.commands import ROOT, write_files
 
 DATA = ROOT / "tests/data"
-NAMES = ("fields", "forms", "full", "immich", "paperless", "starter")
+EXAMPLES = {
+    "0.1": ("fields", "forms", "full", "immich", "paperless", "starter"),
+    "0.2": ("apps", "fields", "full", "immich", "paperless", "places", "starter", "workloads"),
+}
 
 
-def unpack(example, folder):
-    name = "released-forms.tar.gz" if example == "forms" else "released-examples.tar.gz"
-    with tarfile.open(DATA / name) as archive:
+def unpack(example, folder, release="0.1"):
+    part = "forms" if example == "forms" else "examples"
+    with tarfile.open(DATA / f"released-{release}-{part}.tar.gz") as archive:
         files = {
             member.name.removeprefix(f"{example}/"): archive.extractfile(member).read()
             for member in archive

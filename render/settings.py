@@ -9,7 +9,7 @@ from typing import NamedTuple
 from render.diagnostics import Code, Problems
 from render.files.snapshot import Snapshot
 from render.kube.objects import GroupKind
-from render.schema import WordedFault, checked_value
+from render.schema.shapes import WordedFault, checked_value
 from render.yaml.reader import read_documents
 
 FILE = ".render-settings.yaml"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from render.schema import resolved, schema, types
+from render.schema.shapes import resolved, schema, types
 
 PAGE = Path(__file__).parents[1] / "docs/fields.md"
 _WORDS = {"object": "mapping", "array": "list", "string": "text", "integer": "number"}

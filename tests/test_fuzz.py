@@ -29,15 +29,15 @@ from render.kube.databases import database_to_dump, major_upgrades
 from render.kube.quantities import parse_quantity
 from render.manifests.tree import render_tree
 from render.predict import acceptance
-from render.predict.builds import BuildError, OpaqueError
-from render.predict.helm import strvals
-from render.predict.helm.chart import Chart
-from render.predict.helm.values import read_values_file
-from render.predict.kustomize import documents, references
-from render.predict.kustomize.kustomization_file import read_fields
-from render.predict.kustomize.postbuild.envsubst import SubstitutionError, substitute
+from render.predict.build.helm import strvals
+from render.predict.build.helm.chart import Chart
+from render.predict.build.helm.values import read_values_file
+from render.predict.build.kustomize import documents, references
+from render.predict.build.kustomize.kustomization_file import read_fields
+from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError, substitute
+from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.build.resource_sets.dialect import for_helm
 from render.predict.model.ignore import keep_live_values
-from render.predict.resource_sets.dialect import for_helm
 from render.predict.sources.fetching.archives import ArchiveSnapshot
 from render.predict.sources.fetching.hosts import FetchError, RemoteUrl
 from render.predict.sources.sourceignore import kept_paths

@@ -2,7 +2,7 @@
 
 import pytest
 
-from render.schema_wording import word_faults
+from render.schema.wording import word_faults
 
 PORT = {"type": "object", "properties": {"port": {"type": "integer", "minimum": 1}}}
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Position, Problems, suggest
-from render.schema import JsonSchema, child, resolved, schema, types
+from render.schema.shapes import JsonSchema, child, resolved, schema, types
 from render.yaml.reader import YamlPath
 
 # Only our own names, so that Helm's, Prometheus' and other tools' braces pass through.

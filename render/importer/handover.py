@@ -11,7 +11,7 @@ from render.importer.platform import rendered_for
 from render.kube import kinds
 from render.kube.objects import ObjectId
 from render.layout import RENDERED_CLUSTERS
-from render.predict.builds import Manifest
+from render.predict.build.outcome import Manifest
 from render.yaml.writer import dump_for_people
 
 

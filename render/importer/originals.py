@@ -13,8 +13,11 @@ from render.importer.backups import Backups
 from render.importer.variables import RememberingBuilder, Unresolved, Unsubstituted, unresolved
 from render.kube import kinds
 from render.kube.objects import ObjectId, dig, mapping_at
-from render.predict.builder import MakeBuilder
-from render.predict.builds import (
+from render.predict.build.builder import MakeBuilder
+from render.predict.build.kustomize.inputs import KustomizationInputs
+from render.predict.build.kustomize.postbuild.substitution import DEFAULT_USED
+from render.predict.build.kustomize.postbuild.variables import entries_of
+from render.predict.build.outcome import (
     BuildError,
     Failed,
     Gap,
@@ -25,9 +28,6 @@ from render.predict.builds import (
     known_objects,
     unseen_objects,
 )
-from render.predict.kustomize.inputs import KustomizationInputs
-from render.predict.kustomize.postbuild.substitution import DEFAULT_USED
-from render.predict.kustomize.postbuild.variables import entries_of
 from render.predict.load.transitions import load_whole
 from render.predict.load.tree import Applier, Key, Transition
 from render.predict.model.controllers import BUILDERS

@@ -19,7 +19,7 @@ from render.manifests.assemble import assemble
 from render.manifests.finishing import finish
 from render.manifests.generate import generate
 from render.manifests.item import Data
-from render.schema import schema_faults
+from render.schema.shapes import schema_faults
 from render.yaml.reader import Shape
 
 _NO_TEXT = Source("project.yaml", "kind: Project", 0)

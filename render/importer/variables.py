@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from render.flux.kustomization import Kustomization
 from render.flux.markers import FLUX, Marker
 from render.kube.objects import ObjectId
-from render.predict.builder import BuildContext
-from render.predict.builds import Build, Manifests, known_objects
-from render.predict.kustomize.builder import KustomizationBuilder
-from render.predict.kustomize.inputs import KustomizationInputs
-from render.predict.kustomize.postbuild.steps import PostBuild, post_build
-from render.predict.kustomize.postbuild.substitution import Substitution
+from render.predict.build.builder import BuildContext
+from render.predict.build.kustomize.builder import KustomizationBuilder
+from render.predict.build.kustomize.inputs import KustomizationInputs
+from render.predict.build.kustomize.postbuild.steps import PostBuild, post_build
+from render.predict.build.kustomize.postbuild.substitution import Substitution
+from render.predict.build.outcome import Build, Manifests, known_objects
 from render.predict.options import Options
 
 Unsubstituted = dict[KustomizationInputs, Manifests]

@@ -10,7 +10,7 @@ from render.diagnostics import Code, Position, Problems, suggest
 from render.files.snapshot import Snapshot
 from render.predict.secret_values import HIDDEN, SecretValues
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
-from render.schema import checked_value
+from render.schema.shapes import checked_value
 from render.text import decode, printable
 from render.yaml.reader import read_documents
 from render.yaml.writer import inline

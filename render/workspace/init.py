@@ -16,7 +16,7 @@ from render.flux.kustomization import Kustomization
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import group_kind
 from render.layout import EDITOR_SCHEMAS, PLATFORM_FILES, PROJECTS
-from render.schema import schema_text
+from render.schema.shapes import schema_text
 from render.workspace.transaction import refuse_links
 from render.yaml.search import read_loosely
 from render.yaml.writer import inline

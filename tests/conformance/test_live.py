@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from render.predict.load.live.kubectl import PAGE_SIZE
+from render.predict.start.live.kubectl import PAGE_SIZE
 from tests.support.live import settled
 from tests.support.live_cases import CASES
 from tests.support.live_plane import live_plane

@@ -2,7 +2,7 @@
 
 import pytest
 
-from render.schema import schema
+from render.schema.shapes import schema
 from tests.support.estates import objects_in
 
 WIKI = """

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
-from render.schema import schema
+from render.schema.shapes import schema
 from tests.support.estates import pod, project
 
 VARS = """

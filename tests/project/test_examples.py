@@ -10,7 +10,7 @@ from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
 from render.manifests.tree import render_tree
-from render.schema import schema
+from render.schema.shapes import schema
 from render.workspace.estates import open_folder
 from tests.support.commands import ROOT, program
 from tests.support.estates import EXAMPLES, files_in, id_of, objects_in

@@ -4,7 +4,7 @@ import io
 import tarfile
 
 from render.flux.helm_release import HelmRelease
-from render.predict.helm.chart import Chart
+from render.predict.build.helm.chart import Chart
 
 
 def chart_files(files=None, name="app", version="1.0.0", more=""):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from render.files.snapshot import Snapshot
 from render.kube.kinds import KUSTOMIZATION
-from render.predict.builds import Built
+from render.predict.build.outcome import Built
 from render.predict.judge import predict
 from render.predict.load.transitions import load_transitions, load_whole
 from render.predict.model.controllers import BUILDERS

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from render.diagnostics import InputError
-from render.predict.builds import Built
+from render.predict.build.outcome import Built
 from render.workspace.opening import open_side, open_sides
 from tests.support.commands import git, render, write_files
 from tests.support.loading import SYNC, bootstrap, clusters, contents, repository

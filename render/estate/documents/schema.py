@@ -7,7 +7,7 @@ from typing import Any
 
 from render.diagnostics import Position, Problems
 from render.estate.documents.manifest_shape import CONTAINER_SHAPE, MANIFEST, POD_SHAPE
-from render.schema import (
+from render.schema.shapes import (
     InstancePath,
     JsonSchema,
     child,

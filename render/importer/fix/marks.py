@@ -12,7 +12,7 @@ from render.importer.fix.lines import UNKNOWN_FILE, CannotMark, Insertion, Manif
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import ObjectId
 from render.predict.audit import Audit, audit
-from render.predict.builds import Manifest, known_objects
+from render.predict.build.outcome import Manifest, known_objects
 from render.predict.findings.audit.risks import BY_FIX
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.wording import project_of

@@ -2,7 +2,7 @@
 
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import GroupKind
-from render.predict.builds import Built, Deferred
+from render.predict.build.outcome import Built, Deferred
 from render.predict.findings.wording import ALREADY_SO
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Coverage, Finding, FindingCode, ReadCount, Severity

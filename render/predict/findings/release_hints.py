@@ -8,11 +8,7 @@ from render.flux.helm_release import Remediation
 from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.objects import Body, dig
 from render.kube.quantities import parse_quantity
-from render.predict.builds import Built, Opaque
-from render.predict.findings.data_loss import safe_way
-from render.predict.findings.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
-from render.predict.findings.wording import finding, how_it_is_lost, is_kept, listed, why_disposable
-from render.predict.helm.hints import (
+from render.predict.build.helm.hints import (
     Hints,
     ValuesPath,
     claim_settings,
@@ -21,8 +17,12 @@ from render.predict.helm.hints import (
     switched_off,
     templates_definitions,
 )
-from render.predict.helm.places import NOT_AVAILABLE
-from render.predict.helm.values import merge_maps
+from render.predict.build.helm.places import NOT_AVAILABLE
+from render.predict.build.helm.values import merge_maps
+from render.predict.build.outcome import Built, Opaque
+from render.predict.findings.data_loss import safe_way
+from render.predict.findings.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
+from render.predict.findings.wording import finding, how_it_is_lost, is_kept, listed, why_disposable
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.index import Index

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from render.flux.applier import Removal
 from render.flux.helm_release import HelmRelease, Remediation
 from render.kube.kinds import CRD, NAMESPACE
+from render.predict.build.helm.repeated import looks_up
 from render.predict.findings.data_loss import destroys_data, sized_templates
 from render.predict.findings.wording import (
     ALREADY_SO,
@@ -16,7 +17,6 @@ from render.predict.findings.wording import (
     size_of,
     why_disposable,
 )
-from render.predict.helm.repeated import looks_up
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import Revision, revision_of
 from render.predict.model.index import Index

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from render.graph import edges_of, reachable
 from render.kube.kinds import HELM_RELEASE
-from render.predict.builds import Failed
+from render.predict.build.outcome import Failed
 from render.predict.findings.wording import ALREADY_SO, finding, listed
 from render.predict.load.tree import Key
 from render.predict.model.result import ClusterResult

@@ -20,10 +20,10 @@ from render.graph import reachable
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import Body, ObjectId, dig, group_kind, list_at, object_id
 from render.layout import PINS, PLATFORM_FILES, PROJECTS
-from render.predict.builds import Built, Deferred, Failed, Manifest, Opaque
+from render.predict.build.helm.hints import own_storage
+from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
+from render.predict.build.outcome import Built, Deferred, Failed, Manifest, Opaque
 from render.predict.findings.wording import is_precious, why_disposable
-from render.predict.helm.hints import own_storage
-from render.predict.kustomize.kustomization_file import NAMES, listed_paths
 from render.predict.load.tree import Applier
 from render.predict.model.result import ClusterResult
 from render.predict.sources.sourceignore import kept_paths

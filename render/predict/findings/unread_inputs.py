@@ -12,10 +12,10 @@ from render.flux.sources import without_access
 from render.kube.fillers import VALUE_KINDS, all_filled, fills, spellings
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body, mapping_at
-from render.predict.builder import Absent
-from render.predict.builds import Opaque, unseen_objects
+from render.predict.build.builder import Absent
+from render.predict.build.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
+from render.predict.build.outcome import Opaque, unseen_objects
 from render.predict.findings.wording import finding, listed
-from render.predict.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
 from render.predict.load.tree import Applier, Key
 from render.predict.model.result import ClusterResult, ObjectResult
 from render.predict.sources.fetched import is_fetched

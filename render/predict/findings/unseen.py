@@ -6,7 +6,7 @@ from render.flux.applier import Removal
 from render.kube.data import data_kind
 from render.kube.kinds import HELM_RELEASE, is_known
 from render.kube.objects import dig
-from render.predict.builds import Built, Gap, Opaque, gaps_of, unseen_objects
+from render.predict.build.outcome import Built, Gap, Opaque, gaps_of, unseen_objects
 from render.predict.findings.wording import (
     is_precious,
     listed,

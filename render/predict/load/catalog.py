@@ -17,9 +17,9 @@ from render.kube.kinds import (
 )
 from render.kube.objects import GroupKind, ObjectId, dig, is_same
 from render.kube.references import products
-from render.predict.builder import Absent, Answer
-from render.predict.builds import Built, Manifest, known_objects, unseen_objects
-from render.predict.helm.capabilities import api_versions_of
+from render.predict.build.builder import Absent, Answer
+from render.predict.build.helm.capabilities import api_versions_of
+from render.predict.build.outcome import Built, Manifest, known_objects, unseen_objects
 from render.predict.load.tree import Applier, Appliers, Key
 
 

@@ -14,7 +14,7 @@ from render.kube.fillers import VALUE_KINDS, fills
 from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
 from render.kube.objects import ObjectId, dig, is_same
 from render.kube.stateful_sets import scaled_set
-from render.predict.builds import Deferred, Manifest, Touched, known_objects
+from render.predict.build.outcome import Deferred, Manifest, Touched, known_objects
 from render.predict.load.tree import Applier, Appliers, Key
 
 _MAX_SEARCHES = 200_000

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from render.kube.kinds import CRD
 from render.kube.objects import GroupKind, ObjectId, defined_kind, dig
-from render.predict.builds import Built, known_objects, with_objects
-from render.predict.kustomize.documents import without_namespace
+from render.predict.build.kustomize.documents import without_namespace
+from render.predict.build.outcome import Built, known_objects, with_objects
 from render.predict.load.tree import Applier, Transition
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from render.kube.kinds import SECRET
-from render.predict.builds import known_objects
-from render.predict.kustomize.postbuild.variables import entries_of
+from render.predict.build.kustomize.postbuild.variables import entries_of
+from render.predict.build.outcome import known_objects
 from render.predict.load.tree import Transition
 from render.predict.verdict import Verdict
 

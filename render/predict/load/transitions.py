@@ -10,21 +10,21 @@ from functools import partial
 from render.files.snapshot import Snapshot
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import GroupKind
-from render.predict.builder import Builder, MakeBuilder
-from render.predict.builds import Failed, Gap, Opaque, with_gap
+from render.predict.build.builder import Builder, MakeBuilder
+from render.predict.build.outcome import Failed, Gap, Opaque, with_gap
 from render.predict.load.clusters import Walks, walk_clusters
 from render.predict.load.entries.pairing import EntryPair, pair_entries
-from render.predict.load.history import earlier_revisions, is_reverted
-from render.predict.load.live.cluster import LiveCluster, audited_kinds, reading
-from render.predict.load.live.correction import Correction
-from render.predict.load.live.differences import differing_builds, is_ahead
-from render.predict.load.live.matching import add_live_entries, match_clusters
 from render.predict.load.relevance import needed_builds
 from render.predict.load.scope import rescoped
 from render.predict.load.tree import Applier, Appliers, Key, Transition
 from render.predict.load.walk import Shared, Walk
 from render.predict.options import Options
 from render.predict.sources.checkout import Checkouts
+from render.predict.start.history import earlier_revisions, is_reverted
+from render.predict.start.live.cluster import LiveCluster, audited_kinds, reading
+from render.predict.start.live.correction import Correction
+from render.predict.start.live.differences import differing_builds, is_ahead
+from render.predict.start.live.matching import add_live_entries, match_clusters
 from render.predict.verdict import CoveredEntry
 
 Builders = Mapping[GroupKind, MakeBuilder]

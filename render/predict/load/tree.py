@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from render.flux.applier import ApplierSpec
 from render.kube.objects import Body, GroupKind, ObjectId
-from render.predict.builder import Answer, Inputs
-from render.predict.builds import Build, Manifest, Manifests, known_objects
+from render.predict.build.builder import Answer, Inputs
+from render.predict.build.outcome import Build, Manifest, Manifests, known_objects
 from render.predict.secrecy import Secrecy
 from render.predict.verdict import CoveredEntry
 

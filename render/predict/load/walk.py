@@ -8,8 +8,8 @@ from typing import NamedTuple
 from render.flux.applier import ApplierSpec
 from render.flux.kustomization import Kustomization
 from render.kube.objects import Body, GroupKind, ObjectId, is_same
-from render.predict.builder import Answer, BuildContext, Builder, Inputs
-from render.predict.builds import (
+from render.predict.build.builder import Answer, BuildContext, Builder, Inputs
+from render.predict.build.outcome import (
     Build,
     BuildError,
     Deferred,

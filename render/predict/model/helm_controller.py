@@ -13,8 +13,8 @@ from render.flux.applier import Removal
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
 from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.objects import ObjectId, annotations
-from render.predict.helm.builder import BuiltRelease, HelmReleaseBuilder
-from render.predict.helm.hooks import Hook
+from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
+from render.predict.build.helm.hooks import Hook
 from render.predict.load.tree import Key
 from render.predict.model.apiserver import store
 from render.predict.model.index import Copies, Version

@@ -7,7 +7,7 @@ from functools import cached_property
 from render.flux.applier import ApplierSpec
 from render.graph import depth_first
 from render.kube.objects import Body
-from render.predict.builds import Build
+from render.predict.build.outcome import Build
 from render.predict.load.tree import Applier, Key
 from render.predict.model.state import Copy
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from render.flux.applier import ApplierSpec, Removal
 from render.kube.kinds import KUSTOMIZATION, SERVICE_ACCOUNT, stage_of
 from render.kube.objects import ObjectId
-from render.predict.kustomize.builder import KustomizationBuilder
+from render.predict.build.kustomize.builder import KustomizationBuilder
 from render.predict.load.tree import Key
 from render.predict.model.apiserver import store
 from render.predict.model.index import Copies

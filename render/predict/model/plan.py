@@ -15,8 +15,15 @@ from render.graph import edges_of
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, NAMESPACED, SECRET
 from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import Body, ObjectId, annotations, is_same, is_sops_encrypted
-from render.predict.builder import Answer
-from render.predict.builds import Deferred, Failed, Manifest, Opaque, known_objects, unseen_objects
+from render.predict.build.builder import Answer
+from render.predict.build.outcome import (
+    Deferred,
+    Failed,
+    Manifest,
+    Opaque,
+    known_objects,
+    unseen_objects,
+)
 from render.predict.load.tree import NOBODY, Applier, Key, Transition, target_of
 from render.predict.model.apiserver.cascade import Cascades
 from render.predict.model.apiserver.dry_runs import DryRuns

@@ -5,8 +5,8 @@ the same steps. What differs is what the marks and the spec decide, in flux/reso
 """
 
 from render.kube.kinds import RESOURCE_SET
+from render.predict.build.resource_sets.builder import ResourceSetBuilder
 from render.predict.model.kustomize_controller import finalize, reconcile
 from render.predict.model.simulation import Controller
-from render.predict.resource_sets.builder import ResourceSetBuilder
 
 RESOURCE_SET_CONTROLLER = Controller(RESOURCE_SET, ResourceSetBuilder, reconcile, finalize)

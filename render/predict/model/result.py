@@ -12,7 +12,7 @@ from render.kube.fillers import fills
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, ObjectId, group_kind, object_id
 from render.kube.volumes import STORAGE_KINDS, Volumes
-from render.predict.builds import unseen_objects
+from render.predict.build.outcome import unseen_objects
 from render.predict.load.tree import NOBODY, Key, Transition
 from render.predict.model.apiserver.cascade import SCOPES
 from render.predict.model.helm_controller import revision_of

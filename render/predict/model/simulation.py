@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from render.kube.objects import GroupKind
-from render.predict.builder import MakeBuilder
+from render.predict.build.builder import MakeBuilder
 from render.predict.load.tree import Key
 from render.predict.model.index import Copies
 from render.predict.model.plan import Dependency, Generation, Plan

@@ -10,7 +10,7 @@ import bracex
 from render.files.paths import clean, join
 from render.flux.sources import source_id
 from render.kube.objects import ObjectId, dig, list_at
-from render.predict.builds import BuildError, OpaqueError
+from render.predict.build.outcome import BuildError, OpaqueError
 from render.predict.sources.artifact import Artifact, ArtifactFile
 from render.predict.sources.globs import matcher
 from render.predict.sources.resolver import Resolver

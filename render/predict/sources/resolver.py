@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from render.flux.sources import GitRepository
 from render.kube.objects import Body, ObjectId, dig, mapping_at
-from render.predict.builds import Manifest, OpaqueError
+from render.predict.build.outcome import Manifest, OpaqueError
 from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.checkout import Checkouts

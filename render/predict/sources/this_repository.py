@@ -7,7 +7,7 @@ from render.flux.kustomization import Kustomization
 from render.flux.sources import FLUX_SYSTEM, GitRepository
 from render.kube.kinds import SOURCE_GROUP
 from render.kube.objects import ObjectId
-from render.predict.builds import OpaqueError
+from render.predict.build.outcome import OpaqueError
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.resolver import Resolver
 

@@ -120,7 +120,7 @@ def test_a_tool_that_fails_gives_no_verdict(script, tmp_path, monkeypatch):
 
 def test_a_tool_that_hangs_gives_no_verdict(tmp_path, monkeypatch):
     with_kustomize("exec sleep 5", tmp_path, monkeypatch)
-    monkeypatch.setattr("render.predict.kustomize.run.TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("render.predict.build.kustomize.run.TIMEOUT_SECONDS", 0.1)
     base = repository(APP, targetNamespace="data")
     with pytest.raises(InputError, match="did not finish"):
         verdict(base, base | {"app/claim.yaml": None})

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from render import limits
-from render.predict.builds import unseen_objects
+from render.predict.build.outcome import unseen_objects
 from tests.support.loading import built, ids, kustomized
 from tests.support.trees import config
 

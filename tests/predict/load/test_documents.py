@@ -5,7 +5,7 @@ import json
 import pytest
 
 from render.diagnostics import Position
-from render.predict.builds import Built
+from render.predict.build.outcome import Built
 from tests.support.loading import built, ids, kustomized, only, repository, verdict
 from tests.support.trees import claim, config, definition, thing
 

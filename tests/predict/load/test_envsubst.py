@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from render.predict.kustomize.postbuild.envsubst import SubstitutionError, Unknown, substitute
+from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError, Unknown, substitute
 
 VALUES = {"A": "one.two.one", "UP": "LOUD", "EMPTY": "", "P": "a/b", "HIDDEN": Unknown.VALUE}
 

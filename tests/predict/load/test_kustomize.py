@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from render.diagnostics import InputError, Position
-from render.predict.kustomize import builder, merge_keys
+from render.predict.build.kustomize import builder, merge_keys
 from tests.support.commands import program
 from tests.support.loading import built, ids, kustomized, only, repository, transitions, verdict
 from tests.support.trees import MARK, claim, config, flux, namespace, release, secret, workload

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from render.predict.builds import Built, known_objects
+from render.predict.build.outcome import Built, known_objects
 from render.predict.load.transitions import load_transitions
 from render.predict.model.controllers import BUILDERS
 from render.predict.options import Options

@@ -6,7 +6,7 @@ from render import settings
 from render.flux.markers import PRUNE_DISABLED
 from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE, is_known
 from render.kube.objects import defined_kind
-from render.predict.builds import Built, Opaque, gaps_of
+from render.predict.build.outcome import Built, Opaque, gaps_of
 from render.predict.findings.audit.risks import BY_FIX, container_code
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.wording import (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from render.files.snapshot import Snapshot
 from render.kube.kinds import KUSTOMIZATION
-from render.predict.builds import Opaque, known_objects, unseen_objects
+from render.predict.build.outcome import Opaque, known_objects, unseen_objects
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.wording import finding, listed
 from render.predict.verdict import Finding, FindingCode, Severity

@@ -14,8 +14,8 @@ from render.flux.sources import FLUX_SYSTEM
 from render.kube.kinds import KUSTOMIZATION, SOURCE_GROUP
 from render.kube.objects import Body, dig, mapping_at
 from render.layout import PROJECT_PATH, RENDERED_CLUSTERS
-from render.predict.builds import Manifest
-from render.predict.kustomize.documents import scoped_manifest
+from render.predict.build.kustomize.documents import scoped_manifest
+from render.predict.build.outcome import Manifest
 from render.predict.sources.this_repository import ENTRY_SOURCE
 from render.predict.verdict import FoundBy
 from render.yaml.search import read_loosely

@@ -14,9 +14,9 @@ from render.graph import reachable
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import ObjectId, dig, group_kind, list_at, object_id
 from render.layout import PINS, PROJECTS, RENDERED, RENDERED_CLUSTERS
-from render.predict.builds import Manifest
-from render.predict.kustomize.documents import scoped_manifest
-from render.predict.kustomize.kustomization_file import NAMES, listed_paths
+from render.predict.build.kustomize.documents import scoped_manifest
+from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
+from render.predict.build.outcome import Manifest
 from render.predict.load.entries.find import KUSTOMIZATION_API, Entry, has_folder, unnamed_entry
 from render.predict.verdict import FoundBy
 from render.yaml.search import read_loosely

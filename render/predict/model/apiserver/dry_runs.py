@@ -6,7 +6,7 @@ from functools import cached_property
 from render.graph import reachable
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
-from render.predict.builds import Built
+from render.predict.build.outcome import Built
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model.apiserver.cascade import Cascades
 from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer

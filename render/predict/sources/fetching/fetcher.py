@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from render.predict.builds import BuildError, OpaqueError
+from render.predict.build.outcome import BuildError, OpaqueError
 from render.predict.sources.fetching.cache import Cache, Fetched
 from render.predict.sources.fetching.hosts import FetchError, RemoteUrl, TrustedHosts
 from render.predict.sources.fetching.references import (

@@ -1,0 +1,269 @@
+"""Build HelmReleases: only those that a change touches, and each distinct one once."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import NamedTuple
+
+from render.flux.helm_release import HelmRelease
+from render.kube.data import holds_data
+from render.kube.kinds import NAMESPACE
+from render.kube.objects import Body, ObjectId, group_kind, is_ciphertext
+from render.predict.build.builder import Absent, BuildContext
+from render.predict.build.helm.capabilities import api_versions_for, asked_for
+from render.predict.build.helm.chart import DEFAULTS, Chart
+from render.predict.build.helm.hooks import Hook
+from render.predict.build.helm.places import chart_places, find_chart, own_files
+from render.predict.build.helm.real_upgrade import as_in_real_upgrade
+from render.predict.build.helm.rendering import Rendering, render_release
+from render.predict.build.helm.repeated import looks_up
+from render.predict.build.helm.request import ChartRequest, is_published, request_of
+from render.predict.build.helm.values import Find, Values, merge_maps, scalars, values_of
+from render.predict.build.kustomize.documents import as_json
+from render.predict.build.outcome import (
+    BuildError,
+    Built,
+    Gap,
+    Manifest,
+    Opaque,
+    OpaqueError,
+    Touched,
+)
+from render.predict.options import Options
+
+_UPGRADING_FIELDS = ("postRenderers", "commonMetadata")
+
+
+@dataclass(frozen=True)
+class Templating:
+    """One run of helm. The release is upgraded when `config` changes, and only then."""
+
+    config: tuple[object, ...]
+    is_upgrade: bool
+    is_live: bool
+    api_versions: frozenset[str]
+    release: HelmRelease = field(compare=False)
+    chart: Chart = field(compare=False)
+    values: Body = field(compare=False, repr=False)
+    secrets: frozenset[str] = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class ReleaseInputs:
+    """For a release whose build may be deferred, all after `request` is left unread."""
+
+    release: HelmRelease = field(compare=False)
+    spec: bytes
+    own_files: tuple[tuple[str, bytes], ...]
+    """The files of a chart in Git, each by its origin."""
+    request: ChartRequest | None = field(default=None, compare=False)
+    values: Values | None = field(default=None, compare=False)
+    fault: BuildError | OpaqueError | None = field(default=None, compare=False)
+    templating: Templating | None = None
+    with_old_chart: Templating | None = None
+    asked: bytes = field(default=b"", repr=False)
+    """The request and the values, in a form that compares."""
+
+    @property
+    def origins(self) -> Iterator[str]:
+        return (origin for origin, _ in self.own_files)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BuiltRelease(Built):
+    """Its objects are the manifest, the CRDs of `crds/`, and the hooks that hold something."""
+
+    templating: Templating
+    rendering: Rendering
+    with_old_chart: Rendering | None
+    """What the new values give while source-controller still serves the old chart."""
+    dropped_on_cluster: frozenset[ObjectId]
+    """The base's data that a real upgrade does not render, although `helm template` may."""
+    hooks: Mapping[ObjectId, Hook]
+    """Those that hold something, whether or not they last."""
+
+
+class _Reads(NamedTuple):
+    """The Mentions of a HelmRelease: what it reads, and where it writes."""
+
+    inputs: ReleaseInputs
+    namesakes: set[ObjectId]
+
+    def may_hold(self, name: ObjectId) -> bool:
+        return False  # no chart is opened to look for a source or for variables
+
+    def may_bear_on(self, touched: Touched) -> bool:
+        release, request = self.inputs.release, self.inputs.request
+        home = ObjectId(*NAMESPACE, "", release.target.namespace)
+        sources = (release.source, request.source if request else release.source)
+        return not touched.names.isdisjoint((home, *sources, *release.reads, *self.namesakes))
+
+
+class HelmReleaseBuilder:
+    parse = staticmethod(HelmRelease.parse)
+
+    def __init__(self, pool: Executor, options: Options) -> None:
+        self._options = options
+        self._places = chart_places(options)
+        self._run: Callable[[Templating], Future[Rendering]] = cache(
+            lambda templating: pool.submit(_render, templating)
+        )
+        self._by_storage: dict[ObjectId, set[ObjectId]] = {}
+
+    def inputs(self, release: HelmRelease, context: BuildContext) -> ReleaseInputs:
+        """Raises nothing, so that a change shows in the inputs although the chart is missing."""
+        self._by_storage.setdefault(release.target.storage, set()).add(release.id)
+        find, files, request, values = _bodies(context), {}, None, None
+        if not is_published(release.source):
+            with suppress(BuildError, OpaqueError):
+                request = request_of(release, find)
+                if not is_published(request.source):
+                    files = own_files(request, context.artifact(request.source))
+        inputs = ReleaseInputs(release, as_json(release.fields), tuple(files.items()), request)
+        before = context.previous and context.previous.inputs
+        if context.may_defer or (isinstance(before, ReleaseInputs) and not before.asked):
+            return inputs
+        try:
+            values = values_of(release, find, lambda name: context.find(name) is Absent.OBJECT)
+            request = request_of(release, find)
+            chart = find_chart(request, context.artifact, self._places)
+            inputs = _with_templating(inputs, chart, values, context)
+        except (BuildError, OpaqueError) as fault:
+            inputs = replace(inputs, fault=fault)
+        seen = values and (values.merged, values.unseen_digest)
+        asked = as_json([request and (str(request), request.values_files, request.where), seen])
+        return replace(inputs, request=request, values=values, asked=asked)
+
+    def mentions(self, inputs: ReleaseInputs) -> _Reads:
+        return _Reads(inputs, self._by_storage[inputs.release.target.storage])
+
+    def start(self, inputs: ReleaseInputs) -> None:
+        for templating in filter(None, (inputs.templating, inputs.with_old_chart)):
+            self._run(templating)
+
+    def build(self, inputs: ReleaseInputs, context: BuildContext) -> BuiltRelease:
+        templating, values, before = inputs.templating, inputs.values, context.previous
+        unknown = before.build.reason if before and isinstance(before.build, Opaque) else None
+        try:
+            if not (templating and values):
+                raise inputs.fault or OpaqueError("it is deferred")
+            if unknown:
+                raise OpaqueError(f"in the base, {unknown}")
+            rendering = self._rendering(inputs, templating)
+        except BuildError as error:
+            # A release that runs had what it needed, if only when it was installed.
+            if context.is_live or error.cause == unknown:
+                raise OpaqueError(error.cause) from None
+            raise
+        context.secrecy.substituted.update(rendering.secrets)
+        hooks = {name: Hook.of(body) for name, body in self._holding_hooks(rendering).items()}
+        lasting = {name: rendering.hooks[name] for name in hooks if hooks[name].lasts}
+        objects = {**rendering.crds, **lasting, **rendering.manifest}
+        return BuiltRelease(
+            {name: Manifest(name, body) for name, body in objects.items()},
+            tuple(_gaps(inputs, before and before.inputs)),
+            templating=templating,
+            rendering=rendering,
+            with_old_chart=self._tried(inputs.with_old_chart),
+            dropped_on_cluster=self._dropped_on_cluster(templating, before and before.build),
+            hooks=hooks,
+        )
+
+    def _tried(self, templating: Templating | None) -> Rendering | None:
+        """A rendering that fails deletes nothing."""
+        run = self._run(templating) if templating else None
+        return run.result() if run and not run.exception() else None
+
+    def _dropped_on_cluster(self, templating: Templating, before: object) -> frozenset[ObjectId]:
+        if not (templating.is_upgrade and isinstance(before, BuiltRelease)):
+            return frozenset()
+        live = {name: body for name, body in before.rendering.manifest.items() if self._holds(body)}
+        chart = live and as_in_real_upgrade(templating.chart, live, templating.release.target)
+        if not chart:
+            return frozenset()
+        real = self._tried(replace(templating, config=(*templating.config, chart), chart=chart))
+        return frozenset(live.keys() - real.manifest.keys() if real else ())
+
+    def _rendering(self, inputs: ReleaseInputs, templating: Templating) -> Rendering:
+        try:
+            return self._run(templating).result()
+        except BuildError as error:
+            is_partial = (inputs.values and inputs.values.unseen) or b"${" in inputs.asked
+            if is_partial or looks_up(templating.chart):
+                raise OpaqueError(
+                    f"{error.cause} (perhaps because of values that Git does not show)"
+                ) from None
+            raise
+
+    def _holding_hooks(self, rendering: Rendering) -> Mapping[ObjectId, Body]:
+        hooks = rendering.hooks.items()
+        return {n: body for n, body in hooks if self._holds(body) or n in rendering.generated}
+
+    def _holds(self, body: Body) -> bool:
+        return holds_data(body, self._options.data_kinds) or group_kind(body) == NAMESPACE
+
+
+def _render(templating: Templating) -> Rendering:
+    return render_release(
+        templating.release,
+        templating.chart,
+        templating.values,
+        is_upgrade=templating.is_upgrade,
+        is_live=templating.is_live,
+        api_versions=templating.api_versions,
+        secrets=templating.secrets,
+    )
+
+
+def _gaps(inputs: ReleaseInputs, before: object) -> Iterator[Gap]:
+    for item in inputs.values.unseen if inputs.values else ():
+        yield Gap(None, f"Git does not show its values from {item.object}", not item.target_path)
+    if isinstance(before, ReleaseInputs) and _ciphertexts(inputs) - _ciphertexts(before):
+        yield Gap(None, "a value that SOPS has encrypted changes", True)
+    if isinstance(before, ReleaseInputs) and before.request and inputs.request:
+        old, new = (side.templating and side.templating.chart for side in (before, inputs))
+        moves = is_published(inputs.request.source) and before.request.where != inputs.request.where
+        # A folder of charts is read by name, whatever the source's URL and digest are.
+        if moves and old and new and old.origin == new.origin:
+            yield Gap(None, f"its source changes, and {new.origin} is used for both sides", True)
+
+
+def _ciphertexts(inputs: ReleaseInputs) -> set[str]:
+    return set(filter(is_ciphertext, scalars(inputs.release.values)))
+
+
+def _bodies(context: BuildContext) -> Find:
+    return lambda name: found.body if isinstance(found := context.find(name), Manifest) else None
+
+
+def _with_templating(
+    inputs: ReleaseInputs, chart: Chart, values: Values, context: BuildContext
+) -> ReleaseInputs:
+    """Mirrors DetermineReleaseState, and Helm's reuseValues."""
+    release, before = inputs.release, context.previous and context.previous.inputs
+    old = before.templating if isinstance(before, ReleaseInputs) else None
+    holding = list(filter(context.secrecy.is_in, scalars(values.merged)))
+    substituted = {s for s in context.secrecy.substituted if any(s in text for text in holding)}
+    fields = as_json([values.merged, *map(release.fields.get, _UPGRADING_FIELDS)])
+
+    def templating_of(chart: Chart) -> Templating:
+        config = (release.id, release.target, chart, fields, values.unseen_digest)
+        if old and old.config == config:
+            return old
+        merged, secrets = values.merged, values.secrets | substituted
+        is_upgrade = bool(old and not release.retargeting(old.release, old.chart.name, chart.name))
+        if old and is_upgrade and release.preserves_values:
+            chart = chart.with_files({DEFAULTS: old.chart.files.get(DEFAULTS, b"")})
+            merged, secrets = merge_maps(old.values, merged), secrets | old.secrets
+        served = api_versions_for(chart, fields, context.api_versions(asked_for(chart)))
+        return Templating(
+            config, is_upgrade, context.is_live, served, release, chart, merged, secrets
+        )
+
+    new = templating_of(chart)
+    # Unless the HelmRelease itself names the new chart, the two arrive one by one.
+    is_apart = old and (old.release.source, old.release.chart) == (release.source, release.chart)
+    halfway = templating_of(old.chart) if old and is_apart and old.chart != chart else None
+    return replace(inputs, templating=new, with_old_chart=None if halfway is old else halfway)

@@ -1,0 +1,58 @@
+"""What `.Capabilities.APIVersions` holds. By itself `helm template` knows no kinds and no CRDs."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+
+from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, CRD, NAMESPACED
+from render.kube.objects import Body, defined_kind, dig, group_kind, list_at
+from render.predict.build.helm.chart import DEFAULTS, Chart
+from render.predict.build.helm.post_render import read_output
+
+_CRDS_FILE = re.compile(r"(charts/[^/]+/)*crds/.*\.(yaml|yml|json)")
+_QUESTION = re.compile(rb'APIVersions\.Has\s+"([\w./-]+)"')
+_BUILT_IN = frozenset(
+    f"{group}/{'v2' if group == 'autoscaling' else 'v1'}/{kind}".lstrip("/")
+    for group, kind in CLUSTER_SCOPED | NAMESPACED
+    if group in BUILT_IN_GROUPS
+)
+
+
+def api_versions_of(body: Body) -> Iterator[str]:
+    """Each `GROUP/VERSION/KIND` that a cluster with this object must serve."""
+    if group_kind(body) == CRD:
+        group, kind = defined_kind(body)
+        versions = (v for v in list_at(body, "spec", "versions") if dig(v, "served") is not False)
+        yield from (f"{group}/{dig(version, 'name')}/{kind}" for version in versions)
+    elif group_kind(body)[0] not in BUILT_IN_GROUPS:
+        yield f"{body['apiVersion']}/{body['kind']}"
+
+
+def api_versions_for(chart: Chart, values: bytes, served: Collection[str]) -> frozenset[str]:
+    """The built-in kinds, and each `GROUP/VERSION/KIND` of a group that the chart can ask for."""
+    texts = [values, *chart.templates, chart.files.get(DEFAULTS, b"")]
+    groups = {kind.partition("/")[0] for kind in served}
+    named = {group for group in groups if any(group.encode() in text for text in texts)}
+    return _BUILT_IN | _with_groups(kind for kind in served if kind.partition("/")[0] in named)
+
+
+def asked_for(chart: Chart) -> set[str]:
+    """The APIs that the chart's templates test for by name."""
+    return {name.decode() for text in chart.templates for name in _QUESTION.findall(text)}
+
+
+def own_api_versions(chart: Chart) -> set[str]:
+    """helm-controller applies `crds/` before it asks the server what it serves."""
+    files = (data.strip() for path, data in chart.files.items() if _CRDS_FILE.fullmatch(path))
+    definitions = (body for file in files for body in read_crds(file)) if asked_for(chart) else ()
+    return _with_groups(kind for body in definitions for kind in api_versions_of(body))
+
+
+@lru_cache(maxsize=256)
+def read_crds(file: bytes) -> list[Body]:
+    """These are large, and mostly the same in two versions of a chart."""
+    return [body for body in read_output(file) if group_kind(body) == CRD]
+
+
+def _with_groups(kinds: Iterable[str]) -> set[str]:
+    return {name for kind in kinds for name in (kind, kind.rpartition("/")[0])}

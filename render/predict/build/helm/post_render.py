@@ -1,0 +1,68 @@
+"""From helm's output to objects. Mirrors helm-controller's postrender.BuildPostRenderers."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from render.flux.helm_release import HelmRelease
+from render.kube.objects import Body, annotations, dig, list_at
+from render.predict.build.helm.hooks import HOOK
+from render.predict.build.kustomize.documents import (
+    as_json,
+    read_objects,
+    with_common_metadata,
+    without_origin,
+)
+from render.predict.build.kustomize.inputs import BuildInputs, InputFile
+from render.predict.build.kustomize.run import find_command, run_kustomize
+from render.predict.build.outcome import BuildError, OpaqueError
+
+_GENERATE_NAME = re.compile(rb"(?m)^ {1,4}generateName:")
+_OUTPUT = "helm-output.yaml"
+
+
+def read_output(text: bytes) -> list[Body]:
+    """Raises OpaqueError: helm has accepted the text, so Flux may too."""
+    documents = text.split(b"\n---\n")
+    # A hook with a name of the server's choosing replaces nothing, and is never deleted by name.
+    named = (one for one in documents if not (HOOK.encode() in one and _GENERATE_NAME.search(one)))
+    try:
+        objects = read_objects(b"\n---\n".join(named), "the chart's output")
+    except BuildError as error:
+        raise OpaqueError(error.cause) from None
+    return [found.body for found in objects]
+
+
+def post_render(bodies: Sequence[Body], release: HelmRelease) -> list[Body]:
+    """Raises BuildError or OpaqueError."""
+    passed = [b for b in bodies if HOOK in annotations(b) and not release.post_renders_hooks]
+    bodies = [body for body in bodies if body not in passed]
+    for renderer in release.post_renderers:
+        if bodies and renderer:
+            bodies = _kustomize(bodies, renderer)
+    common = release.common_labels, release.common_annotations
+    return [with_common_metadata(body, *common) for body in bodies] + passed
+
+
+def _kustomize(bodies: Sequence[Body], renderer: Body) -> list[Body]:
+    """Only these fields reach kustomize, and none of them can name a file."""
+    fields = {
+        "resources": [_OUTPUT],
+        "patches": [*_patches(renderer)],
+        "images": list_at(renderer, "images"),
+    }
+    resources = InputFile(_OUTPUT, _OUTPUT, b"\n---\n".join(map(as_json, bodies)))
+    root = InputFile("kustomization.yaml", "postRenderers", as_json(fields))
+    inputs = BuildInputs("", (resources,), (root,), False, (), (), None)
+    built = read_output(run_kustomize(find_command("postRenderers"), inputs, with_schema=True))
+    return [without_origin(body) for body in built]
+
+
+def _patches(renderer: Body) -> Iterator[Body]:
+    """The beta versions of HelmRelease have two more lists, with patches that are not text."""
+    for patch in list_at(renderer, "patchesStrategicMerge"):
+        yield {"patch": json.dumps(patch)}
+    for patch in list_at(renderer, "patches"):
+        yield {"patch": dig(patch, "patch"), "target": dig(patch, "target")}
+    for patch in list_at(renderer, "patchesJson6902"):
+        yield {"patch": json.dumps(dig(patch, "patch")), "target": dig(patch, "target")}

@@ -1,0 +1,157 @@
+"""Run the real kustomize on a scratch copy of one build's inputs."""
+
+import json
+import os
+import posixpath
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from render import limits
+from render.diagnostics import Code, InputError, refusal
+from render.files.paths import join
+from render.files.programs import confined_environment, find_program
+from render.kube.objects import dig, list_at
+from render.predict.build.kustomize.documents import as_json
+from render.predict.build.kustomize.inputs import BuildInputs
+from render.predict.build.kustomize.kustomization_file import append
+from render.predict.build.kustomize.merge_keys import EMPTY_SCHEMA
+from render.predict.build.kustomize.redaction import redact
+from render.predict.build.outcome import BuildError, OpaqueError
+from render.text import decode
+from render.yaml.search import read_loosely
+
+TIMEOUT_SECONDS = 120
+ORIGINS = "originAnnotations"
+_SCHEMA_FILE = ".render-schema.json"
+_INSTALL = (
+    "install kustomize 5: `brew install kustomize`, `choco install kustomize`, or see "
+    "https://kubectl.docs.kubernetes.io/installation/kustomize/"
+)
+
+
+def find_command(needed_for: str) -> list[str]:
+    if program := find_program("kustomize"):
+        return [program, "build"]
+    if program := find_program("kubectl"):
+        return [program, "kustomize"]
+    raise refusal(
+        None,
+        Code.MISSING_PROGRAM,
+        f"./{needed_for} is more than a list of resources, and neither kustomize nor kubectl "
+        "is on PATH to build it",
+        _INSTALL,
+    )
+
+
+def run_kustomize(command: list[str], inputs: BuildInputs, with_schema: bool) -> bytes:
+    """The objects as YAML, each annotated with its origin. Raises BuildError or OpaqueError."""
+    files = {file.path: decode(file.content, file.origin).encode() for file in inputs.resources}
+    files |= {file.path: file.content for file in (*inputs.support, *inputs.kustomizations)}
+    root = inputs.kustomizations[-1]
+    fields = json.loads(root.content)
+    if ORIGINS not in list_at(fields, "buildMetadata"):
+        append(fields, "buildMetadata", ORIGINS)
+    if not with_schema:
+        fields["openapi"] = {"path": _SCHEMA_FILE}
+        files[join(inputs.folder, _SCHEMA_FILE)] = EMPTY_SCHEMA
+    files[root.path] = as_json(fields)
+    try:
+        return _build(command, inputs, files)
+    except BuildError as error:
+        hidden = [gap.reason for gap in inputs.gaps if gap.hides_objects]
+        if not hidden:
+            raise
+        try:
+            return _build(command, inputs, files | dict(_with_targets(inputs, files)))
+        except BuildError:
+            why = f"{hidden[0]}, and the rest does not build without it: {error.cause}"
+            raise OpaqueError(why) from None
+
+
+def _build(command: list[str], inputs: BuildInputs, files: Mapping[str, bytes]) -> bytes:
+    """Only an error of kustomize's own means that the tree is broken. Raises InputError."""
+    status, output, said = _run(command, inputs.folder, files)
+    if said.lower().startswith("error: unknown flag"):
+        raise refusal(None, Code.MISSING_PROGRAM, f"{command[0]} is too old", _INSTALL)
+    if status or not output.strip():
+        is_own_error = status == 1 and re.search("(?im)^error: ", said)
+        if (status and not is_own_error) or not _builds_anything(command):
+            how = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
+            raise _failed(command, inputs.folder, f"{how}: {redact(said, inputs)}")
+    if status:
+        raise BuildError(f"kustomize fails: {redact(said, inputs)}")
+    if len(output) > 8 * limits.FILE_BYTES:
+        raise BuildError("the build's output is too large")
+    return output
+
+
+def _run(command: list[str], folder: str, files: Mapping[str, bytes]) -> tuple[int, bytes, str]:
+    with tempfile.TemporaryDirectory(prefix="render-") as scratch:
+        source = Path(scratch).resolve() / "source"
+        for path, content in files.items():
+            _write(source, path, content)
+        try:
+            done = subprocess.run(
+                [*command, "--load-restrictor", "LoadRestrictionsNone", source / folder],
+                # Without PATH it finds neither git nor helm, should a reference get through.
+                env=confined_environment(command[0], ("kustomize", "kubectl"), scratch),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise _failed(command, folder, f"did not finish in {TIMEOUT_SECONDS} seconds") from None
+    said = done.stderr.decode(errors="replace").replace(f"{source}{os.sep}", "")
+    return done.returncode, done.stdout, said.replace(str(source), ".")
+
+
+def _builds_anything(command: list[str]) -> bool:
+    """A version manager's shim fails in words much like kustomize's."""
+    probe = {"kustomization.yaml": b"configMapGenerator: [{name: probe}]"}
+    return b"probe" in _run(command, "", probe)[1]
+
+
+def _failed(command: list[str], folder: str, how: str) -> InputError:
+    cause = f"./{folder} was not built, since {os.path.basename(command[0])} {how}"
+    fix = f"check that `{command[0]} version` works and that it has enough memory, then run again"
+    return refusal(None, Code.PROGRAM_FAILED, cause, fix)
+
+
+def _write(source: Path, path: str, content: bytes) -> None:
+    # Git can hold names that climb out of a folder on Windows, or that macOS takes for one.
+    if ".." in path.split("/") or (os.name == "nt" and re.search(r"[\\:]", path)):
+        raise OpaqueError(f"the name '{path}' cannot be used on this system")
+    target = source / path
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("xb") as file:
+            file.write(content)
+    except (FileExistsError, NotADirectoryError):
+        raise OpaqueError(f"the name '{path}' collides with another on this system") from None
+
+
+def _with_targets(inputs: BuildInputs, files: dict[str, bytes]) -> Iterable[tuple[str, bytes]]:
+    """A patch for an object of a remote base finds nothing; with a target, that is no error."""
+    for path, _, _ in inputs.kustomizations:
+        folder, fields = posixpath.dirname(path), json.loads(files[path])
+        patches = [{"path": item} for item in fields.pop("patchesStrategicMerge", [])]
+        targeted: list[Any] = []
+        for patch in patches + list_at(fields, "patches"):
+            if not isinstance(patch, dict) or patch.get("target"):
+                targeted.append(patch)
+                continue
+            file = posixpath.normpath(join(folder, str(patch.get("path"))))
+            for body, _ in read_loosely(
+                str(patch.get("patch") or "") or files.get(file, b""), file
+            ):
+                target = {
+                    "kind": dig(body, "kind"),
+                    "name": re.escape(str(dig(body, "metadata", "name"))),
+                    "namespace": dig(body, "metadata", "namespace"),
+                }
+                targeted.append({"patch": as_json(body).decode(), "target": target})
+        yield path, as_json(fields | {"patches": targeted})

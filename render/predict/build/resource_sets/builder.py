@@ -1,0 +1,109 @@
+"""Build ResourceSets: each distinct one once, with helm running on every core."""
+
+import json
+from concurrent.futures import Executor, Future
+from itertools import chain
+from typing import Any, NamedTuple
+
+from render.files.programs import find_program
+from render.flux.resource_set import ResourceSet, SetStep
+from render.kube.objects import Body
+from render.predict.build.builder import BuildContext
+from render.predict.build.helm.chart import Chart
+from render.predict.build.helm.repeated import derived_from_secrets, with_other_secrets
+from render.predict.build.helm.values import scalars
+from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
+from render.predict.build.outcome import BuildError, Built, Gap, OpaqueError
+from render.predict.build.resource_sets.generate import generate_objects
+from render.predict.build.resource_sets.inputs import inputs_of
+from render.predict.options import Options
+
+_MADE_UP_ID = "it uses a Static provider's id, which only the cluster knows"
+
+
+class ResourceSetInputs(NamedTuple):
+    templates: str
+    """As JSON: the steps and the input sets."""
+    common_metadata: str
+    unseen: tuple[str, ...]
+    made_up_ids: tuple[str, ...]
+    secrets: frozenset[str]
+    """The values from Secrets that were substituted into the set."""
+    origins: tuple[str, ...] = ()
+
+
+class _Output(NamedTuple):
+    bodies: list[Body]
+    secrets: set[str]
+    """Text that the templates made from a Secret's value."""
+
+
+class ResourceSetBuilder:
+    parse = staticmethod(ResourceSet.parse)
+
+    def __init__(self, pool: Executor, _: Options) -> None:
+        self._pool = pool
+        self._runs: dict[ResourceSetInputs, Future[_Output]] = {}
+
+    def inputs(self, spec: ResourceSet, context: BuildContext) -> ResourceSetInputs:
+        if not find_program("helm"):
+            raise OpaqueError("helm, whose template engine it needs, is not on PATH")
+        if spec.steps and not spec.main.is_empty:
+            raise BuildError("it has both steps and resources; keep one of them")
+        if empty := [step.name for step in spec.steps if step.is_empty]:
+            raise BuildError(f"its step {empty[0]} has neither resources nor a resourcesTemplate")
+        found = inputs_of(spec, context)
+        # With providers that give no input, it builds nothing, and so prunes everything.
+        steps = spec.steps or (spec.main,) if found.sets or not spec.inputs_from else ()
+        templates = json.dumps([steps, found.sets])
+        return ResourceSetInputs(
+            templates,
+            json.dumps([spec.common_labels, spec.common_annotations]),
+            tuple(found.unseen),
+            tuple(found.made_up_ids),
+            frozenset(chain(*map(context.secrecy.held_by, scalars(json.loads(templates))))),
+        )
+
+    def mentions(self, inputs: ResourceSetInputs) -> None:
+        """A template can compose any name."""
+
+    def start(self, inputs: ResourceSetInputs) -> None:
+        if inputs not in self._runs:
+            self._runs[inputs] = self._pool.submit(_output, inputs)
+
+    def build(self, inputs: ResourceSetInputs, context: BuildContext) -> Built:
+        output, common = self._runs[inputs].result(), json.loads(inputs.common_metadata)
+        found = [scoped_manifest(with_common_metadata(b, *common), None) for b in output.bodies]
+        context.secrecy.substituted |= output.secrets
+        context.secrecy.in_names |= output.secrets & {part for one in found for part in one.id}
+        gaps = [Gap(None, reason, hides_objects=True) for reason in inputs.unseen]
+        for one in found:
+            if any(map(str(one.body).__contains__, inputs.made_up_ids)):
+                gaps.append(Gap(one.id, _MADE_UP_ID))
+        return Built({one.id: one for one in found}, tuple(gaps))
+
+
+def _output(inputs: ResourceSetInputs) -> _Output:
+    """A second run, with other secrets, shows what is made from them."""
+    templates = json.loads(inputs.templates)
+    if not inputs.secrets:
+        return _Output(_generate(templates), set())
+    other: list[Body] | str = []
+    try:
+        other = _generate(with_other_secrets(templates, inputs.secrets))
+    except BuildError as error:
+        other = error.cause
+    try:
+        bodies = _generate(templates)
+    except BuildError as error:
+        if error.cause == other:
+            raise
+        raise BuildError("it fails, with a message that may show a Secret's value") from None
+    unlike = other if isinstance(other, list) else []
+    written = Chart({"": inputs.templates.encode()}, "")
+    return _Output(bodies, derived_from_secrets(bodies, unlike, written))
+
+
+def _generate(templates: Any) -> list[Body]:
+    steps, input_sets = templates
+    return generate_objects([SetStep(*step) for step in steps], input_sets)

@@ -1,0 +1,1 @@
+"""Check documents against the schemas of spec/v1, and word what is wrong."""

@@ -1,0 +1,120 @@
+"""The schemas of spec/v1: what they allow, and where they keep scalars as typed."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jsonschema_rs
+
+from render.diagnostics import Code, Diagnostic, Position, Problems
+from render.yaml.faults import LOOK_ALIKES, stray_character
+from render.yaml.reader import Document, Shape
+
+JsonSchema = Mapping[str, Any]
+InstancePath = tuple[str | int, ...]
+
+
+class WordedFault(NamedTuple):
+    path: InstancePath
+    code: Code
+    cause: str
+    fix: str
+    at_key: bool = False
+
+    def diagnostic(self, data: Any, at: Callable[..., Position]) -> Diagnostic:
+        """Place the fault in `data`. A look-alike character there is the likelier cause."""
+        place = at(*self.path, key=self.at_key)
+        for step in self.path:
+            data = step if self.at_key else data[step]
+        if self.path and isinstance(data, str) and (odd := LOOK_ALIKES.search(data)):
+            return stray_character(odd[0], place)
+        return Diagnostic(place, self.code, self.cause, self.fix)
+
+
+def schema_text(name: str) -> str:
+    """Read a schema: it is inside the package once installed, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    top = package if (package / "spec").is_dir() else package.parent
+    return (top / f"spec/v1/{name}.schema.json").read_text(encoding="utf-8")
+
+
+@cache
+def schema(name: str) -> dict[str, Any]:
+    loaded: dict[str, Any] = json.loads(schema_text(name))
+    return loaded
+
+
+@cache
+def _fast_validator(name: str) -> Any:
+    return jsonschema_rs.Draft202012Validator(schema(name))
+
+
+def is_valid(name: str, data: Any) -> bool:
+    return bool(_fast_validator(name).is_valid(data))
+
+
+def schema_faults(name: str, data: Any) -> list[WordedFault]:
+    """Check data against a schema. A valid document is spared jsonschema and its import."""
+    if is_valid(name, data):
+        return []
+    from render.schema.wording import word_faults
+
+    return list(word_faults(schema(name), data))
+
+
+def checked_value(
+    document: Document, name: str, code: Callable[[WordedFault], Code], problems: Problems
+) -> Any:
+    """Read what fits the schema, less blanks around text. A faulty item or field becomes None."""
+    data = _trimmed(document.value(schema_shape(schema(name), schema(name), {})))
+    faults = [fault._replace(code=code(fault)) for fault in schema_faults(name, data)]
+    problems.found += [fault.diagnostic(data, document.locate) for fault in faults]
+    for path in sorted((fault.path for fault in faults), key=len, reverse=True):
+        if not path:
+            return None
+        if isinstance(path[0], str) and path[1:] and isinstance(path[1], int):
+            data[path[0]][path[1]] = None
+        else:
+            data[path[0]] = None
+    return data
+
+
+def _trimmed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _trimmed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_trimmed, value))
+    return " ".join(value.split()) if isinstance(value, str) else value
+
+
+def resolved(node: JsonSchema, root: JsonSchema) -> JsonSchema:
+    found: JsonSchema = root["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+    return found
+
+
+def types(node: JsonSchema) -> list[str]:
+    named = node.get("type", [])
+    return [named] if isinstance(named, str) else named
+
+
+def child(node: JsonSchema, key: str, root: JsonSchema) -> JsonSchema:
+    """The schema of one key; empty where anything, or nothing, is allowed."""
+    found = node.get("properties", {}).get(key) or node.get("additionalProperties")
+    return resolved(found, root) if isinstance(found, dict) else {}
+
+
+def schema_shape(node: JsonSchema, root: JsonSchema, free_form: Mapping[str, Shape]) -> Shape:
+    """Where a schema wants text. `free_form` has the shapes of fields that it leaves open.
+
+    Of several types the first decides, so that `user` stays a number though `image` is allowed.
+    """
+    node = resolved(node, root)
+    rest = node.get("items") or node.get("additionalProperties")
+    keys = {
+        key: free_form.get(key) or schema_shape(field, root, free_form)
+        for key, field in node.get("properties", {}).items()
+    }
+    below = schema_shape(rest, root, free_form) if isinstance(rest, dict) else None
+    return Shape(types(node)[:1] == ["string"], keys, below)

@@ -175,6 +175,8 @@ def test_an_autoscaler_that_may_shrink_an_unread_stateful_set_is_named(before, n
     ids=["its chart", "a generated folder", "a generated chart"],
 )
 def test_a_local_copy_says_nothing_of_a_sources_new_revision(reader):
+    if reader["kind"] == "HelmRelease":
+        program("helm")
     chart = {"Chart.yaml": "{name: wiki, version: 1.0.0}", ".helmignore": ""}
     copy = side({f"{folder}/{name}": chart[name] for folder in ("wiki", "a") for name in chart})
     trees = (

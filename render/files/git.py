@@ -1,15 +1,13 @@
 """Read a Git repository through plumbing that writes neither the index nor the working tree."""
 
 import os
-import subprocess
-import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from render import limits
 from render.diagnostics import Code, InputError, Position, refusal
-from render.files.programs import find_program
+from render.files.programs import Finished, find_program, program_output, run_program
 
 # A hook sets these for its own repository, some of them relative to its own folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -24,14 +22,14 @@ class Repository:
     def ask(self, *arguments: str) -> str | None:
         """A command's output, or None if it fails."""
         done = _run(self.top, arguments)
-        return None if done.returncode else os.fsdecode(done.stdout).strip()
+        return None if done.status else os.fsdecode(done.output).strip()
 
     def records(self, *arguments: str) -> list[str]:
         """The NUL-separated output of a command that must succeed."""
         done = _run(self.top, arguments)
-        if done.returncode:
-            raise _failed(done.stderr)
-        return os.fsdecode(done.stdout).split("\0")[:-1]
+        if done.status:
+            raise _failed(done.errors)
+        return os.fsdecode(done.output).split("\0")[:-1]
 
     def commit(self, revision: str) -> str | None:
         if revision.startswith("-"):
@@ -50,7 +48,7 @@ class Repository:
             return {}
         asked = os.fsencode("".join(f"{path}\0" for path in paths))
         done = _run(self.top, ("check-ignore", "-z", "--verbose", "--stdin"), asked)
-        fields = [iter(os.fsdecode(done.stdout).split("\0"))] * 4
+        fields = [iter(os.fsdecode(done.output).split("\0"))] * 4
         return {
             path: (Position(file, int(line)), pattern)
             for file, line, pattern, path in zip(*fields, strict=False)
@@ -59,27 +57,24 @@ class Repository:
 
     def blobs(self, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """Each blob's content, cut just past the size limit so that a reader still refuses it."""
-        with tempfile.TemporaryFile() as request:
-            request.write("".join(f"{blob}\n" for blob in ids).encode())
-            request.seek(0)
-            with subprocess.Popen(
-                [*git_command(), "cat-file", "--batch", "--buffer"],
-                cwd=self.top,
-                env=git_environment(),
-                stdin=request,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            ) as git:
-                assert git.stdout
-                for blob in ids:
-                    header = git.stdout.readline().split()
-                    if len(header) != 3:
-                        raise _failed(f"object {blob} is missing".encode())
-                    size = int(header[2])
-                    content = git.stdout.read(min(size, limits.FILE_BYTES + 1))
-                    for left in range(size + 1 - len(content), 0, -limits.MIB):
-                        git.stdout.read(min(left, limits.MIB))
-                    yield blob, content
+        with program_output(
+            [*git_command(), "cat-file", "--batch", "--buffer"],
+            environment=git_environment(),
+            folder=self.top,
+            stdin="".join(f"{blob}\n" for blob in ids).encode(),
+        ) as output:
+            for blob in ids:
+                header = output.readline().split()
+                if len(header) != 3:
+                    raise _failed(f"object {blob} is missing")
+                size = int(header[2])
+                wanted = min(size, limits.FILE_BYTES + 1)
+                content = output.read(wanted)
+                if len(content) < wanted:
+                    raise _failed(f"object {blob} was cut short")
+                for left in range(size + 1 - wanted, 0, -limits.MIB):
+                    output.read(min(left, limits.MIB))
+                yield blob, content
 
 
 def find_repository(folder: Path) -> Repository | None:
@@ -88,11 +83,11 @@ def find_repository(folder: Path) -> Repository | None:
         is_bare = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
         return Repository(folder, bare=True) if is_bare else None
     done = _run(folder, ("rev-parse", "--show-toplevel"))
-    if b"not a git repository" in done.stderr:
+    if "not a git repository" in done.errors:
         return None
-    if done.returncode:
-        raise _failed(done.stderr)
-    return Repository(Path(os.fsdecode(done.stdout).rstrip("\r\n")).resolve())
+    if done.status:
+        raise _failed(done.errors)
+    return Repository(Path(os.fsdecode(done.output).rstrip("\r\n")).resolve())
 
 
 def git_environment() -> dict[str, str]:
@@ -107,20 +102,13 @@ def git_command() -> list[str]:
     return [program, "-c", "core.fsmonitor=false"]
 
 
-def _run(
-    folder: Path, arguments: tuple[str, ...], stdin: bytes = b""
-) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        [*git_command(), *arguments],
-        cwd=folder,
-        env=git_environment(),
-        input=stdin,
-        capture_output=True,
-    )
+def _run(folder: Path, arguments: tuple[str, ...], stdin: bytes = b"") -> Finished:
+    command = [*git_command(), *arguments]
+    return run_program(command, environment=git_environment(), folder=folder, stdin=stdin)
 
 
-def _failed(stderr: bytes) -> InputError:
-    said = " ".join(stderr.decode(errors="replace").split()).removeprefix("fatal: ")
+def _failed(errors: str) -> InputError:
+    said = " ".join(errors.split()).removeprefix("fatal: ")
     return refusal(
         None, Code.GIT, f"git failed: {said}", "repair the repository, or clone it again"
     )

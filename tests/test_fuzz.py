@@ -35,8 +35,8 @@ from render.predict.build.helm.values import read_values_file
 from render.predict.build.kustomize import documents, references
 from render.predict.build.kustomize.kustomization_file import read_fields
 from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError, substitute
-from render.predict.build.outcome import BuildError, OpaqueError
 from render.predict.build.resource_sets.dialect import for_helm
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.model.ignore import keep_live_values
 from render.predict.sources.fetching.archives import ArchiveSnapshot
 from render.predict.sources.fetching.hosts import FetchError, RemoteUrl

@@ -18,9 +18,7 @@ from render.predict.build.kustomize.inputs import KustomizationInputs
 from render.predict.build.kustomize.postbuild.substitution import DEFAULT_USED
 from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.build.outcome import (
-    BuildError,
     Failed,
-    Gap,
     Manifest,
     Manifests,
     Opaque,
@@ -28,11 +26,13 @@ from render.predict.build.outcome import (
     known_objects,
     unseen_objects,
 )
+from render.predict.errors import BuildError
 from render.predict.load.transitions import load_whole
 from render.predict.load.tree import Applier, Key, Transition
 from render.predict.model.controllers import BUILDERS
 from render.predict.options import Options
 from render.predict.secrecy import TELLING_LENGTH
+from render.predict.unread import Unread
 from render.yaml.search import read_loosely
 
 # Fields that decide where or what Flux writes, and that a Project cannot say.
@@ -60,7 +60,7 @@ class Original:
     """The folder that its source's paths start from."""
     keeps_variables: bool
     """Whether the objects hold variables that Flux must go on substituting."""
-    defaulted: Sequence[Gap]
+    defaulted: Sequence[Unread]
     """Variables that got their default, although a source that Git does not show may set them."""
     backups: Backups
     obstacle: Obstacle | None

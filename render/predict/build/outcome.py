@@ -4,8 +4,9 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from render.diagnostics import InputError, Position
+from render.diagnostics import Position
 from render.kube.objects import Body, ObjectId
+from render.predict.unread import Unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,18 +21,6 @@ class Manifest:
 
 
 Manifests = Mapping[ObjectId, Manifest]
-
-
-class Gap(NamedTuple):
-    """Something in a build that could not be seen, although the rest of it could."""
-
-    subject: ObjectId | None
-    """None for the applier as a whole."""
-    reason: str
-    hides_objects: bool = False
-    """Whether objects may be missing from the build, as with a remote base."""
-    variable: str = ""
-    """What a message calls the variable whose value is not known, if that is all."""
 
 
 class Touched(NamedTuple):
@@ -53,7 +42,7 @@ class Mentions(Protocol):
 @dataclass(frozen=True, slots=True)
 class Built:
     objects: Manifests
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[Unread, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +59,11 @@ class Failed:
 class Opaque:
     """Flux may well build it, but from something that cannot be seen here."""
 
-    reason: str
+    unread: Unread
+
+    @property
+    def reason(self) -> str:
+        return self.unread.reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +83,7 @@ def known_objects(build: Build) -> Manifests:
     return build.readable if isinstance(build, Failed) else {}
 
 
-def gaps_of(build: Build) -> tuple[Gap, ...]:
+def gaps_of(build: Build) -> tuple[Unread, ...]:
     return build.gaps if isinstance(build, Built) else ()
 
 
@@ -101,7 +94,7 @@ def with_objects(build: Build, objects: Manifests) -> Build:
     return replace(build, readable=objects) if isinstance(build, Failed) else build
 
 
-def with_gap(build: Build, gap: Gap) -> Build:
+def with_gap(build: Build, gap: Unread) -> Build:
     """The other builds show nothing as it is."""
     return replace(build, gaps=(*build.gaps, gap)) if isinstance(build, Built) else build
 
@@ -111,22 +104,3 @@ def unseen_objects(build: Build) -> list[str]:
     if isinstance(build, Opaque):
         return [build.reason]
     return [gap.reason for gap in gaps_of(build) if gap.hides_objects]
-
-
-class BuildError(Exception):
-    """Makes a build Failed. The cause never quotes a file's content."""
-
-    def __init__(self, cause: str, at: Position | None = None) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.at = at
-
-    @classmethod
-    def reading(cls, error: InputError) -> "BuildError":
-        first = error.diagnostics[0]
-        place = f"{first.at.file}: " if first.at else ""
-        return cls(f"{place}{first.cause} ({first.fix})", first.at)
-
-
-class OpaqueError(Exception):
-    """Makes a build Opaque."""

@@ -6,7 +6,7 @@ from render.flux.applier import Removal
 from render.kube.data import data_kind
 from render.kube.kinds import HELM_RELEASE, is_known
 from render.kube.objects import dig
-from render.predict.build.outcome import Built, Gap, Opaque, gaps_of, unseen_objects
+from render.predict.build.outcome import Built, Opaque, gaps_of, unseen_objects
 from render.predict.findings.wording import (
     is_precious,
     listed,
@@ -16,6 +16,7 @@ from render.predict.findings.wording import (
 from render.predict.load.tree import Key
 from render.predict.model.index import Version
 from render.predict.model.result import ClusterResult
+from render.predict.unread import Unread
 from render.predict.verdict import Action, Finding
 
 _LOOK = "Check on the cluster what it holds, for example with `flux tree kustomization`."
@@ -103,7 +104,7 @@ def unseen_variables(result: ClusterResult) -> Iterator[Finding]:
             )
 
 
-def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Gap]:
+def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Unread]:
     """The cluster's data has the unknown value, which need not be the one that replaces it."""
     still = {(gap.subject, gap.variable) for gap in gaps_of(after.build)}
     for gap in gaps_of(before.build):

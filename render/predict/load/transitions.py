@@ -11,7 +11,7 @@ from render.files.snapshot import Snapshot
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import GroupKind
 from render.predict.build.builder import Builder, MakeBuilder
-from render.predict.build.outcome import Failed, Gap, Opaque, with_gap
+from render.predict.build.outcome import Failed, Opaque, with_gap
 from render.predict.load.clusters import Walks, walk_clusters
 from render.predict.load.entries.pairing import EntryPair, pair_entries
 from render.predict.load.relevance import needed_builds
@@ -25,6 +25,7 @@ from render.predict.start.live.cluster import LiveCluster, audited_kinds, readin
 from render.predict.start.live.correction import Correction
 from render.predict.start.live.differences import differing_builds, is_ahead
 from render.predict.start.live.matching import add_live_entries, match_clusters
+from render.predict.unread import Obstacle, Unread
 from render.predict.verdict import CoveredEntry
 
 Builders = Mapping[GroupKind, MakeBuilder]
@@ -168,7 +169,12 @@ def _repointed(base: Walk, head: Walk) -> Iterator[tuple[Key, Applier]]:
             new = head.appliers[key]
             yield (
                 key,
-                replace(new, build=with_gap(new.build, Gap(None, reason, hides_objects=True))),
+                replace(
+                    new,
+                    build=with_gap(
+                        new.build, Unread(Obstacle.SOURCE_MOVES, reason, hides_objects=True)
+                    ),
+                ),
             )
 
 

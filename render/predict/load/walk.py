@@ -11,16 +11,14 @@ from render.kube.objects import Body, GroupKind, ObjectId, is_same
 from render.predict.build.builder import Answer, BuildContext, Builder, Inputs
 from render.predict.build.outcome import (
     Build,
-    BuildError,
     Deferred,
     Failed,
-    Gap,
     Manifest,
     Opaque,
-    OpaqueError,
     known_objects,
     with_gap,
 )
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.load.catalog import Catalog
 from render.predict.load.entries.find import Entry
 from render.predict.load.tree import Applier, Appliers, Key, target_of
@@ -30,6 +28,7 @@ from render.predict.sources.checkout import Checkouts
 from render.predict.sources.providers import PROVIDERS
 from render.predict.sources.resolver import OwnSources, Resolver
 from render.predict.sources.this_repository import adopt, adopt_by_paths
+from render.predict.unread import Obstacle, Unread
 
 MAX_ROUNDS = 20
 MAX_DEPTH = 30
@@ -38,7 +37,9 @@ MAX_APPLIERS = 50_000
 MAX_MIXES = 16
 """Of the earlier states of what one applier reads."""
 _ENDLESS = Failed("Kustomizations create one another without end")
-_UNSETTLED = Gap(None, "its variables and sources keep changing one another", hides_objects=True)
+_UNSETTLED = Unread(
+    Obstacle.UNSUPPORTED, "its variables and sources keep changing one another", hides_objects=True
+)
 
 
 class Pending(NamedTuple):
@@ -276,4 +277,4 @@ def _mixes(earlier: Mapping[Key, Sequence[Answer]]) -> list[dict[Key, Answer]]:
 
 
 def _unbuilt(error: BuildError | OpaqueError) -> Build:
-    return Failed(error.cause, error.at) if isinstance(error, BuildError) else Opaque(str(error))
+    return Failed(error.cause, error.at) if isinstance(error, BuildError) else Opaque(error.unread)

@@ -10,10 +10,11 @@ import bracex
 from render.files.paths import clean, join
 from render.flux.sources import source_id
 from render.kube.objects import ObjectId, dig, list_at
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.sources.artifact import Artifact, ArtifactFile
 from render.predict.sources.globs import matcher
 from render.predict.sources.resolver import Resolver
+from render.predict.unread import Obstacle
 
 _GLOB = re.compile(r"[*?\[\]]")
 
@@ -100,7 +101,9 @@ def _alternatives(pattern: str) -> list[str]:
     try:
         return bracex.expand(re.sub(r"(?<!\\)}", ",\0}", pattern), keep_escapes=True)
     except bracex.ExpansionLimitException:
-        raise OpaqueError("an ArtifactGenerator's `exclude` has too many alternatives") from None
+        raise OpaqueError(
+            Obstacle.UNSUPPORTED, "an ArtifactGenerator's `exclude` has too many alternatives"
+        ) from None
 
 
 def _leads(parts: list[str], names: list[str]) -> bool:

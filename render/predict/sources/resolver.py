@@ -2,16 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
+from render.diagnostics import Position
 from render.flux.sources import GitRepository
 from render.kube.objects import Body, ObjectId, dig, mapping_at
-from render.predict.build.outcome import Manifest, OpaqueError
+from render.predict.errors import OpaqueError
 from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.checkout import Checkouts
+from render.predict.unread import Obstacle
 
 Provider = Callable[[ObjectId, "Resolver"], Artifact | None]
 """Gives None, or raises OpaqueError to say why, for a source that it cannot serve."""
+
+
+class Applied(Protocol):
+    """An object that Flux applies, and where it is written."""
+
+    @property
+    def id(self) -> ObjectId: ...
+
+    @property
+    def body(self) -> Body: ...
+
+    @property
+    def at(self) -> Position | None: ...
 
 
 @dataclass
@@ -30,7 +46,7 @@ class Resolver:
     root: str
     """The folder at which this repository's own artifact starts."""
     own: OwnSources
-    find: Callable[[ObjectId], Manifest | None]
+    find: Callable[[ObjectId], Applied | None]
     """Looks an object up among those that Flux applies."""
     options: Options
     _artifacts: dict[ObjectId, Artifact] = field(default_factory=dict, init=False)
@@ -42,7 +58,9 @@ class Resolver:
         return self._artifacts[source]
 
     def _provided(self, source: ObjectId) -> Artifact:
-        refusal = OpaqueError(f"its source {source} is not this repository")
+        refusal = OpaqueError(
+            Obstacle.SOURCE_NOT_AT_HAND, f"its source {source} is not this repository"
+        )
         for provide in self.providers:
             try:
                 if artifact := provide(source, self):

@@ -7,9 +7,10 @@ from render.flux.kustomization import Kustomization
 from render.flux.sources import FLUX_SYSTEM, GitRepository
 from render.kube.kinds import SOURCE_GROUP
 from render.kube.objects import ObjectId
-from render.predict.build.outcome import OpaqueError
+from render.predict.errors import OpaqueError
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.resolver import Resolver
+from render.predict.unread import Obstacle
 
 ENTRY_SOURCE = ObjectId(SOURCE_GROUP, "GitRepository", FLUX_SYSTEM, "(this repository)")
 """The source of an entry that no manifest declares."""
@@ -65,7 +66,10 @@ def _is_alias(source: ObjectId, repository: GitRepository | None, resolver: Reso
     if repository is None:
         own = [(known.kind, known.name) for known in resolver.own.ids]
         if (source.kind, source.name) not in (*own, ("GitRepository", FLUX_SYSTEM)):
-            raise OpaqueError(f"its source {source} is not defined in this repository")
+            raise OpaqueError(
+                Obstacle.SOURCE_NOT_AT_HAND,
+                f"its source {source} is not defined in this repository",
+            )
         return True
     known = resolver.own.follows.get(repository.address)
     if source.kind != "GitRepository" or known is None:
@@ -74,5 +78,7 @@ def _is_alias(source: ObjectId, repository: GitRepository | None, resolver: Reso
     pairs = ({repository.follows, own} for own in known)
     if not any(len(pair) == 1 or ("" in pair and pair <= _USUAL_BRANCHES) for pair in pairs):
         follows = repository.follows or "the default branch"
-        raise OpaqueError(f"its source {source} follows {follows} of this repository")
+        raise OpaqueError(
+            Obstacle.SOURCE_NOT_AT_HAND, f"its source {source} follows {follows} of this repository"
+        )
     return True

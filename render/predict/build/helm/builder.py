@@ -22,16 +22,10 @@ from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
 from render.predict.build.helm.values import Find, Values, merge_maps, scalars, values_of
 from render.predict.build.kustomize.documents import as_json
-from render.predict.build.outcome import (
-    BuildError,
-    Built,
-    Gap,
-    Manifest,
-    Opaque,
-    OpaqueError,
-    Touched,
-)
+from render.predict.build.outcome import Built, Manifest, Opaque, Touched
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
+from render.predict.unread import Obstacle, Unread
 
 _UPGRADING_FIELDS = ("postRenderers", "commonMetadata")
 
@@ -145,17 +139,17 @@ class HelmReleaseBuilder:
 
     def build(self, inputs: ReleaseInputs, context: BuildContext) -> BuiltRelease:
         templating, values, before = inputs.templating, inputs.values, context.previous
-        unknown = before.build.reason if before and isinstance(before.build, Opaque) else None
+        unknown = before.build.unread if before and isinstance(before.build, Opaque) else None
         try:
             if not (templating and values):
-                raise inputs.fault or OpaqueError("it is deferred")
+                raise inputs.fault or OpaqueError(Obstacle.UNSUPPORTED, "it is deferred")
             if unknown:
-                raise OpaqueError(f"in the base, {unknown}")
+                raise OpaqueError(unknown.obstacle, f"in the base, {unknown.reason}")
             rendering = self._rendering(inputs, templating)
         except BuildError as error:
             # A release that runs had what it needed, if only when it was installed.
-            if context.is_live or error.cause == unknown:
-                raise OpaqueError(error.cause) from None
+            if context.is_live or (unknown and error.cause == unknown.reason):
+                raise OpaqueError(Obstacle.CHART_FAILS, error.cause) from None
             raise
         context.secrecy.substituted.update(rendering.secrets)
         hooks = {name: Hook.of(body) for name, body in self._holding_hooks(rendering).items()}
@@ -193,7 +187,8 @@ class HelmReleaseBuilder:
             is_partial = (inputs.values and inputs.values.unseen) or b"${" in inputs.asked
             if is_partial or looks_up(templating.chart):
                 raise OpaqueError(
-                    f"{error.cause} (perhaps because of values that Git does not show)"
+                    Obstacle.CHART_FAILS,
+                    f"{error.cause} (perhaps because of values that Git does not show)",
                 ) from None
             raise
 
@@ -217,17 +212,27 @@ def _render(templating: Templating) -> Rendering:
     )
 
 
-def _gaps(inputs: ReleaseInputs, before: object) -> Iterator[Gap]:
+def _gaps(inputs: ReleaseInputs, before: object) -> Iterator[Unread]:
     for item in inputs.values.unseen if inputs.values else ():
-        yield Gap(None, f"Git does not show its values from {item.object}", not item.target_path)
+        yield Unread(
+            Obstacle.ONLY_ON_CLUSTER,
+            f"Git does not show its values from {item.object}",
+            hides_objects=not item.target_path,
+        )
     if isinstance(before, ReleaseInputs) and _ciphertexts(inputs) - _ciphertexts(before):
-        yield Gap(None, "a value that SOPS has encrypted changes", True)
+        yield Unread(
+            Obstacle.ENCRYPTED, "a value that SOPS has encrypted changes", hides_objects=True
+        )
     if isinstance(before, ReleaseInputs) and before.request and inputs.request:
         old, new = (side.templating and side.templating.chart for side in (before, inputs))
         moves = is_published(inputs.request.source) and before.request.where != inputs.request.where
         # A folder of charts is read by name, whatever the source's URL and digest are.
         if moves and old and new and old.origin == new.origin:
-            yield Gap(None, f"its source changes, and {new.origin} is used for both sides", True)
+            yield Unread(
+                Obstacle.SOURCE_MOVES,
+                f"its source changes, and {new.origin} is used for both sides",
+                hides_objects=True,
+            )
 
 
 def _ciphertexts(inputs: ReleaseInputs) -> set[str]:

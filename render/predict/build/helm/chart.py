@@ -12,7 +12,7 @@ from typing import Self
 from render import limits
 from render.kube.objects import Body
 from render.predict.build.helm.values import read_values_file
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 from render.predict.sources.globs import matcher
 from render.predict.sources.tarballs import DamagedArchiveError, read_tarball
 

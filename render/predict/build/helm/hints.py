@@ -10,7 +10,7 @@ from render.kube.kinds import CLAIM
 from render.kube.objects import Body, dig, mapping_at
 from render.predict.build.helm.request import request_of
 from render.predict.build.helm.values import Find, Values, values_of
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 
 ValuesPath = tuple[str, ...]
 

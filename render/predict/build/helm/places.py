@@ -15,10 +15,11 @@ from render.predict.build.helm.chart import DEFAULTS, METADATA, Chart
 from render.predict.build.helm.fetched import fetched_chart
 from render.predict.build.helm.request import HELM_REPOSITORY, ChartRequest, is_published
 from render.predict.build.helm.values import merge_maps, read_values_file
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.versions import highest_match
+from render.predict.unread import Obstacle
 
 NOT_AVAILABLE = "is not available"
 
@@ -52,9 +53,11 @@ class ChartsFolder:
                 with (self._folder / name).open("rb") as file:
                     self._opened[name] = Chart.from_archive(file.read(limits.CHART_BYTES + 1), name)
             except OSError as error:
-                raise OpaqueError(f"{name} cannot be read: {error.strerror}") from None
+                raise OpaqueError(
+                    Obstacle.CHART_NOT_AT_HAND, f"{name} cannot be read: {error.strerror}"
+                ) from None
             except BuildError as error:
-                raise OpaqueError(error.cause) from None
+                raise OpaqueError(Obstacle.CHART_NOT_AT_HAND, error.cause) from None
         return self._opened[name]
 
 
@@ -87,7 +90,7 @@ def _published(request: ChartRequest, places: Sequence[ChartPlace]) -> Chart:
     for place in places:
         if chart := place(request):
             return chart
-    raise OpaqueError(f"the chart {request} {NOT_AVAILABLE}")
+    raise OpaqueError(Obstacle.CHART_NOT_AT_HAND, f"the chart {request} {NOT_AVAILABLE}")
 
 
 @dataclass
@@ -118,9 +121,12 @@ class _LocalBuilder:
         if path in artifact.files:
             return Chart.from_archive(self._read(path), origin)
         if why := artifact.origin_of_unseen(path):
-            raise OpaqueError(f"the chart {origin} comes from {why}")
+            raise OpaqueError(Obstacle.REMOTE_FILES, f"the chart {origin} comes from {why}")
         if "${" in path:
-            raise OpaqueError("its chart's path holds a variable whose value is not known")
+            raise OpaqueError(
+                Obstacle.UNKNOWN_VARIABLE,
+                "its chart's path holds a variable whose value is not known",
+            )
         if (metadata := join(path, METADATA)) not in artifact.files:
             raise BuildError(f"{metadata} {artifact.why_missing(metadata)}")
         below = [file[len(path) :].lstrip("/") for file in artifact.under(path)]

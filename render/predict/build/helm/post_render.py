@@ -15,7 +15,8 @@ from render.predict.build.kustomize.documents import (
 )
 from render.predict.build.kustomize.inputs import BuildInputs, InputFile
 from render.predict.build.kustomize.run import find_command, run_kustomize
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _GENERATE_NAME = re.compile(rb"(?m)^ {1,4}generateName:")
 _OUTPUT = "helm-output.yaml"
@@ -29,7 +30,7 @@ def read_output(text: bytes) -> list[Body]:
     try:
         objects = read_objects(b"\n---\n".join(named), "the chart's output")
     except BuildError as error:
-        raise OpaqueError(error.cause) from None
+        raise OpaqueError(Obstacle.CHART_FAILS, error.cause) from None
     return [found.body for found in objects]
 
 

@@ -25,7 +25,8 @@ from render.predict.build.helm.repeated import (
 )
 from render.predict.build.helm.template import TemplateOptions, template
 from render.predict.build.kustomize.documents import as_json, scoped_manifest
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
 _PLACE_IN_A_TEMPLATE = re.compile(r"[\w./-]+/templates/[\w./-]+(?::\d+)?")
@@ -81,7 +82,9 @@ def render_release(
             bodies, crds = _output(release, chart, values, options)
         except BuildError as error:
             if _needs_an_api(release, chart, values, options):
-                raise OpaqueError("its chart needs an API that this tree does not define") from None
+                raise OpaqueError(
+                    Obstacle.UNKNOWN_API, "its chart needs an API that this tree does not define"
+                ) from None
             raise _without_secrets(error, other) from None
     if again:
         bodies = _settled(bodies, again.result().templates, f"{chart} {values}")

@@ -7,7 +7,8 @@ from render.flux.helm_release import HelmChart, HelmRelease
 from render.flux.sources import without_access
 from render.kube.objects import Body, ObjectId, dig, mapping_at
 from render.predict.build.helm.values import Find
-from render.predict.build.outcome import OpaqueError
+from render.predict.errors import OpaqueError
+from render.predict.unread import Obstacle
 
 HELM_REPOSITORY, OCI_REPOSITORY = "HelmRepository", "OCIRepository"
 
@@ -48,7 +49,10 @@ def request_of(release: HelmRelease, find: Find) -> ChartRequest:
             return ChartRequest(source, {}, "", "")
         spec = mapping_at(find(source), "spec")
         if not spec:
-            raise OpaqueError(f"its source {source} is not defined in this repository")
+            raise OpaqueError(
+                Obstacle.SOURCE_NOT_AT_HAND,
+                f"its source {source} is not defined in this repository",
+            )
         if source.kind == OCI_REPOSITORY:
             name = posixpath.basename(str(spec.get("url")).rstrip("/"))
             return ChartRequest(source, spec, name, _tag(spec))

@@ -19,7 +19,8 @@ from render.flux.helm_release import ReleaseTarget
 from render.kube.objects import Body
 from render.predict.build.helm.chart import METADATA, Chart, pack
 from render.predict.build.kustomize.documents import as_json
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _SCHEMA = "values.schema.json"
 _BUILT_IN_DIALECT = re.compile(
@@ -50,7 +51,7 @@ def template(chart: Chart, values: Body, options: TemplateOptions) -> HelmOutput
     """Raises BuildError if the chart fails, and OpaqueError if helm does."""
     program = find_program("helm")
     if not program:
-        raise OpaqueError("helm is not on PATH")
+        raise OpaqueError(Obstacle.NO_HELM, "helm is not on PATH")
     with tempfile.TemporaryDirectory(prefix="render-") as scratch:
         Path(scratch, "chart.tgz").write_bytes(pack(dict(_files_for_helm(chart, options))))
         command = [
@@ -76,13 +77,15 @@ def _run(command: list[str], values: bytes, scratch: str) -> bytes:
     try:
         helm = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
     except (OSError, ValueError) as error:
-        raise OpaqueError(f"helm cannot be started: {error}") from None
+        raise OpaqueError(Obstacle.UNSUPPORTED, f"helm cannot be started: {error}") from None
     with helm:
         try:
             _cap_memory(helm.pid)
             output, errors = helm.communicate(values, limits.HELM_SECONDS)
         except subprocess.TimeoutExpired:
-            raise OpaqueError(f"helm did not finish in {limits.HELM_SECONDS} seconds") from None
+            raise OpaqueError(
+                Obstacle.UNSUPPORTED, f"helm did not finish in {limits.HELM_SECONDS} seconds"
+            ) from None
         finally:
             helm.kill()
     said = errors.decode(errors="replace")
@@ -91,11 +94,16 @@ def _run(command: list[str], values: bytes, scratch: str) -> bytes:
         raise BuildError(f"helm fails: {message[:_LONGEST_MESSAGE]}")
     if helm.returncode == _GO_CRASHED:
         cap = limits.HELM_MEMORY_BYTES // limits.MIB
-        raise OpaqueError(f"helm crashed, as it does when a chart needs more than {cap} MiB")
+        raise OpaqueError(
+            Obstacle.UNSUPPORTED, f"helm crashed, as it does when a chart needs more than {cap} MiB"
+        )
     if helm.returncode:
-        raise OpaqueError(f"helm stopped with status {helm.returncode}")
+        raise OpaqueError(Obstacle.UNSUPPORTED, f"helm stopped with status {helm.returncode}")
     if len(output) > limits.FILE_BYTES:
-        raise OpaqueError(f"the chart's output is over {limits.FILE_BYTES // limits.MIB} MiB")
+        raise OpaqueError(
+            Obstacle.UNSUPPORTED,
+            f"the chart's output is over {limits.FILE_BYTES // limits.MIB} MiB",
+        )
     return output
 
 

@@ -12,7 +12,7 @@ from render.kube.kinds import SECRET
 from render.kube.objects import Body, ObjectId, dig, is_sops_encrypted, mapping_at
 from render.predict.build.helm import strvals
 from render.predict.build.kustomize.postbuild.variables import is_filled_elsewhere
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 from render.yaml.reader import read_documents
 
 Find = Callable[[ObjectId], Body | None]

@@ -4,7 +4,7 @@ import re
 
 from render.predict.build.kustomize.documents import read_objects
 from render.predict.build.kustomize.inputs import BuildInputs, InputFile
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 
 
 def without_faults(inputs: BuildInputs) -> BuildInputs:

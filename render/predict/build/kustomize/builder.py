@@ -30,8 +30,10 @@ from render.predict.build.kustomize.postbuild.steps import PostBuild, post_build
 from render.predict.build.kustomize.postbuild.substitution import Substitution
 from render.predict.build.kustomize.postbuild.variables import load_variables
 from render.predict.build.kustomize.run import ORIGINS, find_command, run_kustomize
-from render.predict.build.outcome import Build, BuildError, Built, Failed, Manifest, OpaqueError
+from render.predict.build.outcome import Build, Built, Failed, Manifest
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
+from render.predict.unread import Obstacle
 
 
 class KustomizationBuilder:
@@ -50,7 +52,9 @@ class KustomizationBuilder:
 
     def inputs(self, spec: Kustomization, context: BuildContext) -> KustomizationInputs:
         if "${" in spec.path:
-            raise OpaqueError("its path holds a variable whose value is not known")
+            raise OpaqueError(
+                Obstacle.UNKNOWN_VARIABLE, "its path holds a variable whose value is not known"
+            )
         build = self._generate(context.artifact(spec.source), spec)
         return KustomizationInputs(build, PostBuild.of(spec, load_variables(spec, context)))
 

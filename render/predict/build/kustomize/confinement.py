@@ -15,7 +15,7 @@ from render.predict.build.kustomize.documents import as_json, read_objects
 from render.predict.build.kustomize.inputs import InputFile
 from render.predict.build.kustomize.kustomization_file import KustomizationFields
 from render.predict.build.kustomize.references import Place, is_remote
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 from render.yaml.reader import LENIENT, read_values
 from render.yaml.search import read_loosely
 

@@ -9,7 +9,9 @@ from render.diagnostics import InputError, Position
 from render.kube.kinds import CLUSTER_SCOPED
 from render.kube.marks import LOCAL_CONFIG
 from render.kube.objects import Body, annotations, dig, mapping_at, object_id
-from render.predict.build.outcome import BuildError, Gap, Manifest
+from render.predict.build.outcome import Manifest
+from render.predict.errors import BuildError
+from render.predict.unread import Obstacle, Unread
 from render.text import decode
 from render.yaml.faults import LOOK_ALIKES, stray_character
 from render.yaml.reader import LENIENT, TEXT, Document, Shape, read_documents
@@ -33,7 +35,7 @@ def read_objects(data: bytes, file: str) -> list[Manifest]:
         raise BuildError.reading(error) from None
 
 
-def readable_part(data: bytes, file: str) -> tuple[bytes, list[Gap]]:
+def readable_part(data: bytes, file: str) -> tuple[bytes, list[Unread]]:
     """kustomize looks for "\\n---" in the raw bytes, and reads one document where it finds none."""
     is_wide = b"\0" in data[:4]
     if not is_wide and (b"\n" in data or b"\r" not in data):
@@ -50,14 +52,16 @@ def readable_part(data: bytes, file: str) -> tuple[bytes, list[Gap]]:
         f"{file} is saved {how}, so Flux sees only the first of its {len(documents)} documents; "
         "save it as UTF-8 with LF or CRLF line ends"
     )
-    return first.encode(), [Gap(None, reason)]
+    return first.encode(), [Unread(Obstacle.SKIPPED_BY_FLUX, reason)]
 
 
-def _up_to_end_markers(data: bytes, file: str) -> tuple[bytes, list[Gap]]:
+def _up_to_end_markers(data: bytes, file: str) -> tuple[bytes, list[Unread]]:
     if not any(re.search(rb"\n\s*[^#\s]", rest) for rest in _AFTER_END.findall(data)):
         return data, []
     reason = f"Flux does not see what follows a line '...' in {file}; make that line '---'"
-    return _AFTER_END.sub(lambda rest: b"\n" * rest[0].count(b"\n"), data), [Gap(None, reason)]
+    return _AFTER_END.sub(lambda rest: b"\n" * rest[0].count(b"\n"), data), [
+        Unread(Obstacle.SKIPPED_BY_FLUX, reason)
+    ]
 
 
 def require_text_keys(data: bytes, file: str) -> None:

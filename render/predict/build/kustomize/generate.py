@@ -12,8 +12,9 @@ from render.predict.build.kustomize.documents import as_json, readable_part
 from render.predict.build.kustomize.inputs import BuildInputs, InputFile
 from render.predict.build.kustomize.kustomization_file import NAMES, KustomizationFields
 from render.predict.build.kustomize.references import Place, is_remote, without_credentials
-from render.predict.build.outcome import BuildError, Gap, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.sources.artifact import Artifact
+from render.predict.unread import Obstacle, Unread
 
 MAX_VISITS = 10_000
 """Kustomization files in one build, each counted as often as it is included."""
@@ -50,7 +51,7 @@ class _Generator:
         self._resources: list[InputFile] = []
         self._support: dict[str, InputFile] = {}
         self._rewritten: dict[str, tuple[str, KustomizationFields]] = {}
-        self._gaps: list[Gap] = []
+        self._gaps: list[Unread] = []
         self._is_plain = True
         self._trail: list[str] = []
         self._visits = 0
@@ -77,7 +78,7 @@ class _Generator:
     def _root(self, folder: str) -> tuple[Place, KustomizationFields]:
         artifact = self._artifact
         if artifact.unseen and (origin := artifact.origin_of_unseen(folder)):
-            raise OpaqueError(f"its path ./{folder} comes from {origin}")
+            raise OpaqueError(Obstacle.REMOTE_FILES, f"its path ./{folder} comes from {origin}")
         if found := self._read(folder, is_root=True):
             return found
         if folder in artifact.files:
@@ -86,7 +87,9 @@ class _Generator:
         if folder and not unseen and not artifact.under(folder):
             raise BuildError(f"its path ./{folder} {artifact.why_missing(folder)}")
         for path, origin in unseen:
-            self._gaps.append(Gap(None, f"{path} comes from {origin}", hides_objects=True))
+            self._gaps.append(
+                Unread(Obstacle.REMOTE_FILES, f"{path} comes from {origin}", hides_objects=True)
+            )
         return Place(artifact, folder, None, self._gaps), {"resources": _scan(artifact, folder)}
 
     def _components(self, folder: str, spec: Body) -> list[str]:
@@ -187,7 +190,10 @@ class _Generator:
         try:
             self._include(place, reference, "Kustomization")
             if not self._is_plain:  # its patches could point a plugin at any file or URL
-                raise OpaqueError(f"{place.origin} takes its plugins from a build of '{reference}'")
+                raise OpaqueError(
+                    Obstacle.UNSUPPORTED,
+                    f"{place.origin} takes its plugins from a build of '{reference}'",
+                )
             return self._resources
         finally:
             self._resources, self._is_plain, self._rewritten = outer

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from render.diagnostics import Position
 from render.predict.build.kustomize.postbuild.steps import PostBuild
-from render.predict.build.outcome import Gap
+from render.predict.unread import Unread
 
 
 class InputFile(NamedTuple):
@@ -27,7 +27,7 @@ class BuildInputs(NamedTuple):
     """Whether they only list resources, which needs no kustomize."""
     support: tuple[InputFile, ...]
     """Patches, generators' files and the like."""
-    gaps: tuple[Gap, ...]
+    gaps: tuple[Unread, ...]
     fault: tuple[str, Position | None] | None
     """The first resource that could not be found or followed. The rest is listed all the same."""
 

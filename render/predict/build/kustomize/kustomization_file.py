@@ -8,7 +8,7 @@ from typing import Any
 from render.diagnostics import InputError, Position
 from render.files.paths import clean, join
 from render.kube.objects import Body, list_at
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 from render.yaml.reader import LENIENT, read_documents, read_values
 
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -6,8 +6,9 @@ import re
 from render.diagnostics import Position
 from render.files.paths import join
 from render.predict.build.kustomize.kustomization_file import KustomizationFields
-from render.predict.build.outcome import BuildError, Gap
+from render.predict.errors import BuildError
 from render.predict.sources.artifact import Artifact, ArtifactFile
+from render.predict.unread import Obstacle, Unread
 
 
 def is_remote(reference: str) -> bool:
@@ -24,7 +25,7 @@ class Place:
     """A kustomization's folder. `gaps` gathers what a whole build comes across."""
 
     def __init__(
-        self, artifact: Artifact, folder: str, file: ArtifactFile | None, gaps: list[Gap]
+        self, artifact: Artifact, folder: str, file: ArtifactFile | None, gaps: list[Unread]
     ) -> None:
         self.artifact = artifact
         self.folder = folder
@@ -52,7 +53,7 @@ class Place:
             # A generator's KEY=value is easily listed under `envs` in place of `literals`.
             named = re.sub(r"(?s)=.*", "=...", without_credentials(reference))
             raise self.fault(f"names '{named}', which {self.artifact.why_missing(path)}", reference)
-        self._gaps.append(Gap(None, why, hides_objects=True))
+        self._gaps.append(Unread(Obstacle.REMOTE_FILES, why, hides_objects=True))
         return None
 
     def relative(self, path: str) -> str:

@@ -20,7 +20,8 @@ from render.predict.build.kustomize.inputs import BuildInputs
 from render.predict.build.kustomize.kustomization_file import append
 from render.predict.build.kustomize.merge_keys import EMPTY_SCHEMA
 from render.predict.build.kustomize.redaction import redact
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 from render.text import decode
 from render.yaml.search import read_loosely
 
@@ -69,7 +70,7 @@ def run_kustomize(command: list[str], inputs: BuildInputs, with_schema: bool) ->
             return _build(command, inputs, files | dict(_with_targets(inputs, files)))
         except BuildError:
             why = f"{hidden[0]}, and the rest does not build without it: {error.cause}"
-            raise OpaqueError(why) from None
+            raise OpaqueError(Obstacle.REMOTE_FILES, why) from None
 
 
 def _build(command: list[str], inputs: BuildInputs, files: Mapping[str, bytes]) -> bytes:
@@ -124,14 +125,16 @@ def _failed(command: list[str], folder: str, how: str) -> InputError:
 def _write(source: Path, path: str, content: bytes) -> None:
     # Git can hold names that climb out of a folder on Windows, or that macOS takes for one.
     if ".." in path.split("/") or (os.name == "nt" and re.search(r"[\\:]", path)):
-        raise OpaqueError(f"the name '{path}' cannot be used on this system")
+        raise OpaqueError(Obstacle.UNSUPPORTED, f"the name '{path}' cannot be used on this system")
     target = source / path
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as file:
             file.write(content)
     except (FileExistsError, NotADirectoryError):
-        raise OpaqueError(f"the name '{path}' collides with another on this system") from None
+        raise OpaqueError(
+            Obstacle.UNSUPPORTED, f"the name '{path}' collides with another on this system"
+        ) from None
 
 
 def _with_targets(inputs: BuildInputs, files: dict[str, bytes]) -> Iterable[tuple[str, bytes]]:

@@ -13,10 +13,12 @@ from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.repeated import derived_from_secrets, with_other_secrets
 from render.predict.build.helm.values import scalars
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
-from render.predict.build.outcome import BuildError, Built, Gap, OpaqueError
+from render.predict.build.outcome import Built
 from render.predict.build.resource_sets.generate import generate_objects
 from render.predict.build.resource_sets.inputs import inputs_of
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
+from render.predict.unread import Obstacle, Unread
 
 _MADE_UP_ID = "it uses a Static provider's id, which only the cluster knows"
 
@@ -47,7 +49,9 @@ class ResourceSetBuilder:
 
     def inputs(self, spec: ResourceSet, context: BuildContext) -> ResourceSetInputs:
         if not find_program("helm"):
-            raise OpaqueError("helm, whose template engine it needs, is not on PATH")
+            raise OpaqueError(
+                Obstacle.NO_HELM, "helm, whose template engine it needs, is not on PATH"
+            )
         if spec.steps and not spec.main.is_empty:
             raise BuildError("it has both steps and resources; keep one of them")
         if empty := [step.name for step in spec.steps if step.is_empty]:
@@ -76,10 +80,12 @@ class ResourceSetBuilder:
         found = [scoped_manifest(with_common_metadata(b, *common), None) for b in output.bodies]
         context.secrecy.substituted |= output.secrets
         context.secrecy.in_names |= output.secrets & {part for one in found for part in one.id}
-        gaps = [Gap(None, reason, hides_objects=True) for reason in inputs.unseen]
+        gaps = [
+            Unread(Obstacle.ONLY_ON_CLUSTER, reason, hides_objects=True) for reason in inputs.unseen
+        ]
         for one in found:
             if any(map(str(one.body).__contains__, inputs.made_up_ids)):
-                gaps.append(Gap(one.id, _MADE_UP_ID))
+                gaps.append(Unread(Obstacle.ONLY_ON_CLUSTER, _MADE_UP_ID, one.id))
         return Built({one.id: one for one in found}, tuple(gaps))
 
 

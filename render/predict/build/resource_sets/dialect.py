@@ -8,7 +8,8 @@ import json
 import re
 from typing import Any
 
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 NOT_ASCII = "slugify is given text that is not ASCII"
 HELPERS = """
@@ -103,7 +104,9 @@ def _action(action: str) -> str:
 
 def _word(word: str) -> str:
     if word in _UNREPEATABLE:
-        raise OpaqueError(f"its template calls {word}, whose result changes with every run")
+        raise OpaqueError(
+            Obstacle.UNSUPPORTED, f"its template calls {word}, whose result changes with every run"
+        )
     if word not in _RESPELT and not _SHARED_WORDS.fullmatch(word):
         raise BuildError(f"flux-operator has no function {word[:40]}")
     return _RESPELT.get(word, word)
@@ -120,7 +123,7 @@ def _strictly(base: str, fields: list[str]) -> str:
         )
         base += f".{field}"
         if len(base) * len(checks) > _LONGEST_ACTION:
-            raise OpaqueError("its template nests too deeply")
+            raise OpaqueError(Obstacle.UNSUPPORTED, "its template nests too deeply")
     return f"(and {' '.join(checks)} {base})" if checks else base
 
 

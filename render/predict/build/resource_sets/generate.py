@@ -12,8 +12,10 @@ from render.kube.objects import Body, ObjectId, annotations
 from render.predict.build.helm.chart import METADATA, Chart
 from render.predict.build.helm.template import TemplateOptions, template
 from render.predict.build.kustomize.documents import read_objects
-from render.predict.build.outcome import BuildError, Manifest, OpaqueError
+from render.predict.build.outcome import Manifest
 from render.predict.build.resource_sets.dialect import HELPERS, NOT_ASCII, for_helm
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _OPTIONS = TemplateOptions(ReleaseTarget("set", "default", "default"))
 _RESULT = re.compile(rb"(?m)^- \[([A-Za-z0-9+/=]*)\]$")
@@ -65,12 +67,14 @@ def _execute(jobs: Sequence[tuple[_Template, Body]]) -> list[bytes]:
         except BuildError as error:
             raise BuildError(f"its {one.field} fails: {error.cause}") from None
         if (room := room - len(text)) < 0 or len(text) > limits.CHART_FILE_BYTES:
-            raise OpaqueError("its templates and inputs are too large for helm")
+            raise OpaqueError(
+                Obstacle.UNSUPPORTED, "its templates and inputs are too large for helm"
+            )
     try:
         return _include([f'"set/templates/{name}" nil' for name in files], files, {})
     except BuildError as error:
         if NOT_ASCII in error.cause:
-            raise OpaqueError(NOT_ASCII) from None
+            raise OpaqueError(Obstacle.UNSUPPORTED, NOT_ASCII) from None
         place = _PLACE.search(error.cause)
         # The first call is in line 2 of the results.
         where = jobs[int(place[1] or int(place[2]) - 2)][0].field if place else "template"

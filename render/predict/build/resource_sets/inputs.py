@@ -10,7 +10,9 @@ from render.flux.resource_set import OPERATOR, ResourceSet
 from render.kube.kinds import INPUT_PROVIDER
 from render.kube.objects import Body, ObjectId, dig, labels, list_at, mapping_at
 from render.predict.build.builder import Absent, BuildContext
-from render.predict.build.outcome import BuildError, Manifest, OpaqueError
+from render.predict.build.outcome import Manifest
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _MAX_PERMUTATIONS = 10_000
 
@@ -35,7 +37,7 @@ def inputs_of(spec: ResourceSet, context: BuildContext) -> InputSets:
         else:
             unseen.append(f"its inputs from {name} are of type {kind}, which Git does not show")
     if unseen and (spec.permutes or not any(offers.values())):
-        raise OpaqueError(unseen[0])
+        raise OpaqueError(Obstacle.ONLY_ON_CLUSTER, unseen[0])
     if not providers and not unseen and spec.inputs_from:
         unseen.append("its selector matches no input provider in this repository")
     ids = [offers[name][0]["id"] for name in offers if name != spec.id]

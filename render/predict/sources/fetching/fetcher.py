@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.sources.fetching.cache import Cache, Fetched
 from render.predict.sources.fetching.hosts import FetchError, RemoteUrl, TrustedHosts
 from render.predict.sources.fetching.references import (
@@ -15,6 +15,7 @@ from render.predict.sources.fetching.references import (
     RemoteReference,
     is_full_version,
 )
+from render.predict.unread import Obstacle
 from render.text import printable
 
 if TYPE_CHECKING:
@@ -60,7 +61,9 @@ class Fetcher:
                 fetched = self._fetch(reference, most)
                 self._results[key] = fetched and open(fetched, _place(reference))
             except (FetchError, BuildError) as error:
-                self._results[key] = OpaqueError(f"{_named(reference)} {NOT_FETCHED}: {error}")
+                self._results[key] = OpaqueError(
+                    Obstacle.FETCH_REFUSED, f"{_named(reference)} {NOT_FETCHED}: {error}"
+                )
         if isinstance(result := self._results[key], OpaqueError):
             raise OpaqueError(*result.args)
         return cast("_Opened | None", result)

@@ -6,7 +6,7 @@ from render import limits
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.places import ChartsFolder, find_chart
 from render.predict.build.helm.request import request_of
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from render.predict.sources.artifact import Artifact, ArtifactFile
 from tests.support.charts import archive, chart, chart_files, helm_release
 

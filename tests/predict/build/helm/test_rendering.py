@@ -7,7 +7,7 @@ import pytest
 
 from render import limits
 from render.predict.build.helm.rendering import render_release
-from render.predict.build.outcome import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError
 from tests.support.charts import archive, chart, chart_files, helm_release
 from tests.support.commands import program
 

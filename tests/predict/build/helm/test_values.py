@@ -6,7 +6,7 @@ import pytest
 
 from render.predict.build.helm.strvals import parse_into
 from render.predict.build.helm.values import UNSEEN_VALUE, read_values_file, values_of
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 from tests.support.charts import archive, chart_files, helm_release
 from tests.support.commands import program
 

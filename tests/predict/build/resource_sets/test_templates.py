@@ -3,8 +3,8 @@
 import pytest
 
 from render.flux.resource_set import SetStep
-from render.predict.build.outcome import BuildError, OpaqueError
 from render.predict.build.resource_sets.generate import generate_objects
+from render.predict.errors import BuildError, OpaqueError
 from tests.support.commands import program
 from tests.support.trees import config
 

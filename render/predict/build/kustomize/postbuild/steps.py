@@ -8,7 +8,9 @@ from render.kube.objects import Body, ObjectId, dig, is_sops_encrypted
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
 from render.predict.build.kustomize.postbuild.substitution import Substitution
 from render.predict.build.kustomize.postbuild.variables import Variables
-from render.predict.build.outcome import BuildError, Built, Gap, Manifest
+from render.predict.build.outcome import Built, Manifest
+from render.predict.errors import BuildError
+from render.predict.unread import Obstacle, Unread
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -31,7 +33,7 @@ def _pairs(metadata: Body) -> Pairs:
 
 def post_build(
     built: Iterable[Manifest],
-    gaps: Sequence[Gap],
+    gaps: Sequence[Unread],
     steps: PostBuild,
     substitution: Substitution | None,
 ) -> Built:
@@ -41,14 +43,16 @@ def post_build(
     for found in built:
         if is_sops_encrypted(found.body) and "ENC[" in "".join(found.id):
             file = found.at.file if found.at else "a file"
-            gaps.append(Gap(None, f"{file} is encrypted whole", hides_objects=True))
+            gaps.append(
+                Unread(Obstacle.ENCRYPTED, f"{file} is encrypted whole", hides_objects=True)
+            )
             continue
         body = substitution.apply(found) if substitution else found.body
         if not body.get("apiVersion") or not body.get("kind") or not dig(body, "metadata", "name"):
             raise BuildError(f"{found.id} ends up with no apiVersion, kind or name", found.at)
         if not isinstance(body["metadata"]["name"], str):  # ReadObjects sees no name, and skips it
             why = f"Flux leaves out {found.id}, whose name is not a string; quote the name"
-            gaps.append(Gap(None, why))
+            gaps.append(Unread(Obstacle.SKIPPED_BY_FLUX, why))
             continue
         if steps.labels or steps.annotations:
             body = with_common_metadata(body, dict(steps.labels), dict(steps.annotations))
@@ -60,8 +64,13 @@ def post_build(
             unknown = (
                 (substitution.called(n), why) for n, why in sorted(substitution.unknown.items())
             )
-            gaps += (Gap(found.id, f"{called} {why}", variable=called) for called, why in unknown)
+            gaps += (
+                Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} {why}", found.id, variable=called)
+                for called, why in unknown
+            )
     for called in map(substitution.called, sorted(substitution.undefined)) if substitution else ():
         why = "it is treated as empty, as Flux does unless substitution is strict"
-        gaps.append(Gap(None, f"{called} is not defined; {why}", variable=called))
+        gaps.append(
+            Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} is not defined; {why}", variable=called)
+        )
     return Built(objects, tuple(gaps))

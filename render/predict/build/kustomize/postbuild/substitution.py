@@ -16,7 +16,8 @@ from render.kube.objects import annotations, dig, labels
 from render.predict.build.kustomize.documents import as_json
 from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError, Unknown, substitute
 from render.predict.build.kustomize.postbuild.variables import Variables
-from render.predict.build.outcome import BuildError, Manifest
+from render.predict.build.outcome import Manifest
+from render.predict.errors import BuildError
 from render.predict.secrecy import Secrecy
 from render.yaml.reader import OLD_BOOLEANS, read_values
 

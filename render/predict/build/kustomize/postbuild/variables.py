@@ -11,7 +11,7 @@ from render.flux.markers import IF_NOT_PRESENT
 from render.kube.fillers import copy_source
 from render.kube.objects import Body, mapping_at
 from render.predict.build.builder import Absent, BuildContext
-from render.predict.build.outcome import BuildError
+from render.predict.errors import BuildError
 
 _NAME = re.compile(r"[_a-zA-Z][_a-zA-Z0-9]*")
 

@@ -45,6 +45,7 @@ class FindingCode(StrEnum):
     ORPHANED = "orphaned"
     CHANGE_SKIPPED = "change-skipped"
     NOT_ANALYSED = "not-analysed"
+    STAGE_SKIPPED = "stage-skipped"
     # Only `render audit` raises these.
     UNPROTECTED = "unprotected"
     NAMESPACE_UNPROTECTED = "namespace-unprotected"
@@ -68,6 +69,11 @@ class Change:
     """The HelmRelease whose chart has the object."""
     chart: str = ""
     """That chart's name and version; the head's, if the head has the release."""
+    at: Position | None = None
+    chain: tuple[ObjectId, ...] = ()
+    """For a deletion: from the applier that acts, down to the object."""
+    holds_data: bool = False
+    """Whether data goes with this deletion."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,11 +85,30 @@ class Finding:
     message: str
     """What happens, in plain text that reads well after the id."""
     fix: str
+    """One action."""
     chain: tuple[ObjectId, ...] = ()
     """From the Kustomization that acts, down to the object."""
     at: Position | None = None
     intended: str | None = None
     """Why an error became a note: retired, reconstructible, ephemeral, accepted, already so."""
+    advice: str = ""
+    """What holds for every finding of this kind. It names no object: a report says it once."""
+    spec: Position | None = None
+    """For a rendered object: the line of the spec, the override or the pin that caused this."""
+    which: str = ""
+    """What tells the object apart, where a report hides part of its id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Promotion:
+    """A stage of a Project that the change gives another pin."""
+
+    project: str
+    environment: str
+    source: str | None
+    """The environment or the revision that it was promoted from. None if it was set by hand."""
+    approved_by: str | None = None
+    reason: str | None = None
 
 
 class FoundBy(StrEnum):
@@ -135,6 +160,7 @@ class Verdict:
     coverage: tuple[Coverage, ...] = ()
     complete: bool = True
     """Whether all that the change touches was analysed; in an audit, the whole tree."""
+    promotions: tuple[Promotion, ...] = ()
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
     """The decoded values of every Secret. Changes and findings are unmasked: reports mask them."""
     substituted: frozenset[str] = field(default=frozenset(), repr=False)

@@ -24,6 +24,7 @@ def finding(
     *,
     chain: Iterable[Key] | None = None,
     intended: str | None = None,
+    advice: str = "",
 ) -> Finding:
     """By default the chain leads from the Kustomization that applies the object."""
     if chain is None:
@@ -39,6 +40,7 @@ def finding(
         tuple(link.id for link in chain),
         result.position(key),
         intended,
+        advice,
     )
 
 

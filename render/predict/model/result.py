@@ -266,6 +266,9 @@ class ClusterResult:
                 after=changed.after.body if changed.after else None,
                 release=release.spec.id if release else None,
                 chart=str(release.build.templating.chart) if release else "",
+                at=self.position(changed.key),
+                chain=tuple(link.id for link in loss.chain) if loss else (),
+                holds_data=loss is not None and self.owns_data(loss.copy.body),
             )
 
     def _applier_of(self, key: Key) -> Version | None:

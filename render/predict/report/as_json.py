@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from render.predict.report.content import Holding, Report
-from render.predict.verdict import Change, Coverage, Finding, ReadCount
+from render.predict.report.content import Report
+from render.predict.report.holding import Holding
+from render.predict.verdict import Change, Coverage, Finding, Promotion, ReadCount
 
 
 def write(report: Report) -> str:
@@ -14,6 +15,7 @@ def write(report: Report) -> str:
         "coverage": [_coverage(one) for one in report.verdict.coverage],
         "changes": [_change(change) for change in report.verdict.changes],
         "findings": [_finding(finding) for finding in report.findings],
+        "promotions": [_promotion(promotion) for promotion in report.verdict.promotions],
     }
     if report.holdings is not None:
         document["data"] = [_holding(holding) for holding in report.holdings]
@@ -58,11 +60,22 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "code": finding.code,
         "severity": finding.severity,
         "message": finding.message,
-        "fix": finding.fix,
+        "fix": f"{finding.fix} {finding.advice}".strip(),
         "chain": [str(link) for link in finding.chain],
         "file": finding.at and finding.at.file,
         "line": (finding.at and finding.at.line) or None,
+        "spec": finding.spec and str(finding.spec),
         "intended": finding.intended,
+    }
+
+
+def _promotion(promotion: Promotion) -> dict[str, Any]:
+    return {
+        "project": promotion.project,
+        "environment": promotion.environment,
+        "from": promotion.source,
+        "approvedBy": promotion.approved_by,
+        "reason": promotion.reason,
     }
 
 

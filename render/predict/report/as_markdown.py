@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from render.diagnostics import Position
 from render.predict import acceptance
 from render.predict.findings.wording import ALREADY_SO
-from render.predict.report.content import Holding, Report, why_it_passes
+from render.predict.report.content import Report, why_it_passes
 from render.predict.report.groups import Group, grouped
+from render.predict.report.holding import Holding
 from render.predict.report.object_diff import ObjectDiff, object_diffs
 from render.predict.report.spelling import cell, code, fenced, html_code, one_line, prose
 from render.predict.verdict import Action, Finding, Severity

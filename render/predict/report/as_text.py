@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from render.predict import acceptance
-from render.predict.report.content import Holding, Report, why_it_passes
+from render.predict.report.content import Report, why_it_passes
 from render.predict.report.groups import Group, grouped
+from render.predict.report.holding import Holding
 from render.predict.report.object_diff import ObjectDiff, object_diffs
 from render.predict.report.spelling import inert_in_log, one_line
 from render.predict.verdict import Action, Severity

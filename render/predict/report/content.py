@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from render.kube.objects import ObjectId
 from render.predict.acceptance import line_for
 from render.predict.findings.wording import ALREADY_SO
 from render.predict.report.coverage import coverage_line
 from render.predict.report.edits import Edit, edits_of
+from render.predict.report.holding import Holding
 from render.predict.secret_values import SecretValues
 from render.predict.sources.fetching.fetcher import ResolvedVersion
 from render.predict.verdict import Action, Finding, FindingCode, Severity, Verdict
@@ -17,33 +17,6 @@ from render.text import plural
 
 _LOSSES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
 _GONE = (Action.DELETED, Action.RECREATED)
-
-
-@dataclass(frozen=True, slots=True)
-class Holding:
-    """A piece of data that an audit found."""
-
-    cluster: str
-    id: ObjectId
-    size: str | None
-    owner: ObjectId | None
-    """What applies or made it. None for data on a live cluster that nothing in Git manages."""
-    risks: tuple[FindingCode, ...]
-    disposable: str | None = None
-    """Why it may go: retired, reconstructible or ephemeral."""
-    last_backup: str | None = None
-    """A time, or `never`."""
-
-    @property
-    def state(self) -> str:
-        safe = "protected" if self.owner else "unmanaged"
-        state = ", ".join(self.risks) or self.disposable or safe
-        return f"{state}; last backup: {self.last_backup}" if self.last_backup else state
-
-    def masked(self, secrets: SecretValues) -> "Holding":
-        size = self.size and secrets.mask_value(self.size)
-        id, owner = secrets.mask_id(self.id), self.owner and secrets.mask_id(self.owner)
-        return replace(self, id=id, size=size, owner=owner)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import pytest
 
 from render.diagnostics import Position
 from render.predict.report import as_json, as_markdown, as_text
-from render.predict.report.content import Holding
+from render.predict.report.holding import Holding
 from render.predict.verdict import FindingCode, Severity
 from tests.predict.report.builders import CLAIM, change, config, finding, report
 

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from render.diagnostics import Position
 from render.predict.report import as_markdown
-from render.predict.report.content import Holding
+from render.predict.report.holding import Holding
 from render.predict.report.spelling import one_line
 from render.predict.verdict import FindingCode, Severity
 from tests.predict.report.builders import CLAIM, change, config, finding, report

@@ -8,7 +8,8 @@ from render.diagnostics import Position
 from render.kube.objects import ObjectId
 from render.predict import acceptance
 from render.predict.report import as_github, as_json, as_markdown, as_text
-from render.predict.report.content import Holding, Report
+from render.predict.report.content import Report
+from render.predict.report.holding import Holding
 from render.predict.verdict import Verdict
 from tests.predict.report.builders import change, config, finding, lines_of_diff, manifest
 

@@ -40,7 +40,7 @@ def test_every_option_is_documented(command):
     assert set(re.findall(r"--[a-z][\w-]+", section)) == options - {"--help"}
 
 
-@pytest.mark.parametrize("page", ["getting-started", "specs"])
+@pytest.mark.parametrize("page", ["getting-started", "specs", "releasing"])
 def test_a_page_can_be_followed(page, tmp_path):
     *_, (estate, _) = follow(f"docs/{page}.md", tmp_path)
     estate.ok("build", "--check")

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from render.files.snapshot import Snapshot
-from render.predict.findings import owners, secrets, stuck
 from render.predict.findings.audit import blind_spots, reach, risks
 from render.predict.findings.audit.live import LiveSurvey
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.coverage import coverage_of
+from render.predict.findings.loss import secrets
+from render.predict.findings.protection import owners
+from render.predict.findings.stuck import stopped
 from render.predict.findings.wording import size_of
 from render.predict.load.secrets import with_secrets
 from render.predict.load.transitions import load_whole
@@ -17,7 +19,7 @@ from render.predict.report.holding import Holding
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 
 # What `render diff` would say of the tree if it were all new.
-_FAULTS = (owners.two_owners, secrets.secret_overwritten, stuck.build_fails)
+_FAULTS = (owners.two_owners, secrets.secret_overwritten, stopped.build_fails)
 _CHECKS = (
     risks.prunable,
     risks.in_prunable_container,

@@ -4,29 +4,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from render.files.snapshot import Snapshot
-from render.predict.findings import (
+from render.predict.findings import backups, live, unapplied, unread_inputs, unseen
+from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
+from render.predict.findings.helm import releases, unopened
+from render.predict.findings.loss import (
     abandoned,
     addresses,
-    backups,
-    data_edits,
-    data_loss,
+    deleted,
+    edits,
     generated,
     in_use,
-    live,
-    marks,
-    owners,
-    release_hints,
-    releases,
     replaced,
     retained,
     secrets,
-    skipped,
-    stuck,
-    unapplied,
-    unread_inputs,
-    unseen,
 )
-from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
+from render.predict.findings.protection import marks, owners
+from render.predict.findings.stuck import skipped, stopped
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
 from render.predict.load.transitions import load_transitions
@@ -37,13 +30,13 @@ from render.predict.options import Options
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 
 CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
-    data_loss.data_loss,
-    data_edits.destroyed_by_operator,
-    data_edits.claims_scaled_away,
-    data_edits.unseen_set_scaled,
-    data_edits.major_upgrade,
-    data_edits.unchecked_edit,
-    data_edits.owner_reference_added,
+    deleted.data_loss,
+    edits.destroyed_by_operator,
+    edits.claims_scaled_away,
+    edits.unseen_set_scaled,
+    edits.major_upgrade,
+    edits.unchecked_edit,
+    edits.owner_reference_added,
     retained.data_retained,
     retained.data_in_doubt,
     in_use.still_in_use,
@@ -66,17 +59,17 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     secrets.source_deleted,
     owners.two_owners,
     owners.move_race,
-    stuck.apply_rejected,
-    stuck.build_fails,
-    stuck.dangling_dependency,
-    stuck.circular_dependency,
+    stopped.apply_rejected,
+    stopped.build_fails,
+    stopped.dangling_dependency,
+    stopped.circular_dependency,
     releases.release_uninstalled,
     releases.deleted_later,
     releases.chart_edit_waits,
     releases.may_be_remediated,
     releases.password_regenerated,
     releases.release_name_shared,
-    release_hints.unopened_releases,
+    unopened.unopened_releases,
     skipped.change_skipped,
     skipped.defaults_spelled_out,
     skipped.change_postponed,

@@ -11,16 +11,19 @@ from render.kube import kinds
 from render.kube.marks import BACKUP_SCHEDULE, BACKUP_SUFFIX, durability_of
 from render.kube.objects import Body, ObjectId, annotations, dig, list_at, named_owners
 from render.kube.stateful_sets import is_replica_claim
-from render.predict.findings import data_loss, live, releases, stuck
+from render.predict.findings import live
 from render.predict.findings.audit.risks import container_code
 from render.predict.findings.audit.survey import Survey
+from render.predict.findings.helm import releases
+from render.predict.findings.loss import deleted
+from render.predict.findings.stuck import stopped
 from render.predict.findings.wording import finding, why_disposable
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Finding, FindingCode, Severity
 
 NEVER = "never"
-_ON_CATCHING_UP = (data_loss.data_loss, releases.release_uninstalled, stuck.apply_rejected)
+_ON_CATCHING_UP = (deleted.data_loss, releases.release_uninstalled, stopped.apply_rejected)
 
 
 class LiveSurvey:

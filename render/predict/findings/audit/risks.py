@@ -13,7 +13,7 @@ from render.kube.kinds import BLANK_VALUES, CRD, HELM_RELEASE, KUSTOMIZATION, SE
 from render.kube.marks import DURABILITY, Durability
 from render.kube.objects import Body, annotations, labels, mapping_at
 from render.predict.findings.audit.survey import Survey
-from render.predict.findings.secrets import annotated_writer, written_keys
+from render.predict.findings.loss.secrets import annotated_writer, written_keys
 from render.predict.findings.wording import finding, listed, project_of
 from render.predict.load.tree import Key
 from render.predict.model.apiserver.normal import secret_data

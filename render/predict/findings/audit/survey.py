@@ -8,7 +8,7 @@ from render.flux.applier import ApplierSpec, Removal
 from render.flux.markers import PRUNE_DISABLED, Marker
 from render.kube.kinds import CRD, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, GroupKind, dig, list_at
-from render.predict.findings.release_hints import hints_of
+from render.predict.findings.helm.unopened import hints_of
 from render.predict.findings.wording import is_kept, its_contents, size_of, why_disposable
 from render.predict.load.tree import Key, Transition
 from render.predict.model.helm_controller import revision_of

@@ -11,8 +11,8 @@ from render.kube.marks import BACKUP_OF
 from render.kube.objects import ObjectId, annotations, dig, list_at, mapping_at, pod_spec
 from render.kube.stateful_sets import claim_templates
 from render.predict.build.helm.hints import borrowed_claims
-from render.predict.findings.data_loss import sized_templates
-from render.predict.findings.release_hints import hints_of
+from render.predict.findings.helm.unopened import hints_of
+from render.predict.findings.loss.deleted import sized_templates
 from render.predict.findings.wording import finding, its_data, listed, why_disposable
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import revision_of

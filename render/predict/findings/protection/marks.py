@@ -6,7 +6,7 @@ from render.flux.markers import PRUNE_DISABLED
 from render.kube.data import retaining_switch
 from render.kube.kinds import HELM_RELEASE, NAMESPACE, SECRET
 from render.kube.marks import Durability, durability_of, is_retired
-from render.predict.findings.release_hints import release_holds_data
+from render.predict.findings.helm.unopened import release_holds_data
 from render.predict.findings.wording import (
     finding,
     is_kept,

@@ -9,7 +9,7 @@ from render.kube import kinds
 from render.kube.objects import Body, ObjectId, dig
 from render.kube.references import Reference, products, references
 from render.predict.build.outcome import Built, unseen_objects
-from render.predict.findings.stuck import stuck_behind, waiting_for
+from render.predict.findings.stuck.stopped import stuck_behind, waiting_for
 from render.predict.findings.wording import finding, listed, why_disposable
 from render.predict.load.tree import Key
 from render.predict.model.result import ClusterResult

@@ -7,7 +7,7 @@ from render.kube.databases import major_upgrades
 from render.kube.kinds import BUILT_IN_GROUPS, CLAIM, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, list_at
 from render.kube.stateful_sets import AUTOSCALERS, deletes_claims, rescaling, scaled_set
-from render.predict.findings.data_loss import sized_templates
+from render.predict.findings.loss.deleted import sized_templates
 from render.predict.findings.wording import (
     finding,
     is_precious,

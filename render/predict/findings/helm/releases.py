@@ -6,7 +6,7 @@ from render.flux.applier import Removal
 from render.flux.helm_release import HelmRelease, Remediation
 from render.kube.kinds import CRD, NAMESPACE
 from render.predict.build.helm.repeated import looks_up
-from render.predict.findings.data_loss import destroys_data, sized_templates
+from render.predict.findings.loss.deleted import destroys_data, sized_templates
 from render.predict.findings.wording import (
     ALREADY_SO,
     finding,

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from render.kube.kinds import CLAIM, HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import annotations, is_same
-from render.predict.findings.data_loss import destroys_data
+from render.predict.findings.loss.deleted import destroys_data
 from render.predict.findings.wording import (
     ALREADY_SO,
     finding,

@@ -20,8 +20,8 @@ from render.predict.build.helm.hints import (
 from render.predict.build.helm.places import NOT_AVAILABLE
 from render.predict.build.helm.values import merge_maps
 from render.predict.build.outcome import Built, Opaque
-from render.predict.findings.data_loss import safe_way
-from render.predict.findings.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
+from render.predict.findings.helm.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
+from render.predict.findings.loss.deleted import safe_way
 from render.predict.findings.wording import finding, how_it_is_lost, is_kept, listed, why_disposable
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import revision_of

@@ -1,0 +1,1 @@
+"""What Helm deletes when a release is upgraded or uninstalled."""

@@ -1,0 +1,1 @@
+"""Data that a change deletes, leaves behind or takes from its app."""

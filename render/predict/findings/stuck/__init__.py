@@ -1,0 +1,1 @@
+"""Changes that Flux cannot apply, or does not apply yet."""

@@ -46,6 +46,7 @@ class Code(StrEnum):
     NO_ENTRY = "no-entry"
     MISSING_PROGRAM = "missing-program"
     PROGRAM_FAILED = "program-failed"
+    DOWNLOAD_FAILED = "download-failed"
     CLUSTER_UNREADABLE = "cluster-unreadable"
     WRONG_CLUSTER = "wrong-cluster"
     BAD_ACCEPTANCE = "bad-acceptance"

@@ -31,8 +31,15 @@ MANIFEST_BYTES = 4 * MIB
 SOURCE_BYTES = 256 * MIB
 """A fetched Git revision or OCI artifact, packed and unpacked."""
 FETCH_SECONDS = 300
-"""One download."""
-SILENCE_SECONDS = 15
+"""One request with its retries, and all the time that one host's faults may cost a run."""
+FETCH_TRIES = 4
+FIRST_PAUSE_SECONDS = 1.0
+"""Before a retry. Each further pause is twice as long."""
+RETRY_AFTER_SECONDS = 60
+"""The longest pause that a server may ask for."""
+CONNECT_SECONDS = 15
+SILENCE_SECONDS = 60
+"""As a source's `timeout` is by default."""
 KEPT_BYTES = 32 * MIB
 """What one snapshot keeps in memory. The rest is read again when it is needed."""
 KEPT_SHARE = 128

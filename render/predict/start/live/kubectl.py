@@ -4,8 +4,9 @@ import json
 import os
 import re
 import subprocess
+from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from render.diagnostics import Code, InputError, refusal
 from render.files.programs import find_program
@@ -52,11 +53,22 @@ class Kubectl:
             raise self._failure(done)
         return {resource.group_kind: resource for resource in found}
 
+    def _list_by_name(self, resource: Resource) -> list[Body] | None:
+        """List without `--raw`, which drops the server's path before kubectl 1.34."""
+        group, _, version = resource.api_version.rpartition("/")
+        options = ("--all-namespaces", "--show-managed-fields", f"--chunk-size={PAGE_SIZE}")
+        done = self._run("get", f"{resource.plural}.{version}.{group}", "-o=json", *options)
+        if done.returncode and b"(Forbidden)" in done.stderr:
+            return None
+        return list_at(self._page(done), "items")
+
     def list(self, resource: Resource) -> list[Body] | None:
         """Read a kind in all namespaces; None if RBAC forbids it.
 
         `--raw` spares kubectl from decoding and encoding each object, which is most of its work.
         """
+        if self._is_under_a_path:
+            return self._list_by_name(resource)
         root = "apis" if "/" in resource.api_version else "api"
         found: list[Body] = []
         query: dict[str, object] = {"limit": PAGE_SIZE}
@@ -70,6 +82,12 @@ class Kubectl:
             found += (item | typed for item in list_at(page, "items"))
             query["continue"] = dig(page, "metadata", "continue")
         return found
+
+    @cached_property
+    def _is_under_a_path(self) -> bool:
+        """Tell whether a proxy, such as Rancher's, serves the cluster at https://HOST/PATH."""
+        done = self._run("config", "view", "--minify", "-o=jsonpath={.clusters[0].cluster.server}")
+        return bool(urlsplit(done.stdout.decode(errors="replace")).path.strip("/"))
 
     def _page(self, done: subprocess.CompletedProcess[bytes]) -> Body:
         if done.returncode:

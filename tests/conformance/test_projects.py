@@ -13,7 +13,7 @@ from tests.support.pages import follow
 from tests.support.trees import FLUX, claim, namespace, secret
 
 RENDERED = "rendered/clusters/main"
-HANDOVER = "docs/moving-data.md#Import a running app"
+HANDOVER = "docs/importing.md#Import a running app"
 RETARGETING = "docs/moving-data.md#Move or rename a Project"
 RETIREMENT = "docs/moving-data.md#Delete a Project or a PVC"
 MARK_LINE = f"    {FLUX}prune: disabled\n"

@@ -27,7 +27,7 @@ def claims(action, namespace, *names):
 
 
 @pytest.mark.parametrize(
-    "page", ["moving-data.md#Import a running app", "releasing.md", "backups.md"]
+    "page", ["importing.md#Import a running app", "releasing.md", "backups.md"]
 )
 def test_no_data_is_touched(page, tmp_path):
     assert fates(f"docs/{page}", tmp_path) == {}

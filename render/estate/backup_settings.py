@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
 from render.estate.documents.source import Spec
-from render.estate.model.schedules import check_schedule
+from render.estate.model.backup import BackupTerms, term_faults
 from render.estate.model.values import Fault, check_quantity
 from render.kube.marks import Durability
-from render.kube.quantities import ONE, parse_quantity
+from render.kube.quantities import parse_quantity
 
 _IMAGE = "docker.io/restic/restic:0.18.1"
 _DEFAULTS = {
     Durability.RECOVERABLE: {"schedule": "0 3 * * *", "keep": 14},
     Durability.IRREPLACEABLE: {"schedule": "0 2 * * *", "keep": 90},
 }
-_MEBIBYTE = ONE * 2**20
 _MISSING_FROM_IMAGE = {
     "sftp": (
         "ssh needs a key, known_hosts and a passwd entry for the Pod's user",
@@ -27,42 +26,6 @@ _MISSING_FROM_IMAGE = {
         "set backup.image to an image with both, and put RCLONE_CONFIG_* in backup.secret",
     ),
 }
-
-
-class BackupTerms(NamedTuple):
-    schedule: str
-    keep: int
-    size: str
-    """Of the backup claim: a quantity, or a percentage of its source."""
-    class_name: str | None
-    repository: str | None
-    is_flat: bool
-
-    def for_claim(self, size: str, own: Mapping[str, Any]) -> "BackupTerms":
-        """With a claim's own terms on top, and `size` as a quantity."""
-        chosen, source = own.get("size", self.size), parse_quantity(size) or 0
-        if percent := _percent(chosen):
-            mebibytes = -(-source * percent // (100 * _MEBIBYTE))
-            scaled = f"{mebibytes}Mi" if mebibytes % 1024 else f"{mebibytes // 1024}Gi"
-            chosen = size if percent == 100 else scaled
-        elif "size" not in own and (parse_quantity(chosen) or 0) < source:
-            chosen = size  # one default for all claims must not starve the large ones
-        return self._replace(
-            schedule=own.get("schedule", self.schedule),
-            keep=int(own.get("keep", self.keep)),
-            size=chosen,
-            class_name=own.get("className", self.class_name),
-        )
-
-    def address(self, cluster: str, namespace: str, claim: str) -> str | None:
-        """One claim's repository off the cluster. Backups are stored there, so it never moves."""
-        if not self.repository:
-            return None
-        root = self.repository.rstrip("/")
-        # These backends separate the bucket from the path by a colon.
-        bare_bucket = root.startswith(("b2:", "azure:", "gs:", "swift:")) and root.count(":") == 1
-        folder = ("_" if self.is_flat else "/").join((cluster, namespace, claim))
-        return f"{root}{':' if bare_bucket else ''}/{folder}"
 
 
 class BackupSettings(NamedTuple):
@@ -91,21 +54,11 @@ def parse_backup_settings(spec: Spec, problems: Problems) -> BackupSettings:
     )
 
 
-def term_faults(written: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
-    """Each faulty field of backup terms, wherever they are written."""
-    if "schedule" in written and (fault := check_schedule(written["schedule"])):
-        yield "schedule", fault
-    size = written.get("size")
-    if size is not None and not _percent(size) and (fault := check_quantity(size, "storage")):
-        yield "size", fault
-
-
-def _percent(size: str) -> int | None:
-    return int(size[:-1]) if re.fullmatch("[1-9][0-9]{0,4}%", size) else None
-
-
 def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault]]:
-    yield from (((field,), fault) for field, fault in term_faults(written))
+    yield from (
+        ((field,), fault)
+        for field, fault in term_faults(written.get("schedule"), written.get("size"))
+    )
     for section in ("resources", "limits"):
         for name, amount in written.get(section, {}).items():
             if fault := check_quantity(amount, name):
@@ -125,7 +78,7 @@ def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault
 
 def _terms(durability: Durability, image: str, spec: Spec, problems: Problems) -> BackupTerms:
     written = spec.data.get("durability", {}).get(durability, {})
-    for field, fault in term_faults(written):
+    for field, fault in term_faults(written.get("schedule"), written.get("size")):
         problems.add(spec.source.at("durability", durability, field), *fault)
     if repository := written.get("repository"):
         at = spec.source.at("durability", durability, "repository")

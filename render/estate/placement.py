@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from render.diagnostics import Position, Problems
-from render.estate.backup_settings import BackupTerms
 from render.estate.bundle import DEFAULT_TIER, Bundle, locate, named_files
 from render.estate.defaults import with_defaults
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Layers
 from render.estate.environments import Cluster, Environment
+from render.estate.model.backup import BackupTerms
 from render.estate.model.checker import Fields
 from render.estate.model.claim import Claim
 from render.estate.model.project import Project, build_project

@@ -12,11 +12,11 @@ from render.kube import kinds
 from render.kube.merging import merge
 from render.kube.mounts import mounts_of, uses_claim
 from render.kube.objects import Body, GroupKind
+from render.manifests.backups.cron_job import backups
 from render.manifests.backups.warnings import warn_of_backups
 from render.manifests.classify import classify
 from render.manifests.finishing import finish
 from render.manifests.generate import generate
-from render.manifests.generate.backups import backups
 from render.manifests.item import Item, Names
 from render.manifests.kustomization import kustomization, refuse_unsafe_patch
 from render.manifests.patches import Patch, apply_patch, read_patches

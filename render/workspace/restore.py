@@ -12,9 +12,9 @@ from render.kube.mounts import mounts_of
 from render.kube.objects import Body, pod_spec
 from render.manifests.assemble import bodies_in, draft, housemates_items
 from render.manifests.backups.access import unseen_users
+from render.manifests.backups.cron_job import cron_job
 from render.manifests.backups.restore import Restore, restore_job
-from render.manifests.generate.backups import cron_job
-from render.manifests.generate.claims import backup_name
+from render.manifests.backups.store import backup_name
 from render.manifests.item import Data, Item
 from render.workspace.estates import open_folder, rendered
 
@@ -125,7 +125,7 @@ def _in_use(
     """Each object whose Pods may be using the claim."""
     users = [mount.owner for mount in mounts_of(into.name, bodies) if not mount.is_stopped]
     users += unseen_users(into.name, bodies)
-    if "podLabels" in into.backup and not users and not stopped:
+    if into.backup.pod_labels and not users and not stopped:
         cause = f"claim '{into.name}' is in use by the Pod that backup.podLabels names"
         yield Diagnostic(None, Code.CONFLICT, cause, "stop it and pass --stopped")
     for placement, items in residents:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Code
-from render.estate.backup_settings import term_faults
+from render.estate.model.backup import ClaimBackup, Dump, parse_claim_backup, term_faults
 from render.estate.model.checker import LONGEST_CRON_JOB, Field, Fields, SpecChecker
 from render.kube.marks import BACKUP_SUFFIX, Durability
 
@@ -18,10 +18,9 @@ class Claim(NamedTuple):
     binding: Fields
     """`volumeName` and `dataSourceRef`, as Kubernetes takes them."""
     create_only: bool
-    dump: Fields | None
+    dump: Dump | None
     wants_backup: bool
-    backup: Fields
-    """Its own backup terms, and what it says of a Pod that a chart makes."""
+    backup: ClaimBackup
     retire: str | None
     metadata: Fields
 
@@ -45,9 +44,9 @@ def parse_claim(name: str, fields: Fields) -> Claim:
         access_modes=fields.get("accessModes", ("ReadWriteOnce",)),
         binding={key: fields[key] for key in ("volumeName", "dataSourceRef") if key in fields},
         create_only=fields.get("createOnly", False),
-        dump=fields.get("dump"),
+        dump=Dump(**fields["dump"]) if "dump" in fields else None,
         wants_backup=durability.is_kept and backup is not False,
-        backup=backup if isinstance(backup, Mapping) else {},
+        backup=parse_claim_backup(backup if isinstance(backup, Mapping) else {}),
         retire=fields.get("retire"),
         metadata=fields.get("metadata", {}),
     )
@@ -59,7 +58,7 @@ def check_claim(check: SpecChecker, field: Field, claim: Claim) -> None:
         cause = "ReadWriteOncePod excludes other access modes"
         check.report((*field, "accessModes"), Code.CONFLICT, cause, "keep one")
     if claim.dump:
-        workload = claim.dump["workload"]
+        workload = claim.dump.workload
         check.refers((*field, "dump", "workload"), workload, "workload", check.project.workloads)
         namespace = (found := check.project.workloads.get(workload)) and found.namespace
         if namespace and namespace != check.placement.namespace:
@@ -69,11 +68,11 @@ def check_claim(check: SpecChecker, field: Field, claim: Claim) -> None:
         if not claim.wants_backup:
             cause = f"claim '{claim.name}' is not backed up, so its dump would never run"
             check.report((*field, "dump"), Code.CONFLICT, cause, "remove dump, or back it up")
-    if claim.backup and not claim.wants_backup:
+    if not claim.backup.is_empty and not claim.wants_backup:
         cause = f"claim '{claim.name}' is reconstructible, so it has no backup"
         fix = "remove backup, or make the claim recoverable; in an override, set backup to null"
         check.report((*field, "backup"), Code.CONFLICT, cause, fix)
-    for name, fault in term_faults(claim.backup):
+    for name, fault in term_faults(claim.backup.schedule, claim.backup.size):
         check.report((*field, "backup", name), *fault)
     if not (terms := check.placement.backup_terms(claim)):
         return

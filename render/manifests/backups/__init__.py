@@ -1,1 +1,1 @@
-"""What a backup needs besides its CronJobs: access to the claim, warnings, and the restore Job."""
+"""All that saves a kept claim and brings it back: the CronJob, its script, and the restore Job."""

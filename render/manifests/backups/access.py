@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from render.estate.model.backup import ClaimBackup
 from render.estate.model.claim import Claim
 from render.estate.model.container import DEFAULT_USER
 from render.kube import kinds
@@ -30,18 +31,20 @@ def access_to(claim: Claim, mounts: Sequence[Mount]) -> Access:
     pod, container = (mounts[0].pod, mounts[0].container) if mounts else ({}, {})
     access = access_of(pod, container, claim.backup, mounts[1:])
     scheduling = beside_holder(access.scheduling, [(claim, mounts)])
-    if "podLabels" in claim.backup and claim.binds_to_node and not mounts:
+    if claim.backup.pod_labels and claim.binds_to_node and not mounts:
         # The chart's tolerations are unknown, and the claim can be on its node alone.
         scheduling["tolerations"] = [{"operator": "Exists", "effect": "NoSchedule"}]
     return access._replace(scheduling=scheduling)
 
 
-def access_of(pod: Body, container: Body, named: Body, others: Iterable[Mount] = ()) -> Access:
+def access_of(
+    pod: Body, container: Body, named: ClaimBackup, others: Iterable[Mount] = ()
+) -> Access:
     """As that container runs, with the groups of the `others` that write the same files."""
     context = _context(pod, container)
-    found = named.get("user", context.get("runAsUser"))
+    found = context.get("runAsUser") if named.user is None else named.user
     user = int(found) if isinstance(found, int | float) else DEFAULT_USER
-    group = named.get("group", context.get("runAsGroup", user))
+    group = context.get("runAsGroup", user) if named.group is None else named.group
     security = pods.pod_security(user) | {"runAsGroup": group, "fsGroup": context.get("fsGroup")}
     if not pod:
         security["fsGroup"] = group
@@ -63,8 +66,8 @@ def beside_holder(scheduling: Data, claims: Iterable[tuple[Claim, Sequence[Mount
     """`scheduling`, bound to the node of the Pod that holds one of these claims, if one does."""
     for claim, mounts in claims:
         selectors = [mount.selector for mount in mounts if _holds(mount)]
-        if "podLabels" in claim.backup:
-            selectors.insert(0, {"matchLabels": dict(claim.backup["podLabels"])})
+        if claim.backup.pod_labels:
+            selectors.insert(0, {"matchLabels": dict(claim.backup.pod_labels)})
         if selectors and claim.binds_to_node:
             beside = on_node_of(selectors[0])
             return scheduling | {"affinity": scheduling.get("affinity", {}) | beside}

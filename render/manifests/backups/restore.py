@@ -9,8 +9,9 @@ from render.estate.model.claim import Claim
 from render.estate.placement import Placement
 from render.kube.mounts import mounts_of
 from render.kube.objects import Body, dig, list_at, mapping_at, pod_spec
+from render.manifests.backups import restic
 from render.manifests.backups.access import SCHEDULING, access_to
-from render.manifests.generate import pods, restic
+from render.manifests.generate import pods
 from render.manifests.item import Data, new_object, present
 
 _OF_THE_BACKUP_ALONE = ("KEEP", "PERIOD", "SLICES", "STORE", "ALERT_PERCENT")
@@ -79,7 +80,7 @@ def _reach_target(pod: Data, restore: Restore, bodies: Sequence[Body]) -> None:
     mounts = mounts_of(into.name, bodies)
     access = access_to(into, mounts)
     is_followed = into.name == claim.name and not claim.dump
-    is_known = bool(mounts or into.backup.keys() & {"user", "podLabels"})
+    is_known = bool(mounts or into.backup.user is not None or into.backup.pod_labels)
     if is_known and not is_followed:
         for field in SCHEDULING:
             pod.pop(field, None)

@@ -44,7 +44,7 @@ def _unknown_pod(
             yield cause + f"'{claim.name}' may not be able to read the files", fix
     elif not claim.dump and (unseen := unseen_users(claim.name, bodies)):
         missing = {"user: UID": "as which user"} if is_guessed else {}
-        if claim.binds_to_node and "podLabels" not in claim.backup:
+        if claim.binds_to_node and not claim.backup.pod_labels:
             missing["podLabels: {LABEL: VALUE}"] = "on which node"
         if missing:
             cause = f"{_named(unseen[0])} may mount '{claim.name}', and its backup cannot tell "

@@ -6,41 +6,17 @@ from render.estate.model.claim import Claim
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import marks
+from render.manifests.backups.store import backup_claim, recorded_terms
 from render.manifests.item import Data, Item, Names, generated, new_object, with_metadata
-
-
-def backup_name(claim: Claim) -> str:
-    return claim.name + marks.BACKUP_SUFFIX
 
 
 def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for claim in placement.project.claims.values():
-        yield _item(placement, claim, claim, _recorded_terms(placement, claim))
+        yield _item(placement, claim, claim, recorded_terms(placement, claim))
         if terms := placement.backup_terms(claim):
-            # A claim with no class is bound by hand, and nobody makes a volume for this one.
-            inherited = claim.class_name or None
-            store = claim._replace(
-                name=backup_name(claim),
-                durability=marks.Durability.RECOVERABLE,
-                access_modes=("ReadWriteOnce",),
-                size=terms.size,
-                class_name=inherited if terms.class_name is None else terms.class_name,
-                binding={},
-                metadata={},
-                create_only=False,
-            )
+            store = backup_claim(claim, terms)
             yield _item(placement, claim, store, {marks.BACKUP_OF: claim.name})
-
-
-def _recorded_terms(placement: Placement, claim: Claim) -> dict[str, str]:
-    """What `render diff` compares to see that a backup was reduced."""
-    if not (terms := placement.backup_terms(claim)):
-        return {}
-    recorded = {marks.BACKUP_SCHEDULE: terms.schedule, marks.BACKUP_KEEP: str(terms.keep)}
-    if repository := placement.offsite_repository(claim):
-        recorded[marks.BACKUP_REPOSITORY] = repository
-    return recorded
 
 
 def claim_spec(placement: Placement, claim: Claim) -> Data:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from render.estate.backup_settings import BackupTerms
+from render.estate.model.backup import BackupTerms, Dump
 from render.estate.model.claim import Claim
 from render.estate.model.schedules import longest_gap
 from render.estate.placement import Placement
@@ -10,10 +10,10 @@ from render.kube.marks import PROJECT
 from render.kube.mounts import mounts_of, uses_claim
 from render.kube.objects import Body, dig, list_at, pod_spec
 from render.kube.stateful_sets import claim_templates, replica_of
+from render.manifests.backups import restic
 from render.manifests.backups.access import Access, access_of, access_to, beside_holder
-from render.manifests.generate import restic
-from render.manifests.generate.backup_alerts import FULL_PERCENT, backup_alerts
-from render.manifests.generate.claims import backup_name
+from render.manifests.backups.alerts import FULL_PERCENT, backup_alerts
+from render.manifests.backups.store import backup_name
 from render.manifests.item import Data, Item, Names, generated, new_object, present
 
 _DUMP = '"$@" >"$0" && { test -s "$0" || { echo "The dump is empty." >&2; exit 1; }; }'
@@ -75,7 +75,7 @@ def cron_job(
     spec = present(
         schedule=terms.schedule,
         timeZone=placement.platform.backup.time_zone,
-        suspend=claim.dump and placement.project.workloads[claim.dump["workload"]].paused,
+        suspend=claim.dump and placement.project.workloads[claim.dump.workload].paused,
         concurrencyPolicy="Forbid",
         jobTemplate={"spec": job},
     )
@@ -97,10 +97,10 @@ def _variables(placement: Placement, terms: BackupTerms, offsite: str | None) ->
 
 
 def _dumping(
-    placement: Placement, saved: Claim, dump: Body, bodies: Sequence[Body]
+    placement: Placement, saved: Claim, dump: Dump, bodies: Sequence[Body]
 ) -> tuple[Access, Data]:
     """The dump runs first, into a scratch volume. If it fails, the savers never start."""
-    name, claims = dump["workload"], placement.project.claims
+    name, claims = dump.workload, placement.project.claims
     owner = next((b for b in bodies if b["metadata"]["name"] == name and pod_spec(b)), {})
     pod = pod_spec(owner)
     # By its name, unless `container.name` has given it another.
@@ -128,7 +128,7 @@ def _dumping(
     dumper = {
         "name": "dump",
         **{field: own[field] for field in _DUMP_INHERITS if field in own},
-        "command": ["sh", "-c", _DUMP, f"{restic.CLAIM_PATH}/dump", *dump["command"]],
+        "command": ["sh", "-c", _DUMP, f"{restic.CLAIM_PATH}/dump", *dump.command],
         "volumeMounts": [*mounts, {"name": "claim", "mountPath": restic.CLAIM_PATH}],
     }
     return access._replace(scheduling=beside_holder(access.scheduling, held)), present(

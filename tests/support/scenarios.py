@@ -1,6 +1,7 @@
 """Read the scenario files in tests/scenarios. Its README gives their format."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 from tests.support.charts import archive, chart_files
@@ -8,6 +9,7 @@ from tests.support.commands import ROOT, render, write_files
 
 FOLDER = ROOT / "tests" / "scenarios"
 LOST = {"deleted", "recreated"}
+_PAST_SIDES = ("first", "earlier")
 
 BOOTSTRAP = """\
 apiVersion: source.toolkit.fluxcd.io/v1
@@ -36,8 +38,14 @@ class Scenario:
     before: dict[str, str]
     after: dict[str, str]
     charts: dict[str, bytes]
+    flags: list[str]
+    past: dict[str, dict[str, str]]
+    """By side, the trees that were merged ahead of `before`, oldest first."""
+    steps: list[str]
+    """How `make conformance` plays it, if not one merge after the other."""
 
     def diff(self, folder, *flags):
+        flags = (*self.flags, *flags)
         write_files(folder / "before", self.before)
         write_files(folder / "after", self.after)
         if self.charts:
@@ -46,11 +54,11 @@ class Scenario:
 
 
 def scenarios(group):
-    return [_read(path) for path in sorted((FOLDER / group).glob("*.txt"))]
+    return [read_scenario(path) for path in sorted((FOLDER / group).glob("*.txt"))]
 
 
-def _sections(path):
-    _, *parts = re.split(r"(?m)^-- (\S+) --\n", path.read_text(encoding="utf-8"))
+def _sections(text):
+    _, *parts = re.split(r"(?m)^-- (\S+) --\n", text)
     return list(zip(parts[::2], parts[1::2], strict=True))
 
 
@@ -63,9 +71,14 @@ def _tree(sections, *prefixes):
     return {path: text for path, text in files.items() if text}
 
 
-def _read(path):
+def read_scenario(path):
     common = path.with_name("common")
-    sections = (_sections(common) if common.exists() else []) + _sections(path)
+    files = [common, path] if common.exists() else [path]
+    return parse_scenario(path.stem, *(file.read_text(encoding="utf-8") for file in files))
+
+
+def parse_scenario(title, *texts):
+    sections = [section for text in texts for section in _sections(text)]
     bootstrap = {
         f"both/{entry[0]}/flux-system/gotk-sync.yaml": BOOTSTRAP.replace("ENTRY", entry[0])
         for name, _ in sections
@@ -84,7 +97,18 @@ def _read(path):
         )
         for name, version in published
     }
-    return Scenario(path.stem, dict(sections)["expect"].strip().splitlines(), before, after, charts)
+    sides = {name.partition("/")[0] for name, _ in sections}
+    named = dict(sections)
+    return Scenario(
+        name=title,
+        expectations=named["expect"].strip().splitlines(),
+        before=before,
+        after=after,
+        charts=charts,
+        flags=shlex.split(named.get("flags", "")),
+        past={side: _tree(files, f"{side}/", "both/") for side in _PAST_SIDES if side in sides},
+        steps=named.get("play/steps", "").strip().splitlines(),
+    )
 
 
 def holds(expectation, result):

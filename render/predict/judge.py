@@ -1,7 +1,6 @@
 """Two trees in, changes and findings out."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from render.files.snapshot import Snapshot
 from render.predict.findings import backups, live, unapplied, unread_inputs, unseen
@@ -23,7 +22,7 @@ from render.predict.findings.stuck import skipped, stopped
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
 from render.predict.load.transitions import load_transitions
-from render.predict.model.backlog import as_live, released
+from render.predict.model.backlog import as_live
 from render.predict.model.controllers import BUILDERS
 from render.predict.model.result import ClusterResult
 from render.predict.options import Options
@@ -92,8 +91,6 @@ _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}
 def predict(base: Snapshot, head: Snapshot, options: Options) -> Verdict:
     """What Flux will do to each cluster. Raises InputError."""
     transitions = load_transitions(base, head, BUILDERS, options)
-    if options.defers and any(map(released, transitions)):  # a backlog may touch anything
-        transitions = load_transitions(base, head, BUILDERS, replace(options, defers=False))
     transitions = list(map(as_live, transitions))
     results = [ClusterResult(one, options.data_kinds, transitions) for one in transitions]
     findings, coverage = unread_files(results, base, head), []

@@ -38,5 +38,3 @@ class Options:
     fetcher: Fetcher | None = None
     """For what is in other repositories."""
     live: Sequence[LiveContext] = ()
-    defers: bool = True
-    """Whether to leave out the builds that cannot bear on the change."""

@@ -117,7 +117,7 @@ def test_every_page_is_read(kubectl, tmp_path):
     assert sum("PersistentVolumeClaim" in change["id"] for change in changes) == 5
 
 
-def test_builds_that_the_cluster_agrees_with_stay_skipped_at_the_same_calls(kubectl, tmp_path):
+def test_more_kustomizations_take_no_more_calls(kubectl, tmp_path):
     def tree(count, value):
         apps = {f"a{n}": [claim(namespace=f"n{n}")] for n in range(count)}
         return {
@@ -129,7 +129,7 @@ def test_builds_that_the_cluster_agrees_with_stay_skipped_at_the_same_calls(kube
     for count in (2, 20):
         kubectl.serve(on_cluster(tree(count, "1")))
         report = diff(tmp_path / str(count), tree(count, "1"), tree(count, "2"), *LIVE).json
-        assert report["coverage"][0]["kustomizations"]["unrelated"] == count
+        assert report["coverage"][0]["kustomizations"]["read"] == count + 2
         calls.append(len(kubectl.calls) - sum(calls))
     assert calls[0] == calls[1]
 

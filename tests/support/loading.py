@@ -57,8 +57,7 @@ def options_for(entries, **options):
 
 
 def transitions(base, head, entries=()):
-    """With every build done."""
-    options = options_for(entries, defers=False)
+    options = options_for(entries)
     return load_transitions(side(base, "base"), side(head, "head"), BUILDERS, options)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from render.flux.applier import ApplierSpec
 from render.kube.objects import Body, GroupKind, ObjectId
-from render.predict.build.outcome import Build, Manifest, Mentions
+from render.predict.build.outcome import Build, Manifest
 from render.predict.options import Options
 from render.predict.secrecy import Secrecy
 from render.predict.sources.artifact import Artifact
@@ -41,12 +41,10 @@ class BuildContext(NamedTuple):
     """Variables that the live side lacks. Its Flux evidently takes them as empty."""
     secrecy: Secrecy
     """A build adds to it."""
-    may_defer: bool
-    """Whether Mentions would put this build off. Its inputs then need only show a change."""
     previous: "Previous | None"
     """The same applier in the base, when this is the head."""
-    api_versions: Callable[[Set[str]], Set[str]]
-    """Each custom `GROUP/VERSION/KIND` that the tree defines or uses, given those that matter."""
+    api_versions: Callable[[], Set[str]]
+    """Each custom `GROUP/VERSION/KIND` that the cluster's trees and charts define or use."""
 
 
 class Inputs(Hashable, Protocol):
@@ -74,10 +72,7 @@ class Builder(Protocol):
     def parse(self, body: Body, /) -> ApplierSpec: ...
 
     def inputs(self, spec: Any, context: BuildContext, /) -> Inputs:
-        """Gather what the spec from `parse` needs. It runs for every applier, so it is quick."""
-
-    def mentions(self, inputs: Any, /) -> Mentions | None:
-        """None for a build that is needed whatever the change is."""
+        """Gather what the spec from `parse` needs. It runs in every round, so it is quick."""
 
     def start(self, inputs: Any, /) -> None:
         """Set the slow part going. Many builds are started before the first is awaited."""

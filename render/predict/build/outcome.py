@@ -1,8 +1,7 @@
 """What building an applier gives: its objects, or why there are none."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
 
 from render.diagnostics import Position
 from render.kube.objects import Body, ObjectId
@@ -21,22 +20,6 @@ class Manifest:
 
 
 Manifests = Mapping[ObjectId, Manifest]
-
-
-class Touched(NamedTuple):
-    """What a change touches, in the terms in which another applier would refer to it."""
-
-    namespaces: Set[str]
-    names: Set[ObjectId]
-
-
-class Mentions(Protocol):
-    """What can be told of a build without doing it. A wrong "no" is a missed loss."""
-
-    def may_hold(self, name: ObjectId) -> bool:
-        """Whether it may give that object, or something that makes it."""
-
-    def may_bear_on(self, touched: Touched) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +49,7 @@ class Opaque:
         return self.unread.reason
 
 
-@dataclass(frozen=True, slots=True)
-class Deferred:
-    """Not built, because nothing ties it to the change."""
-
-    mentions: Mentions
-
-
-Build = Built | Failed | Opaque | Deferred
+Build = Built | Failed | Opaque
 
 
 def known_objects(build: Build) -> Manifests:

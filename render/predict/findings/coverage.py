@@ -2,7 +2,7 @@
 
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import GroupKind
-from render.predict.build.outcome import Built, Deferred
+from render.predict.build.outcome import Built
 from render.predict.findings.wording import ALREADY_SO
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Coverage, Finding, FindingCode, ReadCount, Severity
@@ -39,5 +39,5 @@ def is_complete(findings: list[Finding]) -> bool:
 def _count(result: ClusterResult, kind: GroupKind) -> ReadCount:
     versions = result.base.appliers | result.head.appliers
     builds = [version.build for key, version in versions.items() if key.id.group_kind == kind]
-    read, unrelated = (sum(isinstance(one, state) for one in builds) for state in (Built, Deferred))
-    return ReadCount(read, len(builds) - read - unrelated, unrelated)
+    read = sum(isinstance(build, Built) for build in builds)
+    return ReadCount(read, len(builds) - read)

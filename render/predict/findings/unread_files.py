@@ -22,7 +22,7 @@ from render.kube.objects import Body, ObjectId, dig, group_kind, list_at, object
 from render.layout import PINS, PLATFORM_FILES, PROJECTS
 from render.predict.build.helm.hints import own_storage
 from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
-from render.predict.build.outcome import Built, Deferred, Failed, Manifest, Opaque
+from render.predict.build.outcome import Built, Failed, Manifest, Opaque
 from render.predict.findings.wording import is_precious, why_disposable
 from render.predict.load.tree import Applier
 from render.predict.model.result import ClusterResult
@@ -66,8 +66,8 @@ class _Files:
 
     def _note(self, result: ClusterResult, old: Applier, new: Applier) -> None:
         origins = [path for one in (old, new) if one.inputs for path in one.inputs.origins]
-        is_newly_broken = isinstance(new.build, Failed) and isinstance(old.build, Built | Deferred)
-        if isinstance(new.build, Built | Deferred) or is_newly_broken:  # which blocks by itself
+        is_newly_broken = isinstance(new.build, Failed) and isinstance(old.build, Built)
+        if isinstance(new.build, Built) or is_newly_broken:  # which blocks by itself
             self._analysed.update(origins)
             return
         reason = new.build.reason if isinstance(new.build, Opaque) else new.build.cause

@@ -7,7 +7,6 @@ from render.kube.data import data_kind
 from render.kube.fillers import VALUE_KINDS, all_filled, spellings
 from render.kube.kinds import (
     ARTIFACT_GENERATOR,
-    BUILT_IN_GROUPS,
     CONFIG_MAP,
     CRD,
     HELM_RELEASE,
@@ -32,8 +31,7 @@ class Catalog:
         self._owners: dict[Key, Key | None] = {}
         self._served: set[str] = set(base._served) if base else set()
         self._served_told: int | None = None
-        self._wanted_apis: set[str] = set()
-        self.asked: set[Key] = set()
+        self._asked: set[Key] = set()
         self._removed: set[Key] = set()
         self._answers: list[tuple[Key, Answer]] = []
         self._listings: dict[tuple[GroupKind, str], list[ObjectId]] = {}
@@ -51,7 +49,7 @@ class Catalog:
 
     def find(self, wanted: Key) -> Answer:
         answer = self._answer(wanted)
-        self.asked.add(wanted)
+        self._asked.add(wanted)
         self._answers.append((wanted, answer))
         return answer
 
@@ -60,19 +58,11 @@ class Catalog:
             self._listings[kind, remote] = self._listing(kind, remote)
         return self._listings[kind, remote]
 
-    def api_versions(self, wanted: Set[str]) -> Set[str]:
-        """A kind that the tree uses counts too: an unopened chart may bring its CRD."""
-        self._wanted_apis |= wanted
+    def api_versions(self) -> Set[str]:
+        """List what is served. A kind in use counts too: an unopened chart may bring its CRD."""
         if self._served_told is None:
             self._served_told = len(self._served)
         return self._served
-
-    def sought(self) -> set[ObjectId]:
-        """What was asked for. An API that nothing serves yet stands for any object of it."""
-        served = self._served | {kind.rpartition("/")[0] for kind in self._served}
-        groups = {api.partition("/")[0] for api in self._wanted_apis - served if "/" in api}
-        custom = (group for group in groups if "." in group and group not in BUILT_IN_GROUPS)
-        return {key.id for key in self.asked} | {ObjectId(group, "", "", "") for group in custom}
 
     def earlier_states(self, key: Key) -> list[Answer]:
         """What an applier may find in the head's place while Flux is under way."""
@@ -87,22 +77,23 @@ class Catalog:
             states.append(Absent.OBJECT)
         return states
 
-    def answers_held(self) -> bool:
-        """Whether all that was said since the last call is still true."""
-        answers, self._answers = self._answers, []
-        told, self._served_told = self._served_told, None
-        if told not in (None, len(self._served)):
-            return False
-        listings, self._listings = self._listings, {}
-        return all(self._answer(wanted) == answer for wanted, answer in answers) and all(
-            self._listing(*asked) == names for asked, names in listings.items()
+    def start_round(self) -> None:
+        """Forget what was asked, and keep what is known."""
+        self._answers, self._listings, self._served_told = [], {}, None
+
+    def answers_hold(self) -> bool:
+        """Tell whether all that was said in this round is still true."""
+        return (
+            self._served_told in (None, len(self._served))
+            and all(self._answer(wanted) == answer for wanted, answer in self._answers)
+            and all(self._listing(*asked) == names for asked, names in self._listings.items())
         )
 
     def note_removals(self, base: Appliers, head: Appliers) -> None:
         """Of the base's objects that were asked for, find those that Flux surely deletes."""
         deleted = {
             wanted
-            for wanted in self.asked
+            for wanted in self._asked
             if wanted.id.group_kind in (CONFIG_MAP, SECRET, INPUT_PROVIDER)
             and (_is_deleted(wanted, base, head) or self._fails_for_want_of(wanted, head))
         }

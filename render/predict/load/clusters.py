@@ -69,10 +69,10 @@ def _walk_sides(
     sides: tuple[Checkouts, Checkouts], group: Sequence[EntryPair], shared: Shared
 ) -> Walks:
     before = [pair.base for pair in group if pair.base]
-    base = Walk(sides[0], group[0].either.root, before, shared).run()
+    base = Walk(sides[0], group[0].either.root, before, shared)
     live = {entry.folder: entry for entry in base.entries}
     after = [_continuing(live[old.folder], new) if old else new for old, new in group if new]
-    head = Walk(sides[1], (after or before)[0].root, after, shared, base).run()
+    head = Walk(sides[1], (after or before)[0].root, after, shared, base)
     _share_identities(base, head)
     return Walks(base, head)
 
@@ -98,6 +98,4 @@ def _share_identities(base: Walk, head: Walk) -> None:
         else old
         for old in base.entries
     ]
-    if entries != base.entries:
-        base.entries = entries
-        base.run()
+    base.follow(entries)

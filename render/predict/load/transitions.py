@@ -14,7 +14,7 @@ from render.predict.build.builder import Builder, MakeBuilder
 from render.predict.build.outcome import Failed, Opaque, with_gap
 from render.predict.load.clusters import Walks, walk_clusters
 from render.predict.load.entries.pairing import EntryPair, pair_entries
-from render.predict.load.relevance import needed_builds
+from render.predict.load.interim import interim_appliers
 from render.predict.load.scope import rescoped
 from render.predict.load.tree import Applier, Appliers, Key, Transition
 from render.predict.load.walk import Shared, Walk
@@ -23,7 +23,7 @@ from render.predict.sources.checkout import Checkouts
 from render.predict.start.history import earlier_revisions, is_reverted
 from render.predict.start.live.cluster import LiveCluster, audited_kinds, reading
 from render.predict.start.live.correction import Correction
-from render.predict.start.live.differences import differing_builds, is_ahead
+from render.predict.start.live.differences import is_ahead
 from render.predict.start.live.matching import add_live_entries, match_clusters
 from render.predict.unread import Obstacle, Unread
 from render.predict.verdict import CoveredEntry
@@ -37,16 +37,14 @@ def load_transitions(
     """Raises InputError."""
     with _running(builders, options) as running, reading(options) as contexts:
         pairs = pair_entries(base, head, options)
-        shared = partial(Shared, running, options, defers=options.defers)
+        shared = partial(Shared, running, options)
         clusters = walk_clusters((Checkouts(base), Checkouts(head)), pairs, shared)
-        # Before the first look at a cluster, so that these builds run while kubectl reads.
-        in_git = {name: _transition(name, walks) for name, walks in clusters.items()}
         live = match_clusters(contexts, clusters)
         return [
             _live_transition(name, walks, live[name], partial(is_ahead, base, head))
             if name in live
             else replace(
-                rescoped(in_git[name]),
+                rescoped(_transition(name, walks)),
                 history=partial(_history, walks.base, builders),
                 is_reverted=partial(is_reverted, *walks),
             )
@@ -55,13 +53,13 @@ def load_transitions(
 
 
 def load_whole(tree: Snapshot, builders: Builders, options: Options) -> list[Transition]:
-    """Every cluster with nothing deferred, as the head of a change from nothing.
+    """Load every cluster as the head of a change from nothing.
 
     One that is read with `--live` has the cluster as its base.
     """
     pairs = [EntryPair(pair.base, None) for pair in pair_entries(tree, tree, options)]
     with _running(builders, options) as running, reading(options) as contexts:
-        shared = partial(Shared, running, options, defers=False)
+        shared = partial(Shared, running, options)
         walked = walk_clusters((Checkouts(tree),) * 2, pairs, shared)
         clusters = {name: Walks(walk, walk) for name, (walk, _) in walked.items()}
         live = match_clusters(contexts, clusters)
@@ -102,38 +100,21 @@ def _running(builders: Builders, options: Options) -> Iterator[dict[GroupKind, B
 
 
 def _transition(cluster: str, walks: Walks) -> Transition:
-    base, head = walks
-    while True:  # ends, since each round defers fewer builds
-        interim = head.interim(base.appliers)
-        if not (more := needed_builds(base.appliers, head.appliers, interim)):
-            return _between(cluster, walks, interim)
-        _build_too(walks, more)
+    return _between(cluster, walks, interim_appliers(walks.head, walks.base.appliers))
 
 
 def _live_transition(
     cluster: str, walks: Walks, live: LiveCluster, is_later: Callable[[str], bool]
 ) -> Transition:
-    """The same, from the cluster as it is."""
+    """Start from the cluster as it is, in place of the base."""
     add_live_entries(live, walks)
     correction = Correction(live, walks.base, is_later)
-    _build_too(walks, differing_builds(live, walks.base.appliers))
-    while True:
-        running = correction.running(walks.head.appliers)
-        in_git = _between(cluster, walks, walks.head.interim(running))
-        scoped = (rescoped(t, live.cluster_scoped) for t in (replace(in_git, base=running), in_git))
-        found = correction.of(*scoped)
-        more = needed_builds(found.base, found.head, found.interim)
-        if not (more := more - walks.head.shared.needed):
-            return found
-        _build_too(walks, more)
-
-
-def _build_too(walks: Walks, deferred: set[Key]) -> None:
-    walks.head.shared.needed |= deferred
-    for walk in walks:
-        walk.start_early(deferred)
-    for walk in walks if deferred else ():
-        walk.run()
+    running = correction.running(walks.head.appliers)
+    in_git = _between(cluster, walks, interim_appliers(walks.head, running))
+    from_cluster = replace(in_git, base=running)
+    return correction.of(
+        rescoped(from_cluster, live.cluster_scoped), rescoped(in_git, live.cluster_scoped)
+    )
 
 
 def _between(cluster: str, walks: Walks, interim: list[Applier]) -> Transition:

@@ -17,7 +17,6 @@ from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import Body, ObjectId, annotations, is_same, is_sops_encrypted
 from render.predict.build.builder import Answer
 from render.predict.build.outcome import (
-    Deferred,
     Failed,
     Manifest,
     Opaque,
@@ -112,7 +111,7 @@ class Plan:
             for name, manifest in known.items()
             if name not in never_applied
         }
-        if isinstance(build, Opaque | Deferred) and before and before.target == target:
+        if isinstance(build, Opaque) and before and before.target == target:
             objects = before.objects  # not known, which must never read as "prune everything"
         failure = build.cause if isinstance(build, Failed) else None
         if secret := _undecrypted(applier, objects):

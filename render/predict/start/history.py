@@ -21,17 +21,12 @@ RECENT_REVISIONS = 3
 def earlier_revisions(
     base: Walk, keys: Collection[Key], builders: Mapping[GroupKind, Builder]
 ) -> Iterator[tuple[str, Appliers]]:
-    """Newest first, each commit that touched those appliers, with them and their children built."""
+    """Load the cluster at each commit that touched those appliers, newest first."""
     root = base.resolver.root
     paths = {path for key in keys for path in _paths(base.appliers[key], root)}
     for snapshot in islice(base.resolver.checkouts.snapshot.ancestors(paths), MAX_REVISIONS):
-        shared = replace(
-            base.shared, builders=builders, needed=set(keys), undefined=set(), defers=True
-        )
-        walk = Walk(Checkouts(snapshot), root, base.entries, shared).run()
-        while gone := walk.appliers.keys() - base.appliers.keys() - shared.needed:
-            shared.needed |= gone
-            walk.run()
+        shared = replace(base.shared, builders=builders, undefined=set())
+        walk = Walk(Checkouts(snapshot), root, base.entries, shared)
         yield snapshot.label, walk.appliers
 
 

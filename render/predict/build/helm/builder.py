@@ -1,18 +1,17 @@
-"""Build HelmReleases: only those that a change touches, and each distinct one once."""
+"""Build HelmReleases: each distinct one once."""
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import NamedTuple
 
 from render.flux.helm_release import HelmRelease
 from render.kube.data import holds_data
 from render.kube.kinds import NAMESPACE
 from render.kube.objects import Body, ObjectId, group_kind, is_ciphertext
 from render.predict.build.builder import Absent, BuildContext
-from render.predict.build.helm.capabilities import api_versions_for, asked_for
+from render.predict.build.helm.capabilities import api_versions_for
 from render.predict.build.helm.chart import DEFAULTS, Chart
 from render.predict.build.helm.hooks import Hook
 from render.predict.build.helm.places import chart_places, find_chart, own_files
@@ -22,7 +21,7 @@ from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
 from render.predict.build.helm.values import Find, Values, merge_maps, scalars, values_of
 from render.predict.build.kustomize.documents import as_json
-from render.predict.build.outcome import Built, Manifest, Opaque, Touched
+from render.predict.build.outcome import Built, Manifest, Opaque
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
 from render.predict.unread import Obstacle, Unread
@@ -46,8 +45,6 @@ class Templating:
 
 @dataclass(frozen=True)
 class ReleaseInputs:
-    """For a release whose build may be deferred, all after `request` is left unread."""
-
     release: HelmRelease = field(compare=False)
     spec: bytes
     own_files: tuple[tuple[str, bytes], ...]
@@ -79,22 +76,6 @@ class BuiltRelease(Built):
     """Those that hold something, whether or not they last."""
 
 
-class _Reads(NamedTuple):
-    """The Mentions of a HelmRelease: what it reads, and where it writes."""
-
-    inputs: ReleaseInputs
-    namesakes: set[ObjectId]
-
-    def may_hold(self, name: ObjectId) -> bool:
-        return False  # no chart is opened to look for a source or for variables
-
-    def may_bear_on(self, touched: Touched) -> bool:
-        release, request = self.inputs.release, self.inputs.request
-        home = ObjectId(*NAMESPACE, "", release.target.namespace)
-        sources = (release.source, request.source if request else release.source)
-        return not touched.names.isdisjoint((home, *sources, *release.reads, *self.namesakes))
-
-
 class HelmReleaseBuilder:
     parse = staticmethod(HelmRelease.parse)
 
@@ -104,11 +85,9 @@ class HelmReleaseBuilder:
         self._run: Callable[[Templating], Future[Rendering]] = cache(
             lambda templating: pool.submit(_render, templating)
         )
-        self._by_storage: dict[ObjectId, set[ObjectId]] = {}
 
     def inputs(self, release: HelmRelease, context: BuildContext) -> ReleaseInputs:
         """Raises nothing, so that a change shows in the inputs although the chart is missing."""
-        self._by_storage.setdefault(release.target.storage, set()).add(release.id)
         find, files, request, values = _bodies(context), {}, None, None
         if not is_published(release.source):
             with suppress(BuildError, OpaqueError):
@@ -116,9 +95,6 @@ class HelmReleaseBuilder:
                 if not is_published(request.source):
                     files = own_files(request, context.artifact(request.source))
         inputs = ReleaseInputs(release, as_json(release.fields), tuple(files.items()), request)
-        before = context.previous and context.previous.inputs
-        if context.may_defer or (isinstance(before, ReleaseInputs) and not before.asked):
-            return inputs
         try:
             values = values_of(release, find, lambda name: context.find(name) is Absent.OBJECT)
             request = request_of(release, find)
@@ -130,9 +106,6 @@ class HelmReleaseBuilder:
         asked = as_json([request and (str(request), request.values_files, request.where), seen])
         return replace(inputs, request=request, values=values, asked=asked)
 
-    def mentions(self, inputs: ReleaseInputs) -> _Reads:
-        return _Reads(inputs, self._by_storage[inputs.release.target.storage])
-
     def start(self, inputs: ReleaseInputs) -> None:
         for templating in filter(None, (inputs.templating, inputs.with_old_chart)):
             self._run(templating)
@@ -142,7 +115,8 @@ class HelmReleaseBuilder:
         unknown = before.build.unread if before and isinstance(before.build, Opaque) else None
         try:
             if not (templating and values):
-                raise inputs.fault or OpaqueError(Obstacle.UNSUPPORTED, "it is deferred")
+                assert inputs.fault
+                raise inputs.fault
             if unknown:
                 raise OpaqueError(unknown.obstacle, f"in the base, {unknown.reason}")
             rendering = self._rendering(inputs, templating)
@@ -262,7 +236,7 @@ def _with_templating(
         if old and is_upgrade and release.preserves_values:
             chart = chart.with_files({DEFAULTS: old.chart.files.get(DEFAULTS, b"")})
             merged, secrets = merge_maps(old.values, merged), secrets | old.secrets
-        served = api_versions_for(chart, fields, context.api_versions(asked_for(chart)))
+        served = api_versions_for(chart, fields, context.api_versions())
         return Templating(
             config, is_upgrade, context.is_live, served, release, chart, merged, secrets
         )

@@ -24,7 +24,6 @@ from render.predict.build.kustomize.documents import (
 from render.predict.build.kustomize.generate import build_inputs
 from render.predict.build.kustomize.inputs import BuildInputs, InputFile, KustomizationInputs
 from render.predict.build.kustomize.kustomization_file import NAMES
-from render.predict.build.kustomize.mentions import text_of
 from render.predict.build.kustomize.merge_keys import needs_schema
 from render.predict.build.kustomize.postbuild.steps import PostBuild, post_build
 from render.predict.build.kustomize.postbuild.substitution import Substitution
@@ -42,7 +41,6 @@ class KustomizationBuilder:
     parse = staticmethod(Kustomization.parse)
 
     def __init__(self, pool: Executor, _: Options) -> None:
-        self.mentions = cache(text_of)
         self._pool = pool
         self._generate = cache(build_inputs)
         self._objects_in = cache(lambda file: read_objects(file.content, file.origin))

@@ -68,9 +68,6 @@ class ResourceSetBuilder:
             frozenset(chain(*map(context.secrecy.held_by, scalars(json.loads(templates))))),
         )
 
-    def mentions(self, inputs: ResourceSetInputs) -> None:
-        """A template can compose any name."""
-
     def start(self, inputs: ResourceSetInputs) -> None:
         if inputs not in self._runs:
             self._runs[inputs] = self._pool.submit(_output, inputs)

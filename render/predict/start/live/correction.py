@@ -20,14 +20,14 @@ from render.predict.build.kustomize.documents import as_json
 from render.predict.build.outcome import (
     Build,
     Built,
-    Deferred,
     Manifest,
     Manifests,
     known_objects,
     unseen_objects,
 )
+from render.predict.load.queue import Pending
 from render.predict.load.tree import NOBODY, Applier, Appliers, Drift, Key, Observed, Transition
-from render.predict.load.walk import Pending, Walk
+from render.predict.load.walk import Walk
 from render.predict.start.live.bodies import as_written, kept_by_others, without_live_text
 from render.predict.start.live.cluster import APPLIERS, GIT_REPOSITORY, LiveCluster
 from render.predict.start.live.differences import why_behind
@@ -52,8 +52,7 @@ class Correction:
             if applier is None:
                 continue
             found[key] = self._with_installed_chart(applier)
-            is_followed = not (applier.target or isinstance(applier.build, Deferred))
-            for name in self._live.inventories.get(key.id, ()) if is_followed else ():
+            for name in self._live.inventories.get(key.id, ()) if not applier.target else ():
                 if name.group_kind in APPLIERS and Key(name) not in pending:
                     pending[Key(name)] = key
                     queue.append(Key(name))
@@ -77,7 +76,7 @@ class Correction:
         if key.id.group_kind != kinds.HELM_RELEASE or (old and old.spec.fields == spec.fields):
             return applier
         # Helm compares with the release that it has stored, which came from the live spec.
-        stored = self._walk.build_instead(Pending(key, manifest, parent))
+        stored = self._walk.build([Pending(key, manifest, parent)])[0]
         return stored if not old or isinstance(stored.build, Built) else applier
 
     def _with_installed_chart(self, applier: Applier) -> Applier:
@@ -103,16 +102,11 @@ class Correction:
             for key, old in transition.base.items()
         }
         actual = _by_object(base)
-        deferred = {key.id for key, old in base.items() if isinstance(old.build, Deferred)}
-        doomed = {
-            k.id.name for k in actual if k.id.group_kind == kinds.NAMESPACE and k not in after
-        }
         unowned = {
             Key(name): _as_live(name, body, before.get(Key(name)), after.get(Key(name)))
             for kind, objects in self._live.lists.items()
             for name, body in objects.items()
             if Key(name) not in actual
-            and (name.namespace in doomed or deferred.isdisjoint(self._live.parents.get(name, ())))
             and (kind not in _NEVER_UNOWNED or (Key(name) in after and kind not in APPLIERS))
         }
         head = {key: self._next(new, base, before) for key, new in transition.head.items()}
@@ -156,7 +150,7 @@ class Correction:
     def _inventory(self, applier: Applier) -> Mapping[ObjectId, str] | None:
         """None where Git has to stand in. A HelmRelease has one only from helm-controller 1.5."""
         key = applier.key
-        if key.remote or isinstance(applier.build, Deferred) or not self._live.find(key.id):
+        if key.remote or not self._live.find(key.id):
             return None
         return self._live.inventories.get(key.id, None if _is_release(key) else {})
 
@@ -169,8 +163,6 @@ class Correction:
     ) -> Manifests:
         """List what it has on the cluster."""
         built, listed = known_objects(applier.build), self._inventory(applier)
-        if isinstance(applier.build, Deferred):
-            return built
         names = dict.fromkeys(
             name
             for name in built

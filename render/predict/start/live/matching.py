@@ -15,7 +15,6 @@ from render.predict.build.outcome import Manifest, known_objects
 from render.predict.load.clusters import Walks
 from render.predict.load.entries.find import Entry
 from render.predict.load.tree import Key
-from render.predict.load.walk import Walk
 from render.predict.start.live.bodies import as_written
 from render.predict.start.live.cluster import LiveCluster
 from render.predict.verdict import FoundBy
@@ -108,7 +107,7 @@ def add_live_entries(live: LiveCluster, walks: Walks) -> None:
             else entry
             for entry in walk.entries
         ]
-        _enter(walk, entries)
+        walk.follow(entries)
     origins = {_origin(live, source) for source in walks.base.shared.own.ids}
     own = {
         name: body
@@ -129,13 +128,7 @@ def add_live_entries(live: LiveCluster, walks: Walks) -> None:
     for walk in walks:
         root = walk.resolver.root
         more = (Entry(root, _path(b), _manifest(b), FoundBy.LIVE, implied=True) for b in tops)
-        _enter(walk, [*walk.entries, *more])
-
-
-def _enter(walk: Walk, entries: list[Entry]) -> None:
-    if entries != walk.entries:
-        walk.entries = entries
-        walk.run()
+        walk.follow([*walk.entries, *more])
 
 
 def _as_running(

@@ -84,22 +84,14 @@ def findings(result):
     return {f"{f['severity']} {f['code']} {f['id']}" for f in result.json["findings"]}
 
 
-def test_only_the_release_that_changes_is_templated_once_a_side(run, templated):
+def test_a_release_that_stays_the_same_is_templated_once(run, templated):
     run("diff", app(wiki(), wiki("docs")), app(wiki(values={"a": 1}), wiki("docs")))
-    assert templated == ["wiki", "wiki"]
+    assert sorted(templated) == ["docs", "wiki", "wiki"]
 
 
-def test_a_new_claim_has_the_charts_of_its_namespace_opened(run, templated):
-    releases = wiki(), wiki("docs", targetNamespace="elsewhere")
-    result = run("diff", app(*releases), app(*releases, claim("new")))
-    assert templated == ["wiki"]
-    assert result.json["complete"] and not findings(result)
-
-
-def test_an_upgrade_that_takes_the_claim_of_a_release_opens_only_that_one(run, templated):
+def test_an_upgrade_that_takes_the_claim_of_another_release_gives_it_two_owners(run):
     others = wiki("docs"), wiki("blog")
     result = run("diff", app(wiki(), *others), app(wiki(values={"claim": "docs"}), *others))
-    assert set(templated) == {"wiki", "docs"}
     assert "warning two-owners PersistentVolumeClaim/data/docs" in findings(result)
 
 
@@ -126,7 +118,7 @@ def test_a_charts_objects_are_shown_under_their_release(run):
     ]
 
 
-def test_a_chart_in_git_is_followed_into_a_kustomization_that_does_not_change(run, templated):
+def test_a_chart_in_git_is_followed_into_a_kustomization_that_does_not_change(run):
     def tree(name):
         source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
         releases = [
@@ -145,7 +137,6 @@ def test_a_chart_in_git_is_followed_into_a_kustomization_that_does_not_change(ru
     assert actions(result)["PersistentVolumeClaim/data/old"] == "deleted"
     assert "HelmRelease/data/wiki" in [change.get("release") for change in result.json["changes"]]
     assert "note change-skipped HelmRelease/data/wiki" in findings(result)
-    assert set(templated) == {"wiki"}
 
 
 @pytest.mark.parametrize(

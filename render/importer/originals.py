@@ -27,11 +27,11 @@ from render.predict.build.outcome import (
     unseen_objects,
 )
 from render.predict.errors import BuildError
-from render.predict.load.transitions import load_whole
 from render.predict.load.tree import Applier, Key, Transition
 from render.predict.model.controllers import BUILDERS
 from render.predict.options import Options
 from render.predict.secrecy import TELLING_LENGTH
+from render.predict.start.transitions import load_whole
 from render.predict.unread import Unread
 from render.yaml.search import read_loosely
 

@@ -21,11 +21,10 @@ from render.predict.findings.protection import marks, owners
 from render.predict.findings.stuck import skipped, stopped
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
-from render.predict.load.transitions import load_transitions
-from render.predict.model.backlog import as_live
 from render.predict.model.controllers import BUILDERS
 from render.predict.model.result import ClusterResult
 from render.predict.options import Options
+from render.predict.start.transitions import load_transitions
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 
 CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
@@ -91,7 +90,6 @@ _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}
 def predict(base: Snapshot, head: Snapshot, options: Options) -> Verdict:
     """What Flux will do to each cluster. Raises InputError."""
     transitions = load_transitions(base, head, BUILDERS, options)
-    transitions = list(map(as_live, transitions))
     results = [ClusterResult(one, options.data_kinds, transitions) for one in transitions]
     findings, coverage = unread_files(results, base, head), []
     for result in results:

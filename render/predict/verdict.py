@@ -135,8 +135,6 @@ class CoveredEntry:
 class ReadCount:
     read: int = 0
     not_read: int = 0
-    unrelated: int = 0
-    """Skipped, since the change cannot affect them."""
 
 
 @dataclass(frozen=True, slots=True)

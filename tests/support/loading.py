@@ -8,9 +8,9 @@ from render.files.snapshot import Snapshot
 from render.kube.kinds import KUSTOMIZATION
 from render.predict.build.outcome import Built
 from render.predict.judge import predict
-from render.predict.load.transitions import load_transitions, load_whole
 from render.predict.model.controllers import BUILDERS
 from render.predict.options import Options
+from render.predict.start.transitions import load_transitions, load_whole
 from render.predict.verdict import FoundBy, Verdict
 from tests.support.commands import program
 from tests.support.trees import ENTRY, files_of, flux, thing

@@ -1,6 +1,6 @@
 """What loading hands to the model: for each cluster, its appliers on either side."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -66,10 +66,6 @@ Appliers = Mapping[Key, Applier]
 """One side of one cluster: every applier that its entries lead to. Empty without an entry."""
 
 
-History = Callable[[Collection[Key]], Iterator[tuple[str, Appliers]]]
-"""Newest first, the revisions before the base that touched some appliers, each with its name."""
-
-
 class Backlog(NamedTuple):
     """A Kustomization could not apply the base, and will apply the head."""
 
@@ -132,9 +128,6 @@ class Transition:
     root: str
     """The folder at which the cluster's own source starts."""
     secrecy: Secrecy
-    history: History = lambda _: iter(())
-    is_reverted: Callable[[Key], bool] = lambda _: False
-    """A quick look at the history, for an applier of the head."""
     backlogs: Mapping[Key, Backlog] = field(default_factory=dict)
     observed: Observed | None = None
     """With it, the base is the cluster as it is."""

@@ -37,7 +37,7 @@ def _coverage(coverage: Coverage) -> dict[str, Any]:
 
 
 def _read_count(count: ReadCount) -> dict[str, int]:
-    return {"read": count.read, "notRead": count.not_read, "unrelated": count.unrelated}
+    return {"read": count.read, "notRead": count.not_read, "unrelated": 0}
 
 
 def _change(change: Change) -> dict[str, Any]:

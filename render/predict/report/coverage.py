@@ -28,10 +28,8 @@ def _sentences(clusters: Sequence[Coverage]) -> Iterator[str]:
     read = _share(kustomizations, "Kustomization")
     if releases.read or releases.not_read:
         read += f" and {_share(releases, 'release')}"
-    unrelated = kustomizations.unrelated + releases.unrelated
-    skipped = f"; skipped {unrelated:,} unrelated" if unrelated else ""
     live = [one.cluster for one in clusters if one.live]
-    yield f"Read {read} from Git{skipped}."
+    yield f"Read {read} from Git."
     if live:
         yield f"Judged from the live cluster: {_some(live)} (Secrets are not read)."
         if others := [one.cluster for one in clusters if not one.live]:
@@ -52,7 +50,6 @@ def _total(counts: Sequence[ReadCount]) -> ReadCount:
     return ReadCount(
         sum(count.read for count in counts),
         sum(count.not_read for count in counts),
-        sum(count.unrelated for count in counts),
     )
 
 

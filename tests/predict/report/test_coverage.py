@@ -13,7 +13,7 @@ EDIT = change(config(a="1"), config(a="2"))
 MAIN = Coverage(
     "main",
     (CoveredEntry("clusters/main", FoundBy.BOOTSTRAP),),
-    kustomizations=ReadCount(read=3, not_read=1, unrelated=40),
+    kustomizations=ReadCount(read=3, not_read=1),
     releases=ReadCount(read=1),
     standing_notes=61,
 )
@@ -59,7 +59,7 @@ def test_an_audit_that_read_too_little_does_not_claim_a_risk():
 
 def test_the_second_line_gives_the_coverage():
     assert as_text.write(Report(Verdict(coverage=(MAIN,)))).split("\n")[1] == (
-        "Read 3 of 4 Kustomizations and 1 release from Git; skipped 40 unrelated. "
+        "Read 3 of 4 Kustomizations and 1 release from Git. "
         "Entry: clusters/main (found by Flux's own sync). "
         "61 notes on untouched objects: see `render audit`."
     )
@@ -85,7 +85,7 @@ def test_the_json_has_each_cluster_and_fits_its_schema():
         {
             "cluster": "main",
             "entries": [{"path": "clusters/main", "foundBy": "bootstrap"}],
-            "kustomizations": {"read": 3, "notRead": 1, "unrelated": 40},
+            "kustomizations": {"read": 3, "notRead": 1, "unrelated": 0},
             "releases": {"read": 1, "notRead": 0, "unrelated": 0},
             "judgedFrom": "git",
             "standingNotes": 61,

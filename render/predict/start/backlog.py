@@ -22,23 +22,20 @@ from render.predict.build.outcome import Failed, Manifest, Manifests, known_obje
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
 from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.model.plan import is_declared_foreign
+from render.predict.start.history import History
 
 _Attempt = TypeVar("_Attempt")
 
 
-def released(transition: Transition) -> dict[Key, str]:
-    """The Kustomizations that the base holds back and the head does not, each with the reason."""
-    return {} if transition.observed else _Base(transition).released()
-
-
-def as_live(transition: Transition) -> Transition:
-    """The transition with, in place of its base, the best guess at what Flux last applied."""
-    return transition if transition.observed else _Base(transition).as_live()
+def as_last_applied(transition: Transition, history: History) -> Transition:
+    """Replace the transition's base with the best guess at what Flux last applied."""
+    return _Base(transition, history).as_last_applied()
 
 
 class _Base:
-    def __init__(self, transition: Transition) -> None:
+    def __init__(self, transition: Transition, history: History) -> None:
         self._transition = transition
+        self._history = history
         self._base, self._head = transition.base, transition.head
         bodies = [
             found.body
@@ -59,7 +56,7 @@ class _Base:
             and (reason := self._obstacle(old, self._base) or self._refused_edit(old))
         }
 
-    def as_live(self) -> Transition:
+    def as_last_applied(self) -> Transition:
         live, backlogs = dict(self._base), {}
         for key, reason in self.released().items():
             stuck = self._with_dependants(key)
@@ -129,9 +126,9 @@ class _Base:
     def _before_refused_upgrade(self, old: Applier) -> tuple[str, Applier] | None:
         """The same for a release that the head puts back as it was last deployed."""
         new = self._head.get(old.key)
-        if not (new and self._refuses(old, new) and self._transition.is_reverted(old.key)):
+        if not (new and self._refuses(old, new) and self._history.is_reverted(old.key)):
             return None
-        sides = takewhile(lambda one: old.key in one[1], self._transition.history([old.key]))
+        sides = takewhile(lambda one: old.key in one[1], self._history.revisions([old.key]))
         deployed = _last_accepted(
             ("", old),
             ((revision, side[old.key]) for revision, side in sides),
@@ -162,7 +159,7 @@ class _Base:
 
     def _copies_before(self, old: Applier, name: ObjectId) -> Iterator[tuple[Applier, Manifest]]:
         """An object at earlier revisions, back to the one that added it."""
-        for _, side in self._transition.history([old.key]):
+        for _, side in self._history.revisions([old.key]):
             earlier = side.get(old.key)
             if not (earlier and (found := known_objects(earlier.build).get(name))):
                 return
@@ -177,7 +174,7 @@ class _Base:
     def _last_applied(self, key: Key, stuck: tuple[Key, ...]) -> tuple[str | None, Appliers]:
         undone = self._undone.get(key)
         refused = known_objects(self._base[key].build)[undone].body if undone else None
-        for revision, side in self._transition.history(stuck):
+        for revision, side in self._history.revisions(stuck):
             if (earlier := side.get(key)) is None:
                 return revision, side
             then = known_objects(earlier.build).get(undone) if undone else None

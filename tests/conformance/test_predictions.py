@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from render.predict.model.apiserver import store
+from render.predict.model import store
 from render.predict.model.plan import Plan
 from tests.conformance.orders import predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change

@@ -2,8 +2,8 @@
 
 import pytest
 
-from render.predict.model.apiserver.force import unchecked_edits
-from render.predict.model.apiserver.server import ApiServer
+from render.predict.apiserver.force import unchecked_edits
+from render.predict.apiserver.server import ApiServer
 from tests.conformance.cluster import eventually
 from tests.conformance.repository import isolated
 from tests.support.trees import namespace, thing, workload

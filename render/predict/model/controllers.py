@@ -1,7 +1,7 @@
 """The controllers that are modelled, and one step of any of them."""
 
 from render.predict.load.tree import Key
-from render.predict.model.apiserver import store
+from render.predict.model import store
 from render.predict.model.helm_controller import HELM_CONTROLLER
 from render.predict.model.kustomize_controller import KUSTOMIZE_CONTROLLER
 from render.predict.model.resource_set_controller import RESOURCE_SET_CONTROLLER

@@ -13,14 +13,15 @@ from render.flux.applier import Removal
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
 from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.objects import ObjectId, annotations
+from render.predict.apiserver.refusal import Refusal
 from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
 from render.predict.load.tree import Key
-from render.predict.model.apiserver import store
+from render.predict.model import store
 from render.predict.model.index import Copies, Version
 from render.predict.model.plan import Generation, Plan
 from render.predict.model.simulation import Controller, Simulation
-from render.predict.model.state import Cause, Live, Loss, Refusal, State, Status
+from render.predict.model.state import Cause, Live, Loss, State, Status
 
 _UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
 Refusals = list[tuple[Key, Refusal]]
@@ -268,7 +269,7 @@ class _Reconciler:
         return [
             (key, refusal)
             for key, refusal in answers
-            if refusal and refusal.sure and refusal.missing not in manifest
+            if refusal and refusal.sure and not _is_remade(refusal, manifest, key.remote)
         ]
 
     def _apply(self, new: Revision) -> Refusals:
@@ -333,6 +334,11 @@ def _among(keys: Iterable[Key], names: Iterable[ObjectId]) -> set[Key]:
     """A kind whose CRD makes it cluster-scoped has lost the namespace that it was rendered with."""
     spellings = {each for name in names for each in (name, name._replace(namespace=""))}
     return {key for key in keys if key.id in spellings}
+
+
+def _is_remade(refusal: Refusal, manifest: Copies, remote: str) -> bool:
+    """Tell whether the manifest itself has the Namespace or the CRD that is missing."""
+    return refusal.missing is not None and Key(refusal.missing, remote) in manifest
 
 
 def _is_helms(live: Live) -> bool:

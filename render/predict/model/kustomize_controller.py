@@ -11,7 +11,7 @@ from render.kube.kinds import KUSTOMIZATION, SERVICE_ACCOUNT, stage_of
 from render.kube.objects import ObjectId
 from render.predict.build.kustomize.builder import KustomizationBuilder
 from render.predict.load.tree import Key
-from render.predict.model.apiserver import store
+from render.predict.model import store
 from render.predict.model.index import Copies
 from render.predict.model.plan import Generation
 from render.predict.model.simulation import Controller, Simulation

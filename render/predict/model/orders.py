@@ -15,7 +15,7 @@ from render.flux.applier import Removal
 from render.graph import depth_first
 from render.kube.kinds import HELM_RELEASE
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.cascade import SCOPES
+from render.predict.model.cascade import SCOPES
 from render.predict.model.controllers import CONTROLLERS, step
 from render.predict.model.index import Copies
 from render.predict.model.plan import Plan

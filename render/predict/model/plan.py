@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from render.diagnostics import Position
 from render.flux.applier import ApplierSpec
+from render.flux.dependencies import is_declared_foreign
 from render.flux.kustomization import Kustomization
 from render.flux.markers import KUSTOMIZE_MARKS, Marks
 from render.flux.sources import FLUX_SYSTEM
 from render.graph import edges_of
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, NAMESPACED, SECRET
-from render.kube.marks import FOREIGN_DEPENDENCIES
-from render.kube.objects import Body, ObjectId, annotations, is_same, is_sops_encrypted
+from render.kube.objects import Body, ObjectId, is_same, is_sops_encrypted
+from render.predict.apiserver.refusal import Refusal
 from render.predict.build.builder import Answer
 from render.predict.build.outcome import (
     Failed,
@@ -24,11 +25,11 @@ from render.predict.build.outcome import (
     unseen_objects,
 )
 from render.predict.load.tree import NOBODY, Applier, Key, Transition, target_of
-from render.predict.model.apiserver.cascade import Cascades
-from render.predict.model.apiserver.dry_runs import DryRuns
+from render.predict.model.cascade import Cascades
+from render.predict.model.dry_runs import DryRuns
 from render.predict.model.ignore import keep_live_values
 from render.predict.model.index import Copies, Index, Version
-from render.predict.model.state import Copy, LiveState, Refusal
+from render.predict.model.state import Copy, LiveState
 
 _BOOTSTRAP = ObjectId(*KUSTOMIZATION, FLUX_SYSTEM, FLUX_SYSTEM)
 
@@ -200,7 +201,7 @@ class Plan:
     def is_vouched_for(self, named: Key, dependant: Body) -> bool:
         """Whether a dependency is declared to be someone else's, was needed before, or is live."""
         is_live = bool(self._observed and self._observed.find(named))
-        return is_live or is_declared_foreign(named, dependant) or named in self.base.dependants
+        return is_live or is_declared_foreign(named.id, dependant) or named in self.base.dependants
 
     @cached_property
     def has_blind_spots(self) -> bool:
@@ -246,11 +247,6 @@ class Plan:
             if key in self.generations and not self.generations_of(key, merged):
                 self.generations[key] += self._generations(key, merged)
         return self._merged[by, live, desired]
-
-
-def is_declared_foreign(named: Key, dependant: Body) -> bool:
-    listed = str(annotations(dependant).get(FOREIGN_DEPENDENCIES)).split(",")
-    return f"{named.id.namespace}/{named.id.name}" in map(str.strip, listed)
 
 
 def _mended(objects: Mapping[ObjectId, Manifest], later: Applier) -> set[ObjectId]:

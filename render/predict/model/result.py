@@ -12,15 +12,16 @@ from render.kube.fillers import fills
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, ObjectId, group_kind, object_id
 from render.kube.volumes import STORAGE_KINDS, Volumes
+from render.predict.apiserver.refusal import Refusal
 from render.predict.build.outcome import unseen_objects
 from render.predict.load.tree import NOBODY, Key, Transition
-from render.predict.model.apiserver.cascade import SCOPES
+from render.predict.model.cascade import SCOPES
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.index import Copies, Version
 from render.predict.model.orders import Races, Risk, settle
 from render.predict.model.plan import Generation, Plan
 from render.predict.model.simulation import Simulation
-from render.predict.model.state import Cause, Copy, Loss, Refusal, Status
+from render.predict.model.state import Cause, Copy, Loss, Status
 from render.predict.verdict import Action, Change
 
 _TAKING_ALONG = (Cause.CONTAINED, Cause.FINALIZED, Cause.UNINSTALLED)

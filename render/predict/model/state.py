@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from render.flux.markers import KUSTOMIZE_MARKS, Marks
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
+from render.predict.apiserver.refusal import Refusal
 from render.predict.load.tree import Key
 
 
@@ -53,19 +54,6 @@ class LiveState(NamedTuple):
     objects: Mapping[Key, Mapping[Key, Copy]]
     """Each object's copy by its owner. Where there are several, any may have written last."""
     inventories: Mapping[Key, Collection[Key]]
-
-
-class Refusal(NamedTuple):
-    """Why the API server refuses a dry run."""
-
-    reason: str
-    fix: str
-    invalid: bool = True
-    """Status 422, which force answers by deleting the object."""
-    sure: bool = True
-    """False where it depends on something that Git does not show."""
-    missing: Key | None = None
-    """The deleted Namespace or CRD that the object needs."""
 
 
 class Cause(IntEnum):

@@ -17,10 +17,10 @@ from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared, without_marks
 from render.graph import reachable
 from render.kube.objects import ObjectId, is_same
+from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.build.helm.builder import BuiltRelease
 from render.predict.build.outcome import Failed, Manifest, Manifests, known_objects, with_objects
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
-from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.model.plan import is_declared_foreign
 from render.predict.start.history import History
 

@@ -12,11 +12,11 @@ from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED, Marker, non_text
 from render.kube.kinds import BLANK_VALUES, CRD, HELM_RELEASE, KUSTOMIZATION, SECRET
 from render.kube.marks import DURABILITY, Durability
 from render.kube.objects import Body, annotations, labels, mapping_at
+from render.predict.apiserver.normal import secret_data
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.loss.secrets import annotated_writer, written_keys
 from render.predict.findings.wording import finding, listed, project_of
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.normal import secret_data
 from render.predict.verdict import Finding, FindingCode, Severity
 
 BY_FIX = "`render audit --fix` does that."

@@ -7,6 +7,7 @@ from render.kube.databases import major_upgrades
 from render.kube.kinds import BUILT_IN_GROUPS, CLAIM, HELM_RELEASE, STATEFUL_SET
 from render.kube.objects import Body, list_at
 from render.kube.stateful_sets import AUTOSCALERS, deletes_claims, rescaling, scaled_set
+from render.predict.apiserver.force import unchecked_edits
 from render.predict.findings.loss.deleted import sized_templates
 from render.predict.findings.wording import (
     finding,
@@ -16,7 +17,6 @@ from render.predict.findings.wording import (
     why_disposable,
 )
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.force import unchecked_edits
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Finding, FindingCode, Severity
 

@@ -7,9 +7,9 @@ from render.flux.markers import IF_NOT_PRESENT
 from render.kube.kinds import BLANK_VALUES, SECRET
 from render.kube.marks import REPLICATE_FROM, SECRET_SOURCE
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at, object_id
+from render.predict.apiserver.normal import secret_data
 from render.predict.findings.wording import ALREADY_SO, finding
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.normal import secret_data
 from render.predict.model.ignore import ignored_paths
 from render.predict.model.index import Index
 from render.predict.model.result import ClusterResult

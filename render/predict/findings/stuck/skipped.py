@@ -6,6 +6,7 @@ from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED
 from render.kube.kinds import DEPLOYMENT, HELM_RELEASE
 from render.kube.marks import OURS, SECRET_SOURCE
 from render.kube.objects import Body, annotations, dig, labels, mapping_at
+from render.predict.apiserver.normal import normal
 from render.predict.findings.protection.marks import is_mark_lost_on_the_way, why_skipped
 from render.predict.findings.wording import (
     finding,
@@ -15,7 +16,6 @@ from render.predict.findings.wording import (
     project_of,
     why_disposable,
 )
-from render.predict.model.apiserver.normal import normal
 from render.predict.model.result import ClusterResult, ObjectResult
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 

@@ -26,9 +26,9 @@ from render.kube.objects import (
     pod_spec,
 )
 from render.kube.quantities import parse_quantity
-from render.predict.model.apiserver.definitions import definition_faults
-from render.predict.model.apiserver.normal import secret_data
-from render.predict.model.state import Refusal
+from render.predict.apiserver.definitions import definition_faults
+from render.predict.apiserver.normal import secret_data
+from render.predict.apiserver.refusal import Refusal
 
 CORRECT_IT = "correct the manifest"
 

@@ -7,9 +7,9 @@ from render.kube import kinds, schemas
 from render.kube.fields import value_at
 from render.kube.objects import Body, group_kind, is_sops_encrypted, is_unseen
 from render.kube.schemas import Flaw, SchemaFault
-from render.predict.model.apiserver.definitions import Definition, version_of
-from render.predict.model.apiserver.validation import CORRECT_IT
-from render.predict.model.state import Refusal
+from render.predict.apiserver.definitions import Definition, version_of
+from render.predict.apiserver.refusal import Refusal
+from render.predict.apiserver.validation import CORRECT_IT
 
 _SENT_AS_WRITTEN = ("Role", "ClusterRole", "CustomResourceDefinition", "APIService")
 """Flux passes other built-in kinds through their Go types, which drops unknown fields."""

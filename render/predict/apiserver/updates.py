@@ -18,9 +18,9 @@ from render.kube.objects import (
 )
 from render.kube.quantities import parse_quantity
 from render.kube.volumes import is_default_class
-from render.predict.model.apiserver.definitions import Definition
-from render.predict.model.apiserver.normal import normal, secret_data
-from render.predict.model.state import Refusal
+from render.predict.apiserver.definitions import Definition
+from render.predict.apiserver.normal import normal, secret_data
+from render.predict.apiserver.refusal import Refusal
 
 Classes = Mapping[str, Body]
 """The StorageClasses that the tree declares, by name."""

@@ -6,12 +6,13 @@ from functools import cached_property
 from render.graph import reachable
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
+from render.predict.apiserver.refusal import Refusal
+from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.build.outcome import Built
 from render.predict.load.tree import NOBODY, Key
-from render.predict.model.apiserver.cascade import Cascades
-from render.predict.model.apiserver.server import CONFIGURING_KINDS, ApiServer
+from render.predict.model.cascade import Cascades
 from render.predict.model.index import Index
-from render.predict.model.state import Copy, Refusal
+from render.predict.model.state import Copy
 
 
 class DryRuns:

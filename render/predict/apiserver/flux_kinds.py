@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from render.kube.fields import values_at
 from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
 from render.kube.objects import Body, GroupKind, dig, group_kind, is_visible
-from render.predict.model.apiserver.validation import CORRECT_IT, choice_faults
-from render.predict.model.state import Refusal
+from render.predict.apiserver.refusal import Refusal
+from render.predict.apiserver.validation import CORRECT_IT, choice_faults
 
 _DURATION = re.compile(r"([0-9]+(\.[0-9]+)?(ms|s|m|h))+")
 _DURATIONS = (

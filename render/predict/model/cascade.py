@@ -17,8 +17,8 @@ from render.kube.objects import (
     named_owners,
 )
 from render.kube.stateful_sets import deletes_claims, owns_claim
+from render.predict.apiserver.normal import normal
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.normal import normal
 from render.predict.model.state import Copy
 
 SCOPES = (NAMESPACE, CRD)

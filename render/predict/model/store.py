@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from render.kube.objects import is_same
+from render.predict.apiserver.refusal import Refusal
 from render.predict.load.tree import Key
-from render.predict.model.apiserver.cascade import SCOPES, may_be_collected, takes_along
+from render.predict.model.cascade import SCOPES, may_be_collected, takes_along
 from render.predict.model.simulation import Simulation
-from render.predict.model.state import Cause, Copy, Live, Loss, Refusal, State, Status
+from render.predict.model.state import Cause, Copy, Live, Loss, State, Status
 
 
 def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Refusal | None:
@@ -16,7 +17,7 @@ def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Re
             is_gone = container in state.lost and container not in state.live
             if is_gone and container.id.group_kind in SCOPES:
                 fix = f"keep {container} in Git, or remove what needs it too"
-                return Refusal(f"{container} is deleted", fix, invalid=False, missing=container)
+                return Refusal(f"{container} is deleted", fix, invalid=False, missing=container.id)
     return simulation.plan.refusal(key, live, desired)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from render.kube import kinds
 from render.kube.objects import Body, GroupKind, defined_kind, group_kind, object_id
-from render.predict.model.apiserver.decoding import built_in_faults, custom_faults
-from render.predict.model.apiserver.definitions import Definition
-from render.predict.model.apiserver.flux_kinds import flux_faults
-from render.predict.model.apiserver.updates import refused_updates
-from render.predict.model.apiserver.validation import invalid_values
-from render.predict.model.state import Refusal
+from render.predict.apiserver.decoding import built_in_faults, custom_faults
+from render.predict.apiserver.definitions import Definition
+from render.predict.apiserver.flux_kinds import flux_faults
+from render.predict.apiserver.refusal import Refusal
+from render.predict.apiserver.updates import refused_updates
+from render.predict.apiserver.validation import invalid_values
 
 CONFIGURING_KINDS = (kinds.CRD, kinds.STORAGE_CLASS)
 """The kinds that decide what an API server accepts."""

@@ -7,7 +7,7 @@ from render.kube import kinds
 from render.kube.data import data_kind, resized
 from render.kube.fields import FieldPath, changed_fields, dotted, value_at
 from render.kube.objects import Body, GroupKind, group_kind, is_unseen
-from render.predict.model.apiserver.normal import normal
+from render.predict.apiserver.normal import normal
 
 _CHECKED = ".*"
 """Any value, since `validation.py` and `updates.py` hold all that the API server checks."""

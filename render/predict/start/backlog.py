@@ -12,6 +12,7 @@ from itertools import takewhile
 from typing import TypeVar
 
 from render.flux.applier import Removal
+from render.flux.dependencies import is_declared_foreign
 from render.flux.helm_release import Remediation
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared, without_marks
@@ -21,7 +22,6 @@ from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.build.helm.builder import BuiltRelease
 from render.predict.build.outcome import Failed, Manifest, Manifests, known_objects, with_objects
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
-from render.predict.model.plan import is_declared_foreign
 from render.predict.start.history import History
 
 _Attempt = TypeVar("_Attempt")
@@ -90,7 +90,7 @@ class _Base:
         for named in applier.dependencies if new else ():
             # One that stays missing may come from another repository.
             is_settled = named in self._head or (new and named not in new.dependencies)
-            is_foreign = is_declared_foreign(named, applier.manifest.body)
+            is_foreign = is_declared_foreign(named.id, applier.manifest.body)
             if named not in side and is_settled and not is_foreign:
                 return f"it depends on {named}, which does not exist"
         for name, found, _ in self._edits(applier):

@@ -11,6 +11,7 @@ from render.diagnostics import Code, Position, refusal
 from render.predict.report import as_github, as_json, as_markdown, as_text
 from render.predict.report.content import Report
 from render.predict.report.spelling import one_line
+from render.predict.report.terminal import Terminal
 
 _NARROWEST, _WIDEST = 40, 120
 
@@ -50,7 +51,7 @@ def deliver(report: Report, format: Format, copies: Sequence[tuple[Format, str]]
 def _for_terminal(report: Report) -> str:
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     width = min(max(get_terminal_size().columns, _NARROWEST), _WIDEST)
-    return as_text.write(report, as_text.Terminal(colour, width))
+    return as_text.write(report, Terminal(colour, width))
 
 
 def _save(text: str, file: str) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
-from render.diagnostics import InputError
+from render.diagnostics import InputError, Position
 from render.kube.objects import ObjectId
 from render.predict.verdict import Finding, Verdict
 from render.yaml.reader import read_values
@@ -89,6 +89,8 @@ class SecretValues:
                 via=change.via and self.mask_id(change.via),
                 release=change.release and self.mask_id(change.release),
                 chart=self.mask_name(change.chart),
+                at=self._mask_place(change.at),
+                chain=tuple(map(self.mask_id, change.chain)),
             )
             for change in verdict.changes
         )
@@ -101,8 +103,11 @@ class SecretValues:
             message=self.mask_message(finding.message),
             fix=self.mask_message(finding.fix),
             chain=tuple(map(self.mask_id, finding.chain)),
-            at=finding.at and finding.at._replace(file=self.mask_name(finding.at.file)),
+            at=self._mask_place(finding.at),
         )
+
+    def _mask_place(self, at: Position | None) -> Position | None:
+        return at and at._replace(file=self.mask_name(at.file))
 
 
 def is_ordinary(value: str) -> bool:

@@ -1,11 +1,12 @@
 """The report as GitHub Actions' workflow commands, which annotate a pull request's files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from render.predict import acceptance
 from render.predict.report.content import Report, why_it_passes
+from render.predict.report.explanations import Explainer, Explanation
 from render.predict.report.spelling import inert_in_log, one_line
-from render.predict.verdict import Finding, Severity
+from render.predict.verdict import Severity
 from render.text import printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
@@ -15,32 +16,40 @@ def write(report: Report) -> str:
     lines = [f"{report.outcome}: {report.headline}"]
     if report.coverage:
         lines.append(inert_in_log(one_line(report.coverage)))
-    lines += (_annotation(finding, not report.is_audit) for finding in report.findings)
+    explanations = Explainer(report.verdict.changes).by_cause_and_place(report.findings)
+    lines += (_annotation(explanation, report) for explanation in explanations)
     lines += (workflow_command("warning", {"title": "render"}, remark) for remark in report.remarks)
     return "".join(f"{line}\n" for line in lines)
 
 
-def _annotation(finding: Finding, can_be_accepted: bool) -> str:
+def _annotation(explanation: Explanation, report: Report) -> str:
     properties: dict[str, object] = {}
-    if finding.at:
-        properties["file"] = finding.at.file
-        if finding.at.line:
-            properties["line"] = finding.at.line
-    properties["title"] = f"{finding.code} on {finding.cluster}"
+    if explanation.place:
+        properties["file"] = explanation.place.file
+        if explanation.place.line:
+            properties["line"] = explanation.place.line
+    properties["title"] = f"{explanation.first.code} on {', '.join(explanation.clusters)}"
+    message = "\n".join(_message(explanation, report))
+    return workflow_command(_COMMANDS[explanation.first.severity], properties, message)
 
-    body = [f"{finding.id} {finding.message}"]
+
+def _message(explanation: Explanation, report: Report) -> Iterator[str]:
+    """Tell all that a reader needs, advice too, since an annotation is read by itself."""
+    finding = explanation.first
+    yield f"{finding.id} {finding.message}"
     if len(finding.chain) > 1:
-        body.append("Via: " + " -> ".join(map(str, finding.chain)))
+        yield "Via: " + " -> ".join(map(str, finding.chain))
+    if explanation.others:
+        yield "Also: " + ", ".join(str(other.id) for other in explanation.others)
+    if total := report.total_loss(explanation):
+        yield f"Lost: {total}"
     if finding.intended:
-        body.append(f"Does not block: {why_it_passes(finding)}")
+        yield f"Does not block: {why_it_passes(finding)}"
     elif finding.fix:
-        body.append(f"Fix: {finding.fix}")
-    if can_be_accepted and finding.severity is Severity.ERROR:
-        body += [
-            f"If this is intended, add to {acceptance.ACCEPT_FILE}:",
-            acceptance.line_for(finding),
-        ]
-    return workflow_command(_COMMANDS[finding.severity], properties, "\n".join(body))
+        yield f"Fix: {finding.fix} {finding.advice}".rstrip()
+    if finding.severity is Severity.ERROR and not report.is_audit:
+        yield f"If this is intended, add to {acceptance.ACCEPT_FILE}:"
+        yield from dict.fromkeys(map(acceptance.line_for, explanation.findings))
 
 
 def workflow_command(name: str, properties: Mapping[str, object], message: str) -> str:

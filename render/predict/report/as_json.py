@@ -5,6 +5,7 @@ from typing import Any
 
 from render.predict.report.content import Report
 from render.predict.report.holding import Holding
+from render.predict.report.versions import VersionChange
 from render.predict.verdict import Change, Coverage, Finding, Promotion, ReadCount
 
 
@@ -15,6 +16,7 @@ def write(report: Report) -> str:
         "coverage": [_coverage(one) for one in report.verdict.coverage],
         "changes": [_change(change) for change in report.verdict.changes],
         "findings": [_finding(finding) for finding in report.findings],
+        "images": [_version(version) for version in report.versions],
         "promotions": [_promotion(promotion) for promotion in report.verdict.promotions],
     }
     if report.holdings is not None:
@@ -66,6 +68,18 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "line": (finding.at and finding.at.line) or None,
         "spec": finding.spec and str(finding.spec),
         "intended": finding.intended,
+    }
+
+
+def _version(version: VersionChange) -> dict[str, Any]:
+    return {
+        "cluster": version.cluster,
+        "environment": version.environment,
+        "kind": version.kind,
+        "name": version.name,
+        "old": version.old,
+        "new": version.new,
+        "objects": [str(id) for id in version.objects],
     }
 
 

@@ -5,17 +5,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from render.kube.objects import ObjectId
 from render.predict.acceptance import line_for
-from render.predict.findings.wording import ALREADY_SO
+from render.predict.findings.wording import ALREADY_SO, size_of
 from render.predict.report.coverage import coverage_line
 from render.predict.report.edits import Edit, edits_of
+from render.predict.report.explanations import LOSS_CODES, Explainer, Explanation
 from render.predict.report.holding import Holding
+from render.predict.report.masking import Masker
+from render.predict.report.sizes import total_size
+from render.predict.report.versions import VersionChange, version_changes
 from render.predict.secret_values import SecretValues
 from render.predict.sources.fetching.fetcher import ResolvedVersion
-from render.predict.verdict import Action, Finding, FindingCode, Severity, Verdict
+from render.predict.verdict import Action, Change, Finding, FindingCode, Severity, Verdict
 from render.text import plural
 
-_LOSSES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
 _GONE = (Action.DELETED, Action.RECREATED)
 
 
@@ -58,10 +62,34 @@ class Report:
             self.verdict.findings,
             key=lambda f: (
                 rank(f.severity),
-                f.code not in _LOSSES,
+                f.code not in LOSS_CODES,
                 f.intended in (None, ALREADY_SO),
             ),
         )
+
+    @cached_property
+    def explanations(self) -> list[Explanation]:
+        return Explainer(self.verdict.changes).by_cause(self.findings)
+
+    @cached_property
+    def versions(self) -> list[VersionChange]:
+        return version_changes(self.verdict.changes, Masker(self.secrets))
+
+    def lost_sizes(self, explanation: Explanation) -> dict[ObjectId, str | None]:
+        """Give the size of each object that takes data with it, where it says one."""
+        return {loss.id: self._size(loss) for loss in explanation.losses}
+
+    def total_loss(self, explanation: Explanation) -> str:
+        """Sum up the data that goes, unless the first finding tells all of it already."""
+        losses = explanation.losses
+        if len(losses) < 2:
+            return ""
+        size = total_size(map(self._size, losses))
+        return f"{size or 'the data'} in {plural(len(losses), 'object')}"
+
+    def _size(self, change: Change) -> str | None:
+        size = size_of(change.before or {})
+        return size and self.secrets.mask_value(size)
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -118,14 +146,14 @@ class Report:
 
     @property
     def headline(self) -> str:
-        """What follows the outcome. It holds no user's text."""
+        """Say what follows the outcome, and count the causes. It holds no user's text."""
         gist = self._diff_gist() if self.holdings is None else self._audit_gist(self.holdings)
-        found = Counter(finding.severity for finding in self.findings)
+        found = Counter(explanation.first.severity for explanation in self.explanations)
         tally = ", ".join(plural(found[level], level) for level in Severity if found[level])
         return f"{gist} ({tally})" if tally else gist
 
     def _diff_gist(self) -> str:
-        losses = [f for f in self.findings if f.code in _LOSSES]
+        losses = [f for f in self.findings if f.code in LOSS_CODES]
         if blocking := [f for f in losses if f.severity is Severity.ERROR]:
             return f"this change {self._destroys(blocking)} data"
         if self.verdict.blocked:
@@ -164,3 +192,17 @@ def why_it_passes(finding: Finding) -> str:
         return "it was like this before the change"
     intended = finding.intended or ""
     return intended if intended.startswith("accepted") else f"it is {intended}"
+
+
+def advice_of(explanations: Iterable[Explanation]) -> list[tuple[str, str]]:
+    """List each piece of advice once, after the codes that it is for."""
+    codes: dict[str, dict[str, None]] = {}
+    for finding in (explanation.first for explanation in explanations):
+        if finding.advice and not finding.intended:
+            codes.setdefault(finding.advice, {})[finding.code] = None
+    return [(", ".join(names), advice) for advice, names in codes.items()]
+
+
+def is_aside(finding: Finding) -> bool:
+    """Tell a note that a reviewer may skip from an intended loss, which they must see."""
+    return finding.severity is Severity.NOTE and finding.intended in (None, ALREADY_SO)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from render.predict.report.spelling import some
 from render.predict.verdict import Coverage, FoundBy, ReadCount
 from render.text import plural
 
@@ -14,7 +15,6 @@ _FOUND_BY = {
     FoundBy.UNREFERENCED: "found because nothing else applies it",
     FoundBy.LIVE: "found on the cluster",
 }
-_MOST_NAMES = 3
 
 
 def coverage_line(clusters: Sequence[Coverage]) -> str:
@@ -31,15 +31,15 @@ def _sentences(clusters: Sequence[Coverage]) -> Iterator[str]:
     live = [one.cluster for one in clusters if one.live]
     yield f"Read {read} from Git."
     if live:
-        yield f"Judged from the live cluster: {_some(live)} (Secrets are not read)."
+        yield f"Judged from the live cluster: {some(live)} (Secrets are not read)."
         if others := [one.cluster for one in clusters if not one.live]:
-            yield f"Judged from Git: {_some(others)}."
+            yield f"Judged from Git: {some(others)}."
 
     paths: dict[FoundBy, dict[str, None]] = {}
     for entry in (entry for one in clusters for entry in one.entries):
         paths.setdefault(entry.found_by, {})[entry.path or "."] = None
     if paths:
-        ways = (f"{_some(list(found))} ({_FOUND_BY.get(by, by)})" for by, found in paths.items())
+        ways = (f"{some(list(found))} ({_FOUND_BY.get(by, by)})" for by, found in paths.items())
         noun = "Entry" if sum(map(len, paths.values())) == 1 else "Entries"
         yield f"{noun}: {'; '.join(ways)}."
     if notes := sum(one.standing_notes for one in clusters):
@@ -56,8 +56,3 @@ def _total(counts: Sequence[ReadCount]) -> ReadCount:
 def _share(count: ReadCount, noun: str) -> str:
     whole = plural(count.read + count.not_read, noun)
     return f"{count.read:,} of {whole}" if count.not_read else whole
-
-
-def _some(names: Sequence[str]) -> str:
-    rest = len(names[_MOST_NAMES:])
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest:,} more" if rest else "")

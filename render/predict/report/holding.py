@@ -21,9 +21,13 @@ class Holding:
     """A time, or `never`."""
 
     @property
-    def state(self) -> str:
+    def protection(self) -> str:
         safe = "protected" if self.owner else "unmanaged"
-        state = ", ".join(self.risks) or self.disposable or safe
+        return ", ".join(self.risks) or self.disposable or safe
+
+    @property
+    def state(self) -> str:
+        state = self.protection
         return f"{state}; last backup: {self.last_backup}" if self.last_backup else state
 
     def masked(self, secrets: SecretValues) -> "Holding":

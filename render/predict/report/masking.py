@@ -46,6 +46,9 @@ class Masker:
         """A copy that is safe to print."""
         return self._known_values(self._mapping(body, 0, is_object=True), ())
 
+    def name(self, text: str) -> str:
+        return self._secrets.mask_name(text)
+
     def _known_values(self, value: Any, path: tuple[str, ...]) -> Any:
         """Mask by value, in what masking by place has left."""
         if isinstance(value, dict):

@@ -1,6 +1,7 @@
 """Users' text, spelt so that it stays text on a terminal, in a workflow's log and in Markdown."""
 
 import re
+from collections.abc import Sequence
 
 from render.text import printable
 
@@ -10,6 +11,12 @@ _WORD = r"""(?P<open>[("']*)(?:`(?P<quoted>[^`]+)`|(?P<word>\S+?))(?P<close>[)"'
 
 def one_line(text: str) -> str:
     return text if text.isprintable() else printable(text).replace("\n", "\\n")
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """Name the first few, and count the rest."""
+    rest = len(names[most:])
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest else "")
 
 
 def inert_in_log(line: str) -> str:

@@ -2,6 +2,7 @@
 
 import yaml
 
+from render.diagnostics import Position
 from render.kube.objects import ObjectId, object_id
 from render.predict.report.content import Report
 from render.predict.report.masking import Masker
@@ -10,6 +11,8 @@ from render.predict.secret_values import SecretValues
 from render.predict.verdict import Action, Change, Finding, FindingCode, Severity, Verdict
 
 CLAIM = ObjectId("", "PersistentVolumeClaim", "data", "pg")
+ROOT = ObjectId("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", "flux-system")
+APPS = ROOT._replace(name="apps")
 KEEP = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
 
 
@@ -28,6 +31,19 @@ def report(*items, **fields):
     changes = tuple(item for item in items if isinstance(item, Change))
     findings = tuple(item for item in items if isinstance(item, Finding))
     return Report(Verdict(changes, findings), **{"sides": ("before", "after")} | fields)
+
+
+def cascade(*claims):
+    """The changes and findings when `apps` leaves Git, and takes a Namespace with these claims."""
+    space = object_id(namespace())
+    place = Position("clusters/main/apps.yaml", 1)
+    items = [change(kustomization("apps", "./apps"), None, chain=(ROOT, APPS), at=place)]
+    items += [change(namespace(), None), finding(space, chain=(ROOT, APPS, space))]
+    for name in claims:
+        chain = (ROOT, APPS, space, CLAIM._replace(name=name))
+        items.append(change(claim(name), None, chain=chain, holds_data=True))
+        items.append(finding(chain[-1], chain=chain, message=f"goes with {space}"))
+    return items
 
 
 def lines_of_diff(before, after, **secrets):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from render.predict.report import as_markdown, as_text
 from render.predict.report.object_diff import object_diffs
 from render.predict.verdict import Action
 from tests.predict.report.builders import change, claim, config, lines_of_diff, manifest, report
@@ -102,3 +103,11 @@ def test_a_new_hash_is_an_edit(old, new, annotations):
 def test_other_pairs_stay_a_deletion_and_a_creation(old, new, cluster):
     made = report(change(old, None), change(None, new, cluster))
     assert [edit.verb for edit in made.edits] == ["deleted", "created"]
+
+
+@pytest.mark.parametrize("format", [as_text, as_markdown])
+def test_the_same_edit_in_many_objects_shows_once_and_names_each(format):
+    edits = [change(config(name, a="1", b=name), config(name, a="2", b=name)) for name in "xyz"]
+    written = format.write(report(*edits, change(config("w", a="1"), config("w", a="3"))))
+    assert (written.count('+   a: "2"'), written.count('+   a: "3"')) == (1, 1)
+    assert all(f"ConfigMap/data/{name}" in written for name in "wxyz")

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from render.diagnostics import Position
 from render.predict.report import as_github, as_text
-from render.predict.report.as_text import Terminal
+from render.predict.report.terminal import Terminal
 from render.predict.verdict import FindingCode, Severity
 from tests.predict.report.builders import CLAIM, change, claim, config, finding, report
 from tests.predict.report.test_markdown import everywhere, hostile

@@ -1,0 +1,160 @@
+"""Group findings by their cause, so that a report explains each cause once.
+
+Findings share a cause if they follow from one removal, or if they say the same of several objects.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from render.diagnostics import Position
+from render.graph import reachable
+from render.kube.kinds import CRD, NAMESPACE
+from render.kube.objects import ObjectId
+from render.predict.verdict import Action, Change, Finding, FindingCode
+
+LOSS_CODES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
+
+_REMOVALS = (Action.DELETED, Action.RECREATED, Action.ORPHANED)
+_CODE_RANK = {code: rank for rank, code in enumerate((*LOSS_CODES, *FindingCode))}
+_NAME_OR_SIZE = re.compile(r"(?P<size>\d[\d.]*[kKMGTPE]i?\b)|\w(?:[\w./:-]*\w)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    findings: tuple[Finding, ...]
+    """The first one is told in full, and stands for the rest."""
+    place: Position | None
+    """Where to look for the edit behind the first one."""
+    losses: tuple[Change, ...]
+    """The deletions among and below the findings' objects that take data with them."""
+
+    @property
+    def first(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def clusters(self) -> list[str]:
+        return list(dict.fromkeys(finding.cluster for finding in self.findings))
+
+    @property
+    def others(self) -> list[Finding]:
+        """List one finding for each object besides the first."""
+        by_id: dict[ObjectId, Finding] = {}
+        for finding in self.findings:
+            by_id.setdefault(finding.id, finding)
+        return list(by_id.values())[1:]
+
+
+def place_of(finding: Finding) -> Position | None:
+    """Prefer the spec, since no one edits a rendered file."""
+    return finding.spec or finding.at
+
+
+class Explainer:
+    def __init__(self, changes: Iterable[Change]) -> None:
+        self._removed = {
+            (change.cluster, change.id): change for change in changes if change.action in _REMOVALS
+        }
+        self._losses_below: defaultdict[tuple[str, ObjectId], list[Change]] = defaultdict(list)
+        for change in self._removed.values():
+            if change.holds_data:
+                for link in {*change.chain, change.id}:
+                    self._losses_below[change.cluster, link].append(change)
+
+    def by_cause(self, findings: Sequence[Finding]) -> list[Explanation]:
+        """Give one explanation for each cause, in the order of the findings."""
+        return self._explain(findings, _wording)
+
+    def by_cause_and_place(self, findings: Sequence[Finding]) -> list[Explanation]:
+        """Keep equal causes in different places apart, for reports that point at a line."""
+        return self._explain(findings, lambda first: (_wording(first), self._place(first)))
+
+    def _explain(
+        self, findings: Sequence[Finding], likeness: Callable[[Finding], Hashable]
+    ) -> list[Explanation]:
+        alike: dict[Hashable, list[Finding]] = {}
+        for group in self._by_removal(findings):
+            alike.setdefault(likeness(group[0]), []).extend(group)
+        return [
+            Explanation(tuple(group), self._place(group[0]), self._losses(group))
+            for group in alike.values()
+        ]
+
+    def _by_removal(self, findings: Sequence[Finding]) -> Iterator[list[Finding]]:
+        """Join the findings that are linked, directly or through others, by a removal."""
+        removals = [
+            [(finding.severity, finding.intended, key) for key in self._removals_behind(finding)]
+            for finding in findings
+        ]
+        unvisited = defaultdict(list)
+        for number, keys in enumerate(removals):
+            for key in keys:
+                unvisited[key].append(number)
+
+        def linked(number: int) -> list[int]:
+            return [other for key in removals[number] for other in unvisited.pop(key, ())]
+
+        done: set[int] = set()
+        for number in range(len(findings)):
+            if number not in done:
+                group = sorted(reachable([number], linked))
+                done.update(group)
+                yield sorted((findings[member] for member in group), key=_nearest_the_edit)
+
+    def _removals_behind(self, finding: Finding) -> Iterator[ObjectId | Position]:
+        """Name the removals that a finding follows from, alike on every cluster."""
+        outermost = self._outermost_removal(finding)
+        if outermost is None or finding.code is FindingCode.NOT_ANALYSED:
+            return
+        yield outermost.id
+        if finding.spec:
+            yield finding.spec
+        namespace = ObjectId(*NAMESPACE, "", finding.id.namespace)
+        if (finding.cluster, namespace) in self._removed:
+            yield namespace
+        if finding.id.group_kind == NAMESPACE:
+            yield finding.id
+
+    def _outermost_removal(self, finding: Finding) -> Change | None:
+        for link in (*finding.chain, finding.id):
+            if change := self._removed.get((finding.cluster, link)):
+                return change
+        return None
+
+    def _place(self, finding: Finding) -> Position | None:
+        removal = self._outermost_removal(finding)
+        if removal and removal.at and not finding.spec:
+            return removal.at
+        return place_of(finding)
+
+    def _losses(self, findings: Iterable[Finding]) -> tuple[Change, ...]:
+        losses = {
+            (loss.cluster, loss.id): loss
+            for finding in findings
+            if finding.code in LOSS_CODES
+            for loss in self._losses_below.get((finding.cluster, finding.id), ())
+        }
+        return tuple(losses.values())
+
+
+def _nearest_the_edit(finding: Finding) -> tuple[int, int, bool]:
+    holds_others = finding.id.group_kind in (NAMESPACE, CRD)
+    return _CODE_RANK[finding.code], len(finding.chain), not holds_others
+
+
+def _wording(finding: Finding) -> Hashable:
+    """Give what a finding says, less what only tells its own object from another."""
+    links = (*finding.chain, finding.id)
+    own_names = {finding.cluster, finding.id.namespace, *(link.name for link in links)}
+    own_ids = set(map(str, links))
+
+    def general(word: re.Match[str]) -> str:
+        kind, _, rest = word[0].partition("/")
+        if word[0] in own_ids or (rest and rest.partition("/")[0] == finding.id.namespace):
+            return kind
+        return "" if word["size"] or word[0] in own_names else word[0]
+
+    said = _NAME_OR_SIZE.sub(general, f"{finding.message}\n{finding.fix}")
+    return finding.code, finding.severity, finding.intended, said

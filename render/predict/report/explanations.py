@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from render.diagnostics import Position
 from render.graph import reachable
@@ -17,7 +18,17 @@ from render.predict.verdict import Action, Change, Finding, FindingCode
 LOSS_CODES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
 
 _REMOVALS = (Action.DELETED, Action.RECREATED, Action.ORPHANED)
-_CODE_RANK = {code: rank for rank, code in enumerate((*LOSS_CODES, *FindingCode))}
+_CONSEQUENCES = (
+    *LOSS_CODES,
+    FindingCode.CLAIM_REPLACED,
+    FindingCode.DATA_ABANDONED,
+    FindingCode.BACKUP_REDUCED,
+    FindingCode.SECRET_REGENERATED,
+    FindingCode.ADDRESS_LOST,
+    FindingCode.STILL_IN_USE,
+    FindingCode.ORPHANED,
+)
+"""What undoing a removal mends, the gravest first. Other faults need a fix of their own."""
 _NAME_OR_SIZE = re.compile(r"(?P<size>\d[\d.]*[kKMGTPE]i?\b)|\w(?:[\w./:-]*\w)?")
 
 
@@ -106,7 +117,7 @@ class Explainer:
     def _removals_behind(self, finding: Finding) -> Iterator[ObjectId | Position]:
         """Name the removals that a finding follows from, alike on every cluster."""
         outermost = self._outermost_removal(finding)
-        if outermost is None or finding.code is FindingCode.NOT_ANALYSED:
+        if outermost is None or finding.code not in _CONSEQUENCES:
             return
         yield outermost.id
         if finding.spec:
@@ -125,7 +136,8 @@ class Explainer:
 
     def _place(self, finding: Finding) -> Position | None:
         removal = self._outermost_removal(finding)
-        if removal and removal.at and not finding.spec:
+        above = takewhile(lambda link: link != finding.id, finding.chain)
+        if removal and removal.at and removal.id in above and not finding.spec:
             return removal.at
         return place_of(finding)
 
@@ -141,7 +153,8 @@ class Explainer:
 
 def _nearest_the_edit(finding: Finding) -> tuple[int, int, bool]:
     holds_others = finding.id.group_kind in (NAMESPACE, CRD)
-    return _CODE_RANK[finding.code], len(finding.chain), not holds_others
+    rank = _CONSEQUENCES.index(finding.code) if finding.code in _CONSEQUENCES else 0
+    return rank, len(finding.chain), not holds_others
 
 
 def _wording(finding: Finding) -> Hashable:

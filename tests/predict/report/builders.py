@@ -8,7 +8,15 @@ from render.predict.report.content import Report
 from render.predict.report.masking import Masker
 from render.predict.report.object_diff import diff
 from render.predict.secret_values import SecretValues
-from render.predict.verdict import Action, Change, Finding, FindingCode, Severity, Verdict
+from render.predict.verdict import (
+    Action,
+    Change,
+    Finding,
+    FindingCode,
+    Promotion,
+    Severity,
+    Verdict,
+)
 
 CLAIM = ObjectId("", "PersistentVolumeClaim", "data", "pg")
 ROOT = ObjectId("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", "flux-system")
@@ -30,7 +38,9 @@ def change(before, after, cluster="main", **fields):
 def report(*items, **fields):
     changes = tuple(item for item in items if isinstance(item, Change))
     findings = tuple(item for item in items if isinstance(item, Finding))
-    return Report(Verdict(changes, findings), **{"sides": ("before", "after")} | fields)
+    promotions = tuple(item for item in items if isinstance(item, Promotion))
+    verdict = Verdict(changes, findings, promotions=promotions)
+    return Report(verdict, **{"sides": ("before", "after")} | fields)
 
 
 def cascade(*claims):

@@ -81,6 +81,11 @@ def test_two_faults_on_one_line_of_a_spec_are_both_told():
     assert len(made.explanations) == 2
 
 
+def test_a_fault_with_a_fix_of_its_own_is_not_hidden_behind_a_loss():
+    shared = finding(code=FindingCode.TWO_OWNERS, fix="drop one copy")
+    assert "drop one copy" in as_text.write(report(finding(), shared, change(claim(), None)))
+
+
 def test_an_accepted_loss_is_not_told_with_one_that_blocks():
     accepted = finding(
         CLAIM._replace(name="old"), severity=Severity.NOTE, intended="retired", chain=(ROOT, APPS)

@@ -9,8 +9,17 @@ from render.diagnostics import Position
 from render.predict.report import as_markdown
 from render.predict.report.holding import Holding
 from render.predict.report.spelling import one_line
-from render.predict.verdict import FindingCode, Severity
-from tests.predict.report.builders import CLAIM, change, config, finding, report
+from render.predict.verdict import FindingCode, Promotion, Severity
+from tests.predict.report.builders import (
+    CLAIM,
+    ROOT,
+    cascade,
+    change,
+    config,
+    finding,
+    manifest,
+    report,
+)
 
 COMMENT = 65_536
 PIECES = [
@@ -53,7 +62,10 @@ class Page(HTMLParser):
 
 def everywhere(text, is_audit):
     id = CLAIM._replace(name=text)
-    said = {"cluster": text, "message": f"a {text}", "fix": f"a {text}", "chain": (id, id)}
+    pod = manifest(
+        "Pod", "app", spec={"containers": [{"image": {"repository": text, "tag": text}}]}
+    )
+    said = {"cluster": text, "message": f"a {text}", "fix": f"a {text}", "chain": (ROOT, id, id)}
     return report(
         finding(id, at=Position(text, 3), **said),
         finding(id, severity=Severity.NOTE, intended=f"a {text}", **said),
@@ -61,6 +73,8 @@ def everywhere(text, is_audit):
         change(config(text, k="a"), config(text, **{f"k{text}": text}), text, via=id),
         change(None, config(f"{text}-7g2hk5t9bm", k=text), text),
         change(config(f"{text}-m4d6cf8b2t", k="b"), None, text),
+        change(None, pod, text),
+        Promotion(text, text, text, text, f"a {text}"),
         sides=(text, text),
         remarks=(f"a {text}",),
         holdings=(Holding(text, id, text, id, ()),) if is_audit else None,
@@ -78,9 +92,13 @@ def test_no_name_or_content_changes_the_structure(text, is_audit):
     assert all(line.isprintable() for line in written.split("\n"))
 
 
-def losses(count):
+def losses(count, *, is_one_cause=False):
     ids = [CLAIM._replace(name=f"volume-{n}") for n in range(count)]
-    return [finding(id, message="is deleted " * 20, fix=f"mark {id.name} " * 10) for id in ids]
+    fixes = ["mark it " if is_one_cause else f"take step {n} " for n in range(count)]
+    return [
+        finding(id, message="is deleted " * 20, fix=fix * 10)
+        for id, fix in zip(ids, fixes, strict=True)
+    ]
 
 
 def edit(name, lines):
@@ -110,6 +128,24 @@ def test_it_fits_a_comment_and_names_every_finding(found, edits):
     page = Page(written)
     assert {str(one.id) for one in findings} <= set(page.code)
     assert page.elements.count(("details", 1)) == page.elements.count(("details", -1))
+
+
+def test_one_large_cause_is_explained_before_its_lines_to_paste_are_given():
+    findings = losses(1200, is_one_cause=True)
+    written = as_markdown.write(report(*findings))
+    assert len(written.encode()) <= COMMENT - 200
+    assert written.count("**Fix:**") == 1
+    assert "lines left out" in written
+    assert {str(one.id) for one in findings} <= set(Page(written).code)
+
+
+def test_the_diagram_is_the_first_thing_to_go():
+    made = report(*cascade("a", "b"), edit("c", 50))
+    whole = as_markdown.write(made)
+    shorter = as_markdown.write(made, limit=len(whole.encode()) - 1)
+    assert "```mermaid" in whole
+    assert "```mermaid" not in shorter
+    assert "**Fix:**" in shorter
 
 
 def test_findings_outrank_the_limit():

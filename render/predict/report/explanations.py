@@ -17,6 +17,7 @@ from render.predict.verdict import Action, Change, Finding, FindingCode
 
 LOSS_CODES = (FindingCode.DATA_LOSS, FindingCode.RELEASE_UNINSTALLED)
 
+_CONTAINERS = (NAMESPACE, CRD)
 _REMOVALS = (Action.DELETED, Action.RECREATED, Action.ORPHANED)
 _CONSEQUENCES = (
     *LOSS_CODES,
@@ -70,7 +71,7 @@ class Explainer:
         }
         self._losses_below: defaultdict[tuple[str, ObjectId], list[Change]] = defaultdict(list)
         for change in self._removed.values():
-            if change.holds_data:
+            if change.holds_data and change.id.group_kind not in _CONTAINERS:
                 for link in {*change.chain, change.id}:
                     self._losses_below[change.cluster, link].append(change)
 
@@ -152,7 +153,7 @@ class Explainer:
 
 
 def _nearest_the_edit(finding: Finding) -> tuple[int, int, bool]:
-    holds_others = finding.id.group_kind in (NAMESPACE, CRD)
+    holds_others = finding.id.group_kind in _CONTAINERS
     rank = _CONSEQUENCES.index(finding.code) if finding.code in _CONSEQUENCES else 0
     return rank, len(finding.chain), not holds_others
 

@@ -55,6 +55,16 @@ class ApplierSpec(ABC):
         """The ConfigMaps and Secrets that its build takes values from."""
         return ()
 
+    @property
+    def record(self) -> ObjectId | None:
+        """Where its controller stores what it applied, if other appliers can name that too."""
+        return None
+
+    @property
+    def target_namespace(self) -> str | None:
+        """Where its objects go, if that can be told without its build."""
+        return None
+
     def skips(self, live: Body | None, desired: Body) -> bool:
         """Whether it leaves the object unwritten."""
         return False

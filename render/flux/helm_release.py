@@ -147,6 +147,14 @@ class HelmRelease(ApplierSpec):
     def reads(self) -> tuple[ObjectId, ...]:
         return tuple(dict.fromkeys(reference.object for reference in self.values_from))
 
+    @property
+    def record(self) -> ObjectId:
+        return self.target.storage
+
+    @property
+    def target_namespace(self) -> str:
+        return self.target.namespace
+
     def retargeting(self, old: Self, old_chart: str, chart: str) -> dict[str, tuple[str, str]]:
         """Mirrors ReleaseTargetChanged: the differences for which it uninstalls first."""
         names = ("release name", "target namespace", "storage namespace", "chart name")

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 from render.flux.applier import ApplierSpec, DependsOn, Removal
+from render.flux.controllers import CONTROLLERS
 from render.flux.markers import Marker, Marks
-from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET
+from render.kube.kinds import RESOURCE_SET
 from render.kube.objects import Body, annotations, dig, list_at, mapping_at, object_id
 
 OPERATOR = f"{RESOURCE_SET[0]}/"
@@ -77,6 +78,6 @@ def _awaited_appliers(spec: Body) -> tuple[DependsOn, ...]:
     found = []
     for entry in list_at(spec, "dependsOn"):
         named = object_id({**mapping_at(entry), "metadata": mapping_at(entry)})
-        if named.group_kind in (KUSTOMIZATION, HELM_RELEASE, RESOURCE_SET) and entry.get("ready"):
+        if named.group_kind in CONTROLLERS and entry.get("ready"):
             found.append(DependsOn(named, bool(entry.get("readyExpr"))))
     return tuple(found)

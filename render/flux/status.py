@@ -3,16 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from render.flux.controllers import CONTROLLERS
 from render.flux.helm_release import HelmRelease
-from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET
+from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body, ObjectId, dig, group_kind, labels, list_at, mapping_at
-
-OWNER_LABELS = {
-    KUSTOMIZATION: "kustomize.toolkit.fluxcd.io/",
-    RESOURCE_SET: "resourceset.fluxcd.controlplane.io/",
-    HELM_RELEASE: "helm.toolkit.fluxcd.io/",
-}
-"""Each is followed by `name` and `namespace`."""
 
 
 def inventory(applier: Body) -> dict[ObjectId, str] | None:
@@ -31,7 +25,8 @@ def inventory(applier: Body) -> dict[ObjectId, str] | None:
 def labelled_owners(body: Body) -> Iterator[ObjectId]:
     """List the appliers that its labels name, those that prune by them first."""
     found = labels(body)
-    for kind, prefix in OWNER_LABELS.items():
+    for kind, controller in CONTROLLERS.items():
+        prefix = controller.owner_labels
         if name := found.get(f"{prefix}name"):
             yield ObjectId(*kind, str(found.get(f"{prefix}namespace")), str(name))
 

@@ -28,7 +28,7 @@ from render.predict.build.outcome import (
 )
 from render.predict.errors import BuildError
 from render.predict.load.tree import Applier, Key, Transition
-from render.predict.model.controllers import BUILDERS
+from render.predict.model.reconcilers import BUILDERS
 from render.predict.options import Options
 from render.predict.secrecy import TELLING_LENGTH
 from render.predict.start.transitions import load_whole

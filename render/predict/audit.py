@@ -12,7 +12,7 @@ from render.predict.findings.protection import owners
 from render.predict.findings.stuck import stopped
 from render.predict.findings.wording import size_of
 from render.predict.load.secrets import with_secrets
-from render.predict.model.controllers import BUILDERS
+from render.predict.model.reconcilers import BUILDERS
 from render.predict.options import Options
 from render.predict.report.holding import Holding
 from render.predict.start.transitions import load_whole

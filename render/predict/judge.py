@@ -21,7 +21,7 @@ from render.predict.findings.protection import marks, owners
 from render.predict.findings.stuck import skipped, stopped
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
-from render.predict.model.controllers import BUILDERS
+from render.predict.model.reconcilers import BUILDERS
 from render.predict.model.result import ClusterResult
 from render.predict.options import Options
 from render.predict.start.transitions import load_transitions

@@ -75,7 +75,7 @@ def disagreements(seed):
     """Where playing each race by itself differs from playing the whole cluster in every order."""
     [transition] = transitions(*map(bootstrapped, random_change(seed)))
     plan = Plan(transition)
-    whole = Simulation(plan, plan.generations, plan.copies)
+    whole = Simulation(plan, plan.attempts, plan.copies)
     risks, (states, _) = Races(plan, settle(whole)).risks(), endings(whole, math.inf)
     for key in plan.base.owners:
         losses = [state.lost.get(key) for state in states]

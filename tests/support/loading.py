@@ -8,7 +8,7 @@ from render.files.snapshot import Snapshot
 from render.kube.kinds import KUSTOMIZATION
 from render.predict.build.outcome import Built
 from render.predict.judge import predict
-from render.predict.model.controllers import BUILDERS
+from render.predict.model.reconcilers import BUILDERS
 from render.predict.options import Options
 from render.predict.start.transitions import load_transitions, load_whole
 from render.predict.verdict import FoundBy, Verdict

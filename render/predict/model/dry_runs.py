@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from render.flux.controllers import controller_of
 from render.graph import reachable
-from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
 from render.predict.apiserver.refusal import Refusal
 from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
@@ -37,7 +37,7 @@ class DryRuns:
         if desired in self._base.owners.get(key, {}).values():
             is_edit = live is not None and live not in self._base.owners[key].values()
             live = live if is_edit else desired
-        is_strict = key not in self._from_charts
+        is_strict = key not in self._without_dry_run
         return server.refusal(live.body if live else None, desired.body, is_strict)
 
     def _server(self, remote: str) -> ApiServer:
@@ -75,9 +75,13 @@ class DryRuns:
         return set(reachable([applier], earlier)) - {applier}
 
     @cached_property
-    def _from_charts(self) -> set[Key]:
-        releases = (v for by, v in self._head.appliers.items() if by.id.group_kind == HELM_RELEASE)
-        return {key for version in releases for key in version.objects}
+    def _without_dry_run(self) -> set[Key]:
+        return {
+            key
+            for applier, version in self._head.appliers.items()
+            if not controller_of(applier.id).dry_runs
+            for key in version.objects
+        }
 
     @cached_property
     def _used(self) -> set[Key | None]:

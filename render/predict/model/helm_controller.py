@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from render.flux.applier import Removal
+from render.flux.controllers import is_release
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
 from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.objects import ObjectId, annotations
@@ -19,8 +20,8 @@ from render.predict.build.helm.hooks import Hook
 from render.predict.load.tree import Key
 from render.predict.model import store
 from render.predict.model.index import Copies, Version
-from render.predict.model.plan import Generation, Plan
-from render.predict.model.simulation import Controller, Simulation
+from render.predict.model.plan import Attempt, Plan
+from render.predict.model.simulation import Reconciler, Simulation
 from render.predict.model.state import Cause, Live, Loss, State, Status
 
 _UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
@@ -78,15 +79,15 @@ def revision_of(version: Version | None) -> Revision | None:
     return Revision(version) if version and isinstance(version.build, BuiltRelease) else None
 
 
-def reconcile(simulation: Simulation, state: State, applier: Key, now: Generation) -> None:
-    _Reconciler(simulation, state, applier, now).reconcile()
+def reconcile(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
+    _Release(simulation, state, applier, now).reconcile()
     state.due.discard(applier)  # without drift detection, its own deletions do not wake it
 
 
-def finalize(simulation: Simulation, state: State, applier: Key, now: Generation) -> None:
+def finalize(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
     """Mirrors reconcileDelete."""
     if not now.spec.suspend:
-        _Reconciler(simulation, state, applier, now).uninstall(Cause.UNINSTALLED)
+        _Release(simulation, state, applier, now).uninstall(Cause.UNINSTALLED)
 
 
 def reach(plan: Plan, applier: Key) -> Iterator[Key]:
@@ -101,10 +102,10 @@ def reach(plan: Plan, applier: Key) -> Iterator[Key]:
             yield from old.deleted_by_hooks()
 
 
-class _Reconciler:
+class _Release:
     """`state.memory` has a Stored by storage key, and by HelmRelease its `status.history`."""
 
-    def __init__(self, simulation: Simulation, state: State, applier: Key, now: Generation) -> None:
+    def __init__(self, simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
         assert isinstance(now.spec, HelmRelease)
         self.simulation, self.state, self.applier, self.now = simulation, state, applier, now
         self.spec, self.storage = now.spec, Key(now.spec.target.storage, now.target)
@@ -342,7 +343,7 @@ def _is_remade(refusal: Refusal, manifest: Copies, remote: str) -> bool:
 
 
 def _is_helms(live: Live) -> bool:
-    return live.owner is not None and live.owner.id.group_kind == HELM_RELEASE
+    return live.owner is not None and is_release(live.owner.id)
 
 
-HELM_CONTROLLER = Controller(HELM_RELEASE, HelmReleaseBuilder, reconcile, finalize, reach)
+RECONCILER = Reconciler(HELM_RELEASE, HelmReleaseBuilder, reconcile, finalize, reach)

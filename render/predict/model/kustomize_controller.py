@@ -13,12 +13,12 @@ from render.predict.build.kustomize.builder import KustomizationBuilder
 from render.predict.load.tree import Key
 from render.predict.model import store
 from render.predict.model.index import Copies
-from render.predict.model.plan import Generation
-from render.predict.model.simulation import Controller, Simulation
+from render.predict.model.plan import Attempt
+from render.predict.model.simulation import Reconciler, Simulation
 from render.predict.model.state import Cause, Copy, Live, Loss, State, Status
 
 
-def reconcile(simulation: Simulation, state: State, applier: Key, now: Generation) -> None:
+def reconcile(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
     """Mirrors reconcile: build, apply in stages, replace the inventory, prune."""
     state.status[applier] = Status.FAILED
     if now.objects is None:
@@ -38,7 +38,7 @@ def reconcile(simulation: Simulation, state: State, applier: Key, now: Generatio
         store.delete(simulation, state, Loss(Cause.PRUNED, (applier, key), live, now.stale))
 
 
-def finalize(simulation: Simulation, state: State, applier: Key, now: Generation) -> None:
+def finalize(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
     """Mirrors finalize, which reads the live spec and waits for no dependency."""
     own, inventory = state.lost[applier], _inventory(state, applier, now)
     sure = not _may_lose_account(simulation, applier, now)
@@ -47,7 +47,7 @@ def finalize(simulation: Simulation, state: State, applier: Key, now: Generation
         store.delete(simulation, state, loss)
 
 
-def _may_lose_account(simulation: Simulation, applier: Key, now: Generation) -> bool:
+def _may_lose_account(simulation: Simulation, applier: Key, now: Attempt) -> bool:
     """Mirrors CanImpersonate: if its ServiceAccount goes first, the finalizer prunes nothing."""
     name = str(now.spec.fields.get("serviceAccountName"))
     account = Key(ObjectId(*SERVICE_ACCOUNT, applier.id.namespace, name), applier.remote)
@@ -57,13 +57,13 @@ def _may_lose_account(simulation: Simulation, applier: Key, now: Generation) -> 
     )
 
 
-def _inventory(state: State, applier: Key, now: Generation) -> set[Key]:
+def _inventory(state: State, applier: Key, now: Attempt) -> set[Key]:
     """An inventory does not record the cluster, so it follows a change of `kubeConfig`."""
     return {Key(key.id, now.target) for key in state.inventory.get(applier, ())}
 
 
 def _apply_all(
-    simulation: Simulation, state: State, applier: Key, now: Generation, stage: Copies
+    simulation: Simulation, state: State, applier: Key, now: Attempt, stage: Copies
 ) -> bool:
     """Mirrors ApplyAll: a dry run of every object, in which force deletes, then the writes."""
     writes, forced, refused = [], [], []
@@ -103,4 +103,4 @@ def _deletable(
             yield key, live.copy
 
 
-KUSTOMIZE_CONTROLLER = Controller(KUSTOMIZATION, KustomizationBuilder, reconcile, finalize)
+RECONCILER = Reconciler(KUSTOMIZATION, KustomizationBuilder, reconcile, finalize)

@@ -12,13 +12,13 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from render.flux.applier import Removal
+from render.flux.controllers import controller_of
 from render.graph import depth_first
-from render.kube.kinds import HELM_RELEASE
 from render.predict.load.tree import Key
 from render.predict.model.cascade import SCOPES
-from render.predict.model.controllers import CONTROLLERS, step
 from render.predict.model.index import Copies
 from render.predict.model.plan import Plan
+from render.predict.model.reconcilers import RECONCILERS, step
 from render.predict.model.simulation import Simulation
 from render.predict.model.state import Cause, Loss, State, Status
 
@@ -43,15 +43,10 @@ def settle(simulation: Simulation) -> State:
     """
     plan, state = simulation.plan, next(simulation.starts())
     after = {
-        key: {d.on for each in generations if not each.stale for d in each.dependencies}
+        key: {d.on for each in attempts if not each.stale for d in each.dependencies}
         | plan.owners.get(key, set())
-        | {
-            owner
-            for each in generations
-            for read in each.reads
-            for owner in plan.owners.get(read, ())
-        }
-        for key, generations in plan.generations.items()
+        | {owner for each in attempts for read in each.reads for owner in plan.owners.get(read, ())}
+        for key, attempts in plan.attempts.items()
     }
     order = depth_first(after)[0]
     for _ in range(MAX_PASSES):
@@ -94,8 +89,8 @@ class Races:
         self.deletable: set[Key] = set()
         """Appliers, Namespaces and CRDs that some order deletes."""
         self._in_reach_of: dict[Key, set[Key]] = defaultdict(set)
-        for applier in plan.generations:
-            for key in CONTROLLERS[applier.id.group_kind].reach(plan, applier):
+        for applier in plan.attempts:
+            for key in RECONCILERS[applier.id.group_kind].reach(plan, applier):
                 if key in plan.copies:
                     self._in_reach_of[key].add(applier)
 
@@ -112,9 +107,7 @@ class Races:
                     played[appliers, scope] = self._play(_Race(self, appliers, scope))
                 found = played[appliers, scope]
                 risks.update((key, found[key]) for key in group if key in found)
-            newly = {
-                k for k in risks if k in plan.generations or k in plan.contents
-            } - self.deletable
+            newly = {k for k in risks if k in plan.attempts or k in plan.contents} - self.deletable
             if not newly:
                 return risks
             self.deletable |= newly
@@ -126,9 +119,9 @@ class Races:
     def _threatened(self) -> Iterator[Key]:
         """What an applier may drop from its inventory, or may be refused and force."""
         plan = self.plan
-        for applier, generations in plan.generations.items():
+        for applier, attempts in plan.attempts.items():
             earlier = [plan.base.appliers[applier].objects] if applier in plan.base.appliers else []
-            builds = [(s, s.objects) for s in generations if s.objects is not None]
+            builds = [(s, s.objects) for s in attempts if s.objects is not None]
             earlier += [objects for now, objects in builds if now.stale]
             for _, later in builds:
                 for objects in earlier:
@@ -142,12 +135,12 @@ class Races:
         return {
             applier: {
                 key
-                for now in generations
+                for now in attempts
                 for key, desired in (now.objects or {}).items()
                 for live in (None, *plan.copies[key])
                 if plan.refusal(key, live, desired)
             }
-            for applier, generations in plan.generations.items()
+            for applier, attempts in plan.attempts.items()
         }
 
     def _deletable_containers(self, key: Key) -> tuple[Key, ...]:
@@ -183,8 +176,8 @@ class Races:
 
     def _obstacles(self, applier: Key) -> Iterator[Key]:
         """The objects that decide whether, and under which spec, an applier runs."""
-        generations = self.plan.generations[applier]
-        yield from {read for now in generations for read in now.reads}
+        attempts = self.plan.attempts[applier]
+        yield from {read for now in attempts for read in now.reads}
         if (
             len(self.plan.copies[applier]) > 1
             or applier in self.deletable
@@ -192,8 +185,8 @@ class Races:
         ):
             yield applier
         yield from self._refusable[applier]
-        for now in generations if self.deletable else ():
-            yield from self._homeless(now.objects or {}, applier.id.group_kind != HELM_RELEASE)
+        for now in attempts if self.deletable else ():
+            yield from self._homeless(now.objects or {}, controller_of(applier.id).dry_runs)
 
     def _homeless(self, objects: Copies, is_staged: bool) -> Iterable[Key]:
         """One object for each set of containers whose deletion may get a build refused.
@@ -211,30 +204,30 @@ class Races:
     def _unreliable_dependencies(self, applier: Key) -> Iterator[Key]:
         """Those that may hold it back for good. Any other only delays it."""
         plan, status = self.plan, self.settled.status
-        for now in plan.generations[applier]:
+        for now in plan.attempts[applier]:
             is_passing = now.stale and applier not in status
             for on, _ in now.dependencies if now.objects is not None else ():
-                if on not in plan.generations or status.get(on) is Status.READY:
+                if on not in plan.attempts or status.get(on) is Status.READY:
                     continue
                 # When both are on their way out, a sound dependency can be ready until then.
                 if not (is_passing and on not in status and self._is_sound(on)):
                     yield on
 
     def _is_sound(self, applier: Key) -> bool:
-        generations = self.plan.generations[applier]
-        can_run = all(now.objects is not None and not now.spec.suspend for now in generations)
+        attempts = self.plan.attempts[applier]
+        can_run = all(now.objects is not None and not now.spec.suspend for now in attempts)
         return can_run and not self._refusable[applier]
 
     @cached_property
     def bits(self) -> dict[Key, int]:
-        return {key: 1 << index for index, key in enumerate(self.plan.generations)}
+        return {key: 1 << index for index, key in enumerate(self.plan.attempts)}
 
     @cached_property
     def preceded_by(self) -> dict[Key, int]:
         """As bits, who has applied the revision before each applier, under any spec."""
         waits = {
-            key: [[d.on for d in now.dependencies if d.same_revision] for now in generations]
-            for key, generations in self.plan.generations.items()
+            key: [[d.on for d in now.dependencies if d.same_revision] for now in attempts]
+            for key, attempts in self.plan.attempts.items()
         }
         found: dict[Key, int] = {}
         for key in depth_first({key: set().union(*lists) for key, lists in waits.items()})[0]:
@@ -265,7 +258,7 @@ class Races:
         for container in self._deletable_containers(key):
             yield Loss(Cause.CONTAINED, (container, key), copies[0], sure=False)
         for owner in sorted(plan.owners[key]):
-            for now in plan.generations[owner]:
+            for now in plan.attempts[owner]:
                 spec, desired = now.spec, (now.objects or {}).get(key)
                 drops = now.objects is not None and desired is None
                 for live in copies:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from render.diagnostics import Position
 from render.flux.applier import ApplierSpec
+from render.flux.controllers import is_release
 from render.flux.dependencies import is_declared_foreign
 from render.flux.kustomization import Kustomization
 from render.flux.markers import KUSTOMIZE_MARKS, Marks
 from render.flux.sources import FLUX_SYSTEM
 from render.graph import edges_of
-from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION, NAMESPACED, SECRET
+from render.kube.kinds import KUSTOMIZATION, NAMESPACED, SECRET
 from render.kube.objects import Body, ObjectId, is_same, is_sops_encrypted
 from render.predict.apiserver.refusal import Refusal
 from render.predict.build.builder import Answer
@@ -41,7 +42,7 @@ class Dependency(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Generation:
+class Attempt:
     """One spec of an applier, with what it builds from the head's files."""
 
     copy: Copy
@@ -74,7 +75,7 @@ class Plan:
         self._cascades = Cascades(self.copies)
         self._dry_runs = DryRuns(self.base, self.head, self._cascades)
         self._observed = observed = transition.observed
-        self._merged: dict[tuple[Generation, Copy, Copy], Copy] = {}
+        self._merged: dict[tuple[Attempt, Copy, Copy], Copy] = {}
         appliers = (*transition.base.values(), *transition.interim, *transition.head.values())
         self._marks: dict[Key | None, Marks] = {one.key: one.spec.marks for one in appliers}
         for key, applier in sorted(transition.base.items()):
@@ -85,14 +86,14 @@ class Plan:
             self._version(applier)
         for _, applier in sorted(transition.head.items()):
             self.head.add(self._version(applier))
-        self.generations = {
-            key: [each for copy in self.copies[key] for each in self._generations(key, copy)]
+        self.attempts = {
+            key: [each for copy in self.copies[key] for each in self._attempts(key, copy)]
             for key in sorted(self.versions)
         }
         self.readers: dict[Key, set[Key]] = defaultdict(set)
         """By object that changes, the appliers whose build depends on it."""
-        for key, generations in self.generations.items():
-            for read in {read for each in generations for read in each.reads}:
+        for key, attempts in self.attempts.items():
+            for read in {read for each in attempts for read in each.reads}:
                 self.readers[read].add(key)
         inventories = {key: version.objects.keys() for key, version in self.base.appliers.items()}
         owners = dict(self.base.owners)
@@ -141,7 +142,7 @@ class Plan:
         ends = self.base.appliers.get(key), self.head.appliers.get(key)
         return [version for version in self.versions[key] if version not in ends]
 
-    def _generations(self, key: Key, copy: Copy) -> Iterator[Generation]:
+    def _attempts(self, key: Key, copy: Copy) -> Iterator[Attempt]:
         """One for each mix of what it reads. The first reads what the head has."""
         versions, head = self.versions[key], self.head.appliers.get(key)
         same = (version.spec for version in versions if version.copy is copy)
@@ -152,7 +153,7 @@ class Plan:
         built = list(filter(None, (head, *self.interim(key))))
         first = max(built, key=lambda v: _likeness(v.spec.fields, spec.fields), default=None)
         if first is None:
-            yield Generation(copy, spec, None, target_of(key, spec), dependencies, {}, stale=True)
+            yield Attempt(copy, spec, None, target_of(key, spec), dependencies, {}, stale=True)
             return
         mixes = [version for version in built if version.copy is first.copy]
         answers = first.applier.reads.items()
@@ -162,14 +163,14 @@ class Plan:
                 read: self._copy_of(read, version.applier.reads.get(read)) for read in changing
             }
             stale = is_outdated or version is not first
-            yield Generation(copy, spec, version, version.target, dependencies, reads, stale)
+            yield Attempt(copy, spec, version, version.target, dependencies, reads, stale)
 
     def _copy_of(self, key: Key, answer: Answer) -> Copy | None:
         body = answer.body if isinstance(answer, Manifest) else None
         return next((copy for copy in self.copies.get(key, ()) if is_same(copy.body, body)), None)
 
-    def generations_of(self, key: Key, copy: Copy) -> list[Generation]:
-        return [each for each in self.generations[key] if each.copy is copy]
+    def attempts_of(self, key: Key, copy: Copy) -> list[Attempt]:
+        return [each for each in self.attempts[key] if each.copy is copy]
 
     def _dependencies(self, key: Key, spec: ApplierSpec, body: Body) -> Iterator[Dependency]:
         """The dependencies that can hold a reconcile back.
@@ -206,7 +207,7 @@ class Plan:
     @cached_property
     def has_blind_spots(self) -> bool:
         """Charts do not count: hardly any holds an applier, and most are not opened."""
-        others = (v for k, v in self.head.appliers.items() if k.id.group_kind != HELM_RELEASE)
+        others = (v for k, v in self.head.appliers.items() if not is_release(k.id))
         return any(unseen_objects(version.build) for version in others)
 
     @cached_property
@@ -236,7 +237,7 @@ class Plan:
             for v in versions
         )
 
-    def updated(self, by: Generation, key: Key, live: Copy, desired: Copy) -> Copy:
+    def updated(self, by: Attempt, key: Key, live: Copy, desired: Copy) -> Copy:
         """What an update leaves on the cluster, given `spec.ignore`."""
         if live is desired or not by.spec.ignore:
             return desired
@@ -244,8 +245,8 @@ class Plan:
             body = keep_live_values(by.spec.ignore, live.body, desired.body)
             same = (copy for copy in self.copies[key] if is_same(copy.body, body))
             self._merged[by, live, desired] = merged = next(same, None) or Copy(body, desired.marks)
-            if key in self.generations and not self.generations_of(key, merged):
-                self.generations[key] += self._generations(key, merged)
+            if key in self.attempts and not self.attempts_of(key, merged):
+                self.attempts[key] += self._attempts(key, merged)
         return self._merged[by, live, desired]
 
 

@@ -7,6 +7,6 @@ the same steps. What differs is what the marks and the spec decide, in flux/reso
 from render.kube.kinds import RESOURCE_SET
 from render.predict.build.resource_sets.builder import ResourceSetBuilder
 from render.predict.model.kustomize_controller import finalize, reconcile
-from render.predict.model.simulation import Controller
+from render.predict.model.simulation import Reconciler
 
-RESOURCE_SET_CONTROLLER = Controller(RESOURCE_SET, ResourceSetBuilder, reconcile, finalize)
+RECONCILER = Reconciler(RESOURCE_SET, ResourceSetBuilder, reconcile, finalize)

@@ -19,7 +19,7 @@ from render.predict.model.cascade import SCOPES
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.index import Copies, Version
 from render.predict.model.orders import Races, Risk, settle
-from render.predict.model.plan import Generation, Plan
+from render.predict.model.plan import Attempt, Plan
 from render.predict.model.simulation import Simulation
 from render.predict.model.state import Cause, Copy, Loss, Status
 from render.predict.verdict import Action, Change
@@ -50,7 +50,7 @@ class ClusterResult:
         self._data_kinds = data_kinds
         self._fills = cache(self._fills_on)
         self._others = [other for other in others if other is not transition]
-        self._whole = Simulation(plan, plan.generations, plan.copies)
+        self._whole = Simulation(plan, plan.attempts, plan.copies)
         self._settled = settle(self._whole)
         self.cluster, self.entries, self.root = plan.cluster, transition.entries, transition.root
         self.base, self.head, self.backlogs = plan.base, plan.head, transition.backlogs
@@ -138,7 +138,7 @@ class ClusterResult:
 
     def once_applied(self, owner: Key, key: Key, live: Copy, desired: Copy) -> Copy:
         """The live object once the head's spec has run, now or after whatever holds it up."""
-        now = self._plan.generations_of(owner, self.head.appliers[owner].copy)[0]
+        now = self._plan.attempts_of(owner, self.head.appliers[owner].copy)[0]
         skips = now.spec.skips(live.body, desired.body)
         return live if skips else self._plan.updated(now, key, live, desired)
 
@@ -168,16 +168,16 @@ class ClusterResult:
     @property
     def appliers(self) -> Collection[Key]:
         """Of either side, and of the time between."""
-        return self._plan.generations.keys()
+        return self._plan.attempts.keys()
 
     def spec(self, applier: Key) -> ApplierSpec | None:
         """Its spec once the cluster has settled; None if it is gone."""
-        now = self._generation(applier)
+        now = self._attempt(applier)
         return now.spec if now else None
 
     def still_applies(self, applier: Key) -> Copies:
         """What it goes on applying once the cluster has settled."""
-        now = self._generation(applier)
+        now = self._attempt(applier)
         return now.objects or {} if now and not now.spec.suspend else {}
 
     def suspension_behind(self, applier: Key) -> Key | None:
@@ -286,13 +286,13 @@ class ClusterResult:
         drift = self.observed.drift.get(key) if self.observed else None
         return drift is not None and not drift.is_edited
 
-    def _generation(self, applier: Key) -> Generation | None:
+    def _attempt(self, applier: Key) -> Attempt | None:
         exists = applier in self._settled.status
-        return self._whole.generation(self._settled, applier) if exists else None
+        return self._whole.attempt(self._settled, applier) if exists else None
 
     def _awaited(self, applier: Key) -> list[Key]:
         """List the parents that have yet to update it, and its dependencies that are not ready."""
-        now = self._generation(applier)
+        now = self._attempt(applier)
         parents = self.head.owners.get(applier, ()) if not now or now.stale else ()
         needs = now.dependencies if now else ()
         unready = (need.on for need in needs if not self._whole.is_ready(self._settled, need))
@@ -300,7 +300,7 @@ class ClusterResult:
 
     def _is_held(self, applier: Key) -> bool:
         """Whether it fails to carry out what the head asks of it."""
-        now = self._generation(applier)
+        now = self._attempt(applier)
         return not now or now.stale or self._settled.status[applier] is not Status.READY
 
     @cached_property
@@ -315,7 +315,7 @@ class ClusterResult:
 
     def _refusals(self) -> Iterator[tuple[Key, tuple[Key, Refusal]]]:
         for applier, refused in sorted(self._settled.refused.items(), key=lambda entry: entry[0]):
-            now = self._generation(applier)
+            now = self._attempt(applier)
             if not now or now.stale:
                 continue
             yield from ((key, (applier, refusal)) for key, refusal in refused)

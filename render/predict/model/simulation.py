@@ -7,20 +7,20 @@ from render.kube.objects import GroupKind
 from render.predict.build.builder import MakeBuilder
 from render.predict.load.tree import Key
 from render.predict.model.index import Copies
-from render.predict.model.plan import Dependency, Generation, Plan
+from render.predict.model.plan import Attempt, Dependency, Plan
 from render.predict.model.state import Live, State, Status
 
-ControllerStep = Callable[["Simulation", State, Key, Generation], None]
+Step = Callable[["Simulation", State, Key, Attempt], None]
 """It changes the State that it is given, and nothing else."""
 
 
-class Controller(NamedTuple):
-    """All that is particular to one kind of applier."""
+class Reconciler(NamedTuple):
+    """How the model plays one kind of applier."""
 
     kind: GroupKind
     builder: MakeBuilder
-    reconcile: ControllerStep
-    finalize: ControllerStep
+    reconcile: Step
+    finalize: Step
     """Deletes what goes with the applier. The applier itself is removed afterwards."""
     reach: Callable[[Plan, Key], Iterable[Key]] = lambda plan, applier: ()
     """What an applier may delete in other ways than by dropping it, or by being deleted."""
@@ -33,16 +33,16 @@ class Simulation:
         """Those that act."""
         self.scope = scope
         """The objects that are followed."""
-        self._objects: dict[Generation, Copies] = {}
+        self._objects: dict[Attempt, Copies] = {}
 
     def waits_for(self, outsider: Key) -> Collection[Key]:
         """Those of ours that must apply before an applier outside them can be ready."""
         return ()
 
-    def generation(self, state: State, applier: Key) -> Generation:
+    def attempt(self, state: State, applier: Key) -> Attempt:
         """The one for its live spec and for the live state of what it reads."""
         return max(
-            self.plan.generations_of(applier, state.live[applier].copy),
+            self.plan.attempts_of(applier, state.live[applier].copy),
             key=lambda each: sum(state.copy(key) is copy for key, copy in each.reads.items()),
         )
 
@@ -50,23 +50,23 @@ class Simulation:
         few, many = sorted((objects, self.scope), key=len)
         return [key for key in few if key in many]
 
-    def objects(self, generation: Generation) -> Copies:
+    def objects(self, attempt: Attempt) -> Copies:
         """Those that it builds and that are followed."""
-        if generation not in self._objects:
-            built = generation.objects or {}
-            self._objects[generation] = {key: built[key] for key in self.within(built)}
-        return self._objects[generation]
+        if attempt not in self._objects:
+            built = attempt.objects or {}
+            self._objects[attempt] = {key: built[key] for key in self.within(built)}
+        return self._objects[attempt]
 
     def can_step(self, state: State, applier: Key) -> bool:
         """Mirrors Reconcile: deletion comes first, then suspension, then dependencies."""
         if state.status[applier] is Status.DELETING:
             return True
-        now = self.generation(state, applier)
+        now = self.attempt(state, applier)
         return not now.spec.suspend and all(self.is_ready(state, on) for on in now.dependencies)
 
     def is_ready(self, state: State, dependency: Dependency) -> bool:
         """Mirrors checkDependencies."""
-        if dependency.on not in self.plan.generations:
+        if dependency.on not in self.plan.attempts:
             return False
         if dependency.on not in self.appliers:
             first = self.waits_for(dependency.on) if dependency.same_revision else ()

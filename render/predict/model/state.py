@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from render.flux.controllers import is_release
 from render.flux.markers import KUSTOMIZE_MARKS, Marks
-from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body
 from render.predict.apiserver.refusal import Refusal
 from render.predict.load.tree import Key
@@ -91,7 +91,7 @@ class Loss(NamedTuple):
     @property
     def release(self) -> Key | None:
         """The HelmRelease that deletes it, or whatever takes it along."""
-        return next((by for by in self.chain[:-1] if by.id.group_kind == HELM_RELEASE), None)
+        return next((by for by in self.chain[:-1] if is_release(by.id)), None)
 
 
 class Status(IntEnum):

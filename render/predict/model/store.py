@@ -67,7 +67,7 @@ def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = Tr
         _retry_refused(state)
         _notify_readers(simulation, state, key)
         for owner in simulation.plan.owners.get(key, ()):
-            if owner in state.status and key in (simulation.generation(state, owner).objects or ()):
+            if owner in state.status and key in (simulation.attempt(state, owner).objects or ()):
                 state.due.add(owner)
 
 

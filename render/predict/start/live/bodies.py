@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from render.flux.status import OWNER_LABELS, as_installed
+from render.flux.controllers import CONTROLLERS
+from render.flux.status import as_installed
 from render.kube.data import holds_data, retaining_switch
 from render.kube.kinds import CRD, HELM_RELEASE
 from render.kube.marks import OURS
@@ -52,7 +53,7 @@ def as_written(live: Body, old: Body | None, new: Body | None) -> Body:
     if written is None:
         return _without_bookkeeping(live)
     body = {**written, "metadata": _metadata(live, old or {}, new or {})}
-    is_applier = kind in OWNER_LABELS
+    is_applier = kind in CONTROLLERS
     # Another version of a kind may have other fields.
     if is_applier or (kind != CRD and live["apiVersion"] == written.get("apiVersion")):
         actual, was, wanted = (_content(one or {}) for one in (live, old, new))
@@ -73,14 +74,16 @@ def kept_by_others(live: Body, old: Body | None, applier: GroupKind) -> Body:
         for name in mapping_at(live, "metadata", part)
         if _MARK.search(name)
     ]
-    if group_kind(live) in OWNER_LABELS:
+    if group_kind(live) in CONTROLLERS:
         paths += (("spec", name) for name in ("suspend", "force", "deletionPolicy"))
     patch: Body = {}
     for path in paths:
         if dig(old, *path) is not None or not (value := dig(live, *path)):
             continue
         holders = set(_managers(live, path))
-        own = set(_managers(live, ("metadata", "labels", f"{OWNER_LABELS[applier]}name")))
+        own = set(
+            _managers(live, ("metadata", "labels", f"{CONTROLLERS[applier].owner_labels}name"))
+        )
         is_undone = applier != HELM_RELEASE and any(name.startswith("kubectl") for name in holders)
         if own and holders and not holders & own and not is_undone:
             for name in reversed(path):

@@ -1,6 +1,6 @@
 """The two ways in which a source or a builder gives up on one applier. The run goes on."""
 
-from render.diagnostics import InputError, Position
+from render.diagnostics import Code, InputError, Position, refusal
 from render.predict.unread import Obstacle, Unread
 
 
@@ -28,3 +28,19 @@ class OpaqueError(Exception):
 
     def __str__(self) -> str:
         return self.unread.reason
+
+
+class MissingVersionError(OpaqueError):
+    """A repository says that it has no such version. A change that asks for it stops Flux.
+
+    One that the base already asks for may have been withdrawn since Flux downloaded it.
+    """
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Obstacle.FETCH_REFUSED, reason)
+
+
+def no_download(unread: Unread, at: Position | None = None) -> InputError:
+    """End the run with no verdict, because a download that it needs has failed."""
+    fix = "run again later; if that host is never reachable from here, use --charts or --source"
+    return refusal(at, Code.DOWNLOAD_FAILED, unread.reason, fix)

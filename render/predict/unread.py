@@ -15,6 +15,8 @@ class Obstacle(Enum):
     """A source is another repository or branch, or the tree does not define it."""
     FETCH_REFUSED = auto()
     """`--fetch` asked, or may not ask, and asking again would give the same answer."""
+    FETCH_FAILED = auto()
+    """A passing fault outlasted the retries. Where that matters, there is no verdict."""
     NO_HELM = auto()
     REMOTE_FILES = auto()
     """A remote base, a submodule, or an included repository."""

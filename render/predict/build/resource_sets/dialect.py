@@ -50,10 +50,11 @@ _SHARED_WORDS = re.compile(
 )
 """Go's own, and the hermetic functions of slim-sprig 3. None reaches outside the template."""
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
+_QUOTED = r""""(?>(?:[^"\\\n]|\\.)*)"|'(?>(?:[^'\\\n]|\\.)*)'|`[^`]*+`"""
+# Python before 3.11.5 misreads a possessive repeat of a group, so each is an atomic group.
 _PIECE = re.compile(
     rf"""<<(?P<comment>(?:-\s)?/\*(?s:.*?)\*/(?:\s-)?)>>
-    | <<(?P<action>(?:{_QUOTED}|(?!>>)[^"'`{{}}])*+)>>
+    | <<(?P<action>(?>(?:{_QUOTED}|(?!>>)[^"'`{{}}])*))>>
     | (?P<unclosed><<) | \{{""",
     re.VERBOSE,
 )

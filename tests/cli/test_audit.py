@@ -183,7 +183,7 @@ def test_every_piece_of_data_is_listed_with_its_state(audit):
     cache = claim("cache", {"gitops-render/durability": "reconstructible"})
     tree = fleet(namespace(), cache, claim(), database(), config(), clusters=("main", "prod"))
     written = audit(tree).out
-    assert written.startswith("At risk: 2 of 6 objects with data could be lost (2 errors)\n")
+    assert written.startswith("At risk: 2 of 6 objects with data could be lost (1 error)\n")
     assert ".render-accept.yaml" not in written
     assert (
         "Data on prod\n"

@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+FLUX := $(CURDIR)/.flux
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(FLUX):$(PATH)
 
-.PHONY: demo test lint conformance bench tools
+.PHONY: demo test lint controllers conformance play bench tools
 
 demo: $(READY)
 	$(BIN)/python scripts/demo.py
@@ -17,8 +18,17 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-conformance: $(READY)
+conformance: $(READY) controllers
 	$(BIN)/pytest -q tests/conformance
+
+# make play ARGS=tests/scenarios/plain/NAME.txt, or ARGS='--seeds 0:100'
+play: $(READY) controllers
+	$(BIN)/python -m tests.conformance $(ARGS)
+
+controllers: $(FLUX)/crds
+
+$(FLUX)/crds: $(wildcard tests/conformance/go/go.* tests/conformance/go/driver/*)
+	tests/conformance/go/build $(FLUX)
 
 bench: $(READY)
 	$(BIN)/python -m bench

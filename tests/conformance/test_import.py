@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.conformance.orders import record
+from tests.conformance.races.orders import record
 from tests.support.estates import Estate
 from tests.support.handover import follow_steps
 from tests.support.trees import (

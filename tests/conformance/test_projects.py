@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.conformance.flux import Flux
+from tests.conformance.races.flux import Flux
 from tests.support.estates import Estate
 from tests.support.pages import follow
 from tests.support.trees import FLUX, claim, namespace, secret

@@ -4,8 +4,8 @@ import pytest
 
 from render.predict.apiserver.force import unchecked_edits
 from render.predict.apiserver.server import ApiServer
-from tests.conformance.cluster import eventually
-from tests.conformance.repository import isolated
+from tests.conformance.lab.api import eventually
+from tests.conformance.races.repository import isolated
 from tests.support.trees import namespace, thing, workload
 from tests.support.updates import (
     ACCEPTED,

@@ -1,27 +1,18 @@
-"""`render diff` against the real helm: installs, upgrades and uninstalls, compared by UID."""
+"""`render diff` against helm-controller: hooks, `lookup`, adoption and remediation."""
 
-import random
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+import json
+from dataclasses import dataclass, field
 
 import pytest
 
 from render.flux.helm_release import HelmRelease
-from tests.conformance.helm import Change, Release, play
-from tests.support.commands import render
-from tests.support.scenarios import LOST
-from tests.support.trees import ENTRY, MARK, claim, config, workload
+from tests.conformance import tagged
+from tests.conformance.compare import faults
+from tests.conformance.runs import diff_here
+from tests.support.scenarios import parse_scenario
+from tests.support.trees import ENTRY, MARK, claim, files_of, namespace, thing, workload
 
 KEEP = {"helm.sh/resource-policy": "keep"}
-POLICIES = [*[None] * 4, MARK, KEEP, KEEP, {"helm.sh/resource-policy": "Keep"}]
-NOTES = [
-    *POLICIES,
-    {"helm.sh/hook": "pre-install"} | KEEP,
-    {"helm.sh/hook": "pre-install,pre-upgrade"},
-    {"helm.sh/hook": "post-install,post-upgrade"},
-    {"helm.sh/hook": "pre-install,pre-upgrade", "helm.sh/hook-delete-policy": "hook-failed"},
-    {"helm.sh/hook": "pre-install,pre-delete"},
-]
 PASSING_HOOK = {"helm.sh/hook": "pre-upgrade", "helm.sh/hook-delete-policy": "hook-succeeded"}
 IF_ABSENT = """{{ if not (lookup "v1" "PersistentVolumeClaim" .Release.Namespace "NAME") }}
 BODY
@@ -32,13 +23,30 @@ REINSTALL = {"install": {"remediation": {"retries": 1}}}
 RENAMED = {"releaseName": "other"}
 
 
+@dataclass(frozen=True)
+class Release:
+    """One side: a HelmRelease, and the objects of its chart. They name no namespace."""
+
+    objects: list
+    spec: dict = field(default_factory=dict)
+    template: str = "BODY"
+
+
+@dataclass(frozen=True)
+class Change:
+    base: Release | None
+    head: Release | None
+    in_git: list = field(default_factory=list)
+    """Marked objects that the base applies from Git, and that the head leaves to the chart."""
+
+
 def bare(body):
     return body | {"metadata": {k: v for k, v in body["metadata"].items() if k != "namespace"}}
 
 
-def side(*objects, selects="a", chart="app", **spec):
+def side(*objects, selects="a", **spec):
     """Another `selects` is an update that the API server refuses."""
-    return Release([bare(body) for body in (*objects, workload(app=selects))], chart, spec)
+    return Release([bare(body) for body in (*objects, workload(app=selects))], spec)
 
 
 def unless_found(name, notes=None):
@@ -80,74 +88,45 @@ CASES = {
 }
 
 
-def random_change(seed):
-    dice = random.Random(seed)
-    old, new, in_git = [], [], []
-    for name, make in [("a", claim), ("b", claim), ("c", claim), ("d", config)]:
-        choices = NOTES if make is claim else POLICIES  # hooks that hold nothing are not reported
-        notes = dice.choice(choices)
-        if (place := dice.random()) < 0.7:
-            old.append(make(name, notes))
-        elif place < 0.9:
-            in_git.append(make(name, MARK))
-        if dice.random() < 0.7:
-            new.append(make(name, dice.choice([notes, dice.choice(choices)])))
-    spec = dice.choice([{}, ROLLBACK, UNINSTALL]) | dice.choice([{}, {}, {}, {}, RENAMED])
-    head = side(*new, selects=dice.choice("ab"), chart=dice.choice(["app"] * 9 + ["fork"]), **spec)
-    return Change(side(*old), None if dice.random() < 0.1 else head, in_git)
+def tree(tag, release, version, in_git):
+    home = f"app-{tag}"
+    objects = [namespace(home)]
+    objects += [body | {"metadata": body["metadata"] | {"namespace": home}} for body in in_git]
+    files = {tagged.BOOTSTRAP_FILE: "\n---\n".join(map(json.dumps, tagged.bootstrap(tag))) + "\n"}
+    if release:
+        chart = {"spec": {"chart": "./chart", "sourceRef": tagged.git_source(tag)}}
+        spec = {"interval": "1h", "timeout": "1m", "chart": chart} | release.spec
+        objects += [thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", "app", None, home, spec=spec)]
+        files["chart/Chart.yaml"] = f"{{apiVersion: v2, name: app, version: {version}}}\n"
+        for number, body in enumerate(release.objects):
+            text = release.template.replace("BODY", json.dumps(body))
+            files[f"chart/templates/{number}.yaml"] = text + "\n"
+    return files | files_of({ENTRY: [tagged.kustomization(tag, "app", "app")], "app": objects})
 
 
-def play_all(cluster, changes, root):
-    def one(name):
-        folder, home = root / str(name), cluster.new_tag()
-        changes[name].write(folder, home)
-        return folder, *play(cluster, changes[name], folder, home)
-
-    with ThreadPoolExecutor(6) as pool:
-        return dict(zip(changes, pool.map(one, changes), strict=True))
-
-
-def disagreements(played):
-    faults = []
-    for name, (folder, existing, lost, refused) in played.items():
-        flags = ["--charts=charts", f"--entry={ENTRY}", "--format=json"]
-        report = render("diff", "before", "after", *flags, cwd=folder)
-        changes = [change for change in report.json["changes"] if change["id"] in existing]
-        predicted = {change["id"] for change in changes if change["action"] in LOST}
-        faults += [f"{name}: missed loss of {subject}" for subject in sorted(lost - predicted)]
-        faults += [f"{name}: false loss of {subject}" for subject in sorted(predicted - lost)]
-        errors = {f["code"] for f in report.json["findings"] if f["severity"] == "error"}
-        seen = {"apply-rejected": refused, "release-uninstalled": "Claim" in "".join(lost)}
-        if refused and not seen["release-uninstalled"]:
-            del seen["release-uninstalled"]  # it also tells what goes once the refusal is gone
-        faults += [f"{name}: {code} is wrong" for code in seen if seen[code] != (code in errors)]
-    return faults
+def scenario(tag, change):
+    trees = {
+        "before": tree(tag, change.base, "1.0.0", change.in_git),
+        "after": tree(tag, change.head, "2.0.0", []),
+    }
+    sections = (f"-- {s}/{path} --\n{text}" for s in trees for path, text in trees[s].items())
+    return parse_scenario(tag, "-- expect --\n", *sections)
 
 
 @pytest.fixture(scope="module")
-def played_cases(cluster, tmp_path_factory):
-    return play_all(cluster, CASES, tmp_path_factory.mktemp("releases"))
+def outcomes(lab, runner):
+    scenarios = [scenario(f"r{number:03}", change) for number, change in enumerate(CASES.values())]
+    return dict(zip(CASES, runner.together(lab, scenarios, at_once=10), strict=True))
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_helm_deletes_what_is_predicted(name, played_cases):
-    assert disagreements({name: played_cases[name]}) == []
+def test_helm_controller_deletes_what_is_predicted(name, outcomes):
+    assert outcomes[name].faults == []
+    assert outcomes[name].plays[0].start.not_ready == {}
 
 
-def test_random_releases_lose_what_is_predicted_and_nothing_else(
-    request, cluster, tmp_path, capsys
-):
-    seeds = range(*map(int, request.config.getoption("--seeds").split(":")))[::2]
-    played = play_all(cluster, {seed: random_change(seed) for seed in seeds}, tmp_path)
-    counts = Counter(changes=len(played))
-    for _, existing, lost, refused in played.values():
-        counts.update({"refused": refused, "lost": len(lost), "kept": len(existing - lost)})
-    with capsys.disabled():
-        print("\n" + ", ".join(f"{count} {what}" for what, count in counts.items()))
-    faults = disagreements(played)
-    assert not faults, "\n".join(faults)
-
-
-def test_a_predictor_that_ignores_the_resource_policy_is_caught(played_cases, monkeypatch):
+def test_a_predictor_that_ignores_keep_is_caught(outcomes, monkeypatch):
+    [played] = outcomes["kept-and-dropped"].plays
     monkeypatch.setattr(HelmRelease, "deletes", lambda *_: True)
-    assert any(f.startswith("kept-and-dropped: false loss") for f in disagreements(played_cases))
+    [fault] = faults(played, diff_here(played.repository, played.arguments))
+    assert fault.startswith("false certain loss of PersistentVolumeClaim/")

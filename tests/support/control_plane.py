@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import secrets
 import socket
 import subprocess
@@ -57,7 +58,9 @@ def control_plane(folder, controller_flags=(), server_flags=()):
         def start(name, flags, more=()):
             command = [program(name), *(f"--{k}={v}" for k, v in flags.items()), *more]
             log = running.enter_context(open(plane.folder / f"{name}.log", "wb"))
-            process = running.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
+            env = os.environ | {"GOGC": "400"}  # a quarter less work for the API server
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
+            running.enter_context(process)
             running.callback(process.kill)
 
         start(

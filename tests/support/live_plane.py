@@ -4,7 +4,8 @@ import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.conformance.cluster import STAND_INS, Cluster, eventually, stand_in
+from tests.conformance.lab.api import Api, eventually
+from tests.conformance.races.driver import STAND_INS, stand_in
 from tests.support.commands import ROOT
 from tests.support.control_plane import control_plane
 from tests.support.trees import namespace
@@ -20,11 +21,11 @@ _POLICY = {
 _FIRST = ("Namespace", "CustomResourceDefinition")
 
 
-class LivePlane(Cluster):
+class LivePlane(Api):
     """With no controllers, so objects stay as they are made. Its context is named `least`."""
 
     def __init__(self, plane):
-        super().__init__(plane, driver=None)
+        super().__init__(plane)
         self.kubeconfig = plane.folder / "least"
         self.create(namespace("flux-system"))
         for group, kind, version in STAND_INS:

@@ -7,8 +7,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from tests.conformance.flux import Flux, tree_of
-from tests.conformance.repository import everything, is_kustomization, name_of
+from tests.conformance.lab.objects import name_of
+from tests.conformance.races.flux import Flux, tree_of
+from tests.conformance.races.repository import everything, is_kustomization
 from tests.support.commands import render, write_files
 from tests.support.trees import ENTRY
 from tests.support.trees import flux as kustomization

@@ -6,8 +6,9 @@ deletion are the API server's doing. Only their status is kept here.
 
 from dataclasses import dataclass, field
 
-from tests.conformance.cluster import eventually
-from tests.conformance.repository import build, everything, is_kustomization, isolated, name_of
+from tests.conformance.lab.api import eventually
+from tests.conformance.lab.objects import name_of
+from tests.conformance.races.repository import build, everything, is_kustomization, isolated
 from tests.support.trees import FLUX, flux, namespace
 
 _CONTAINERS = ("Namespace", "CustomResourceDefinition")

@@ -7,10 +7,7 @@ import re
 
 import yaml
 
-
-def name_of(body):
-    metadata = body["metadata"]
-    return "/".join(filter(None, (body["kind"], metadata.get("namespace"), metadata["name"])))
+from tests.conformance.lab.objects import name_of
 
 
 def is_kustomization(name):

@@ -8,7 +8,8 @@ import pytest
 
 from render.predict.model import store
 from render.predict.model.plan import Plan
-from tests.conformance.orders import predicted, record, wrong_fates, wrong_losses
+from tests.conformance.races.driver import driven_cluster
+from tests.conformance.races.orders import predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change
 from tests.support.scenarios import scenarios
 from tests.support.trees import MARK, app, claim, config, files_of, namespace
@@ -53,14 +54,15 @@ def played_scenarios(cluster):
 
 
 @pytest.fixture(scope="module")
-def played_at_random(request, cluster, start_cluster):
-    seeds = range(*map(int, request.config.getoption("--seeds").split(":")))
+def played_at_random(request, cluster, tmp_path_factory):
+    seeds = range(*map(int, request.config.getoption("--race-seeds").split(":")))
     played = {}
     for first in range(0, len(seeds), PER_CONTROL_PLANE):
         batch = seeds[first : first + PER_CONTROL_PLANE]
         changes = {seed: [*map(files_of, random_change(seed))] for seed in batch}
         # Each play leaves its objects behind, so a long run moves on to fresh control planes.
-        with start_cluster() if first else contextlib.nullcontext(cluster) as running:
+        fresh = driven_cluster(tmp_path_factory.mktemp("driven"))
+        with fresh if first else contextlib.nullcontext(cluster) as running:
             played |= record_all(running, changes)
     return played
 

@@ -1,0 +1,93 @@
+"""Hold a report of `render diff` against what the controllers did."""
+
+from collections.abc import Iterator
+
+from tests.conformance.lab.kubelet import BROKEN
+from tests.conformance.lab.objects import Body
+from tests.conformance.play import Played, is_shown_by_git, revisions
+from tests.support.scenarios import LOST
+
+_CLAIM = "PersistentVolumeClaim"
+_OWNER_LABELS = {"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"}
+_STOPS_FLUX = ("apply-rejected", "build-fails", "never-ready")
+
+
+def disagreements(played: Played, git_report: Body) -> list[str]:
+    reports = {"diff --live": played.live_report}
+    if is_shown_by_git(played.scenario):
+        reports["diff"] = git_report
+    found = [
+        f"{command}: {fault}" for command in reports for fault in faults(played, reports[command])
+    ]
+    return found + [f"scenario: {fault}" for fault in _wrong_expectations(played)]
+
+
+def faults(played: Played, report: Body) -> Iterator[str]:
+    if "error" in report:
+        yield f"no verdict: {report['error']}"
+        return
+    changes, findings = (
+        [row for row in report[part] if row["cluster"] == played.cluster]
+        for part in ("changes", "findings")
+    )
+    yield from _wrong_losses(played, changes)
+    yield from _unblocked_losses(played, findings)
+    yield from _wrong_readiness(played, findings)
+
+
+def lost(played: Played) -> set[str]:
+    """Name the lost objects that a report must list: claims, and what Flux had applied."""
+    start = played.start.objects
+    return {name for name in played.end.lost_since(played.start) if _is_reported(start[name])}
+
+
+def _is_reported(body: Body) -> bool:
+    metadata = body["metadata"]
+    is_applied = not _OWNER_LABELS.isdisjoint(metadata.get("labels", {}))
+    is_hook = "helm.sh/hook" in metadata.get("annotations", {})
+    return body["kind"] == _CLAIM or (is_applied and not is_hook)
+
+
+def _wrong_losses(played: Played, changes: list[Body]) -> Iterator[str]:
+    """One play shows one order, so it cannot refute a loss that is called uncertain."""
+    predicted = {one["id"]: one["certain"] for one in changes if one["action"] in LOST}
+    for name in sorted(lost(played) - predicted.keys()):
+        yield f"missed loss of {name}"
+    for name in sorted(played.start.uids.keys() - played.end.lost_since(played.start)):
+        if predicted.get(name):
+            yield f"false certain loss of {name}"
+
+
+def _unblocked_losses(played: Played, findings: list[Body]) -> Iterator[str]:
+    if not any(one["severity"] == "error" or one["intended"] for one in findings):
+        for name in sorted(lost(played)):
+            if name.startswith(f"{_CLAIM}/"):
+                yield f"passes, and {name} is lost"
+
+
+def _wrong_readiness(played: Played, findings: list[Body]) -> Iterator[str]:
+    stops = [one for one in findings if one["code"] in _STOPS_FLUX]
+    not_ready = played.end.not_ready
+    for finding in stops:
+        if finding["severity"] == "error" and not not_ready:
+            yield f"false {finding['code']} of {finding['id']}: Flux is ready"
+    if not stops and not _has_unhealthy_app(played):
+        for name in sorted(not_ready.keys() - played.start.not_ready.keys()):
+            yield f"missed wedge of {name}: {not_ready[name][:300]}"
+
+
+def _has_unhealthy_app(played: Played) -> bool:
+    """An app's health is not judged."""
+    trees = revisions(played.scenario).values()
+    return any(BROKEN in text for files in trees for text in files.values())
+
+
+def _wrong_expectations(played: Played) -> Iterator[str]:
+    gone = played.end.lost_since(played.start)
+    for expectation in played.scenario.expectations:
+        verb, _, subject = expectation.partition(" ")
+        cluster, _, name = subject.rpartition(":")
+        if verb not in ("certain", "survives") or cluster not in ("", played.cluster):
+            continue
+        if name in played.start.uids and (name in gone) != (verb == "certain"):
+            yield f"`{expectation}` is not what happened"

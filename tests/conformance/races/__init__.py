@@ -1,0 +1,1 @@
+"""Every order of a race, which running controllers cannot be made to play."""

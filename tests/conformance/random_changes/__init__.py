@@ -1,0 +1,1 @@
+"""Seeded random changes to a small repository with charts, as scenarios."""

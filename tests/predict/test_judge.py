@@ -7,8 +7,9 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from render.predict.model.orders import Races, endings, settle
+from render.predict.model.orders import endings, settle
 from render.predict.model.plan import Plan
+from render.predict.model.races import Races
 from render.predict.model.simulation import Simulation
 from tests.support.commands import render, write_files
 from tests.support.loading import bootstrapped, judge, transitions

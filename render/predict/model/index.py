@@ -35,6 +35,10 @@ class Version:
     def target(self) -> str:
         return self.applier.target
 
+    @property
+    def record(self) -> Key | None:
+        return Key(self.spec.record, self.target) if self.spec.record else None
+
 
 @dataclass
 class Index:
@@ -61,6 +65,15 @@ class Index:
     @cached_property
     def entries(self) -> list[Key]:
         return [key for key, version in self.appliers.items() if version.applier.parent is None]
+
+    @cached_property
+    def by_record(self) -> dict[Key, list[Key]]:
+        """The releases, by where Helm stores them. Those that share a record are one release."""
+        found: dict[Key, list[Key]] = {}
+        for key, version in self.appliers.items():
+            if version.record:
+                found.setdefault(version.record, []).append(key)
+        return found
 
     @cached_property
     def dependencies(self) -> dict[Key, list[Key]]:

@@ -30,7 +30,7 @@ from render.predict.model.cascade import Cascades
 from render.predict.model.dry_runs import DryRuns
 from render.predict.model.ignore import keep_live_values
 from render.predict.model.index import Copies, Index, Version
-from render.predict.model.state import Copy, LiveState
+from render.predict.model.state import Copy
 
 _BOOTSTRAP = ObjectId(*KUSTOMIZATION, FLUX_SYSTEM, FLUX_SYSTEM)
 
@@ -95,12 +95,11 @@ class Plan:
         for key, attempts in self.attempts.items():
             for read in {read for each in attempts for read in each.reads}:
                 self.readers[read].add(key)
-        inventories = {key: version.objects.keys() for key, version in self.base.appliers.items()}
-        owners = dict(self.base.owners)
+        self.writers = dict(self.base.owners)
+        """Each live object's copies, by the owners that may have written it last."""
         for key, owner in observed.labelled.items() if observed else ():
-            if copies := owners.get(key):
-                owners[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
-        self.live = LiveState(owners, inventories)
+            if copies := self.writers.get(key):
+                self.writers[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
 
     def _version(
         self, applier: Applier, successor: Applier | None = None, is_base: bool = False
@@ -228,6 +227,10 @@ class Plan:
         if "${" in key.id.name + key.id.namespace and not self._is_substituted(key):
             return Refusal("its name holds a variable that nothing substitutes", "set postBuild")
         return self._dry_runs.refusal(key, live, desired)
+
+    def may_be_refused(self, key: Key, desired: Copy) -> bool:
+        """Tell whether a dry run fails over any state that the object may be in."""
+        return any(self.refusal(key, live, desired) for live in (None, *self.copies[key]))
 
     def _is_substituted(self, key: Key) -> bool:
         """Whether a variable in its name is only unknown to us, rather than left as it is."""

@@ -18,10 +18,11 @@ from render.predict.load.tree import NOBODY, Key, Transition
 from render.predict.model.cascade import SCOPES
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.index import Copies, Version
-from render.predict.model.orders import Races, Risk, settle
+from render.predict.model.orders import settle
 from render.predict.model.plan import Attempt, Plan
+from render.predict.model.races import Races
 from render.predict.model.simulation import Simulation
-from render.predict.model.state import Cause, Copy, Loss, Status
+from render.predict.model.state import Cause, Copy, Loss, Risk, Status
 from render.predict.verdict import Action, Change
 
 _TAKING_ALONG = (Cause.CONTAINED, Cause.FINALIZED, Cause.UNINSTALLED)

@@ -1,6 +1,6 @@
 """The modelled cluster: live objects, inventories and each applier's progress."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -48,14 +48,6 @@ class Live(NamedTuple):
     """The applier that its owner labels name."""
 
 
-class LiveState(NamedTuple):
-    """Where a simulation starts."""
-
-    objects: Mapping[Key, Mapping[Key, Copy]]
-    """Each object's copy by its owner. Where there are several, any may have written last."""
-    inventories: Mapping[Key, Collection[Key]]
-
-
 class Cause(IntEnum):
     PRUNED = 1
     FINALIZED = 2
@@ -92,6 +84,15 @@ class Loss(NamedTuple):
     def release(self) -> Key | None:
         """The HelmRelease that deletes it, or whatever takes it along."""
         return next((by for by in self.chain[:-1] if is_release(by.id)), None)
+
+
+class Risk(NamedTuple):
+    """How one object is lost, over all orders."""
+
+    losses: tuple[Loss, ...]
+    certain: bool
+    returns: bool
+    """Whether it is there again in the end, in every order that loses it."""
 
 
 class Status(IntEnum):

@@ -52,7 +52,7 @@ def delete(simulation: Simulation, state: State, loss: Loss) -> None:
         state.due.add(key)
         return
     remove(simulation, state, key, is_noticed=loss.cause is not Cause.FORCED)
-    for inner in simulation.plan.contents.get(key, ()):
+    for inner in simulation.contents(key):
         live = state.copy(inner)
         if live and takes_along(key, loss.copy.body, inner, live.body):
             taken = Loss(Cause.CONTAINED, (*loss.chain, inner), live, loss.stale, loss.sure)
@@ -66,7 +66,7 @@ def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = Tr
     if is_noticed:
         _retry_refused(state)
         _notify_readers(simulation, state, key)
-        for owner in simulation.plan.owners.get(key, ()):
+        for owner in simulation.acting(simulation.plan.owners.get(key, ())):
             if owner in state.status and key in (simulation.attempt(state, owner).objects or ()):
                 state.due.add(owner)
 

@@ -1,6 +1,6 @@
 """Races between Kustomizations, and between a child and the parent that updates it."""
 
-from render.predict.model import orders
+from render.predict.model import orders, races
 from tests.support.loading import git_source, judge
 from tests.support.trees import ENTRY, MARK, ONCE, app, claim, config, flux, namespace, workload
 
@@ -115,7 +115,7 @@ def test_a_namespace_that_changes_owner_puts_marked_claims_at_risk():
 
 
 def test_a_race_too_large_to_play_counts_what_no_mark_rules_out(monkeypatch):
-    monkeypatch.setattr(orders, "SEARCH_BUDGET", 1)
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 1)
     assert move(flux("a", after=["b"]), flux("b")) == {"pg": "recreated?"}
     assert move(flux("a"), flux("b"), before=claim(notes=MARK)) == {}
 
@@ -146,7 +146,50 @@ def test_a_split_is_played_one_namespace_at_a_time(monkeypatch):
         sizes.append(len(race.appliers))
         return endings(race, budget)
 
-    monkeypatch.setattr(orders, "endings", counted)
+    monkeypatch.setattr(races, "endings", counted)
     for sides in ((base, head), (head, base)):
         assert judge(*sides).actions == {f"{x}{n}": "recreated?" for x in "nc" for n in range(30)}
     assert max(sizes) == 3
+
+
+def sharing_a_namespace(apps, prefix="k", notes=None):
+    """Each app applies its own claim, and its own labels on one Namespace."""
+    folders = {
+        f"a{n}": [namespace(notes=notes, labels={"app": f"a{n}"}), claim(f"c{n}")] for n in apps
+    }
+    return folders | {ENTRY: [flux(f"{prefix}{n}", f"a{n}") for n in apps]}
+
+
+def test_owners_that_go_on_applying_a_namespace_are_played_as_one(monkeypatch):
+    sizes, endings = [], races.endings
+
+    def counted(race, budget):
+        sizes.append(len(race.appliers))
+        return endings(race, budget)
+
+    monkeypatch.setattr(races, "endings", counted)
+    result = judge(sharing_a_namespace(range(30)), sharing_a_namespace(range(1, 30)))
+    others = {f"c{n}": "recreated?" for n in range(1, 30)}
+    assert result.actions == others | {"data": "recreated?", "c0": "deleted"}
+    assert max(sizes) == 4
+
+
+def test_an_owner_that_comes_first_still_saves_a_shared_namespace():
+    base = sharing_a_namespace(range(5))
+    base[ENTRY][0] = flux("k0", "a0", after=["k3"])
+    assert judge(base, base | {"a0": [claim("c0")]}).actions == {}
+
+
+def test_what_is_in_a_namespace_whose_race_is_too_large_is_not_played(monkeypatch):
+    unfinished, endings = [], races.endings
+
+    def counted(race, budget):
+        states, is_complete = endings(race, 500)
+        unfinished.append(not is_complete)
+        return states, is_complete
+
+    monkeypatch.setattr(races, "endings", counted)
+    result = judge(sharing_a_namespace(range(20)), sharing_a_namespace(range(20), "new"))
+    assert set(result.actions.values()) == {"recreated?"}
+    assert len(result.actions) == 21
+    assert sum(unfinished) <= 2

@@ -1,10 +1,11 @@
 """How the Platform wants claims backed up."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
+from render.estate.bundle import FileReference, locate, read_reference
 from render.estate.documents.source import Spec
 from render.estate.model.backup import BackupTerms, term_faults
 from render.estate.model.values import Fault, check_quantity
@@ -36,29 +37,42 @@ class BackupSettings(NamedTuple):
     requests: Mapping[str, str]
     limits: Mapping[str, str]
     reads_data: bool
+    templates: Mapping[str, bytes]
+    """The classes' templates, by path. No pin holds them."""
 
 
-def parse_backup_settings(spec: Spec, problems: Problems) -> BackupSettings:
+def template_references(platform: Spec) -> Iterator[FileReference]:
+    for durability, written in platform.data.get("durability", {}).items():
+        if "template" in written:
+            field = ("durability", durability, "template")
+            yield FileReference(platform.source, field, written["template"])
+
+
+def parse_backup_settings(
+    spec: Spec, read: Callable[[str], bytes | None], problems: Problems
+) -> BackupSettings:
     written = spec.data.get("backup", {})
     for field, fault in _faults(written):
         problems.add(spec.source.at("backup", *field), *fault)
-    image = written.get("image", _IMAGE)
+    templates = {}
+    for reference in template_references(spec):
+        with problems:
+            templates.update(read_reference(reference, read, problems))
     return BackupSettings(
-        terms={durability: _terms(durability, image, spec, problems) for durability in _DEFAULTS},
-        image=image,
+        terms={durability: _terms(durability, spec, problems) for durability in _DEFAULTS},
+        image=written.get("image", _IMAGE),
         secret=written.get("secret"),
         time_zone=written.get("timeZone"),
         requests=written.get("resources", {}),
         limits=written.get("limits", {}),
         reads_data=written.get("readData", True),
+        templates=templates,
     )
 
 
 def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault]]:
-    yield from (
-        ((field,), fault)
-        for field, fault in term_faults(written.get("schedule"), written.get("size"))
-    )
+    for field, term_fault in term_faults(written.get("schedule"), written.get("size")):
+        yield (field,), term_fault
     for section in ("resources", "limits"):
         for name, amount in written.get(section, {}).items():
             if fault := check_quantity(amount, name):
@@ -76,19 +90,13 @@ def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault
             yield ("timeZone",), (Code.BAD_SCHEDULE, f"'{zone}' is not a time zone", fix)
 
 
-def _terms(durability: Durability, image: str, spec: Spec, problems: Problems) -> BackupTerms:
+def _terms(durability: Durability, spec: Spec, problems: Problems) -> BackupTerms:
     written = spec.data.get("durability", {}).get(durability, {})
     for field, fault in term_faults(written.get("schedule"), written.get("size")):
         problems.add(spec.source.at("durability", durability, field), *fault)
-    if repository := written.get("repository"):
-        at = spec.source.at("durability", durability, "repository")
-        if ":" in repository.partition("//")[2].partition("/")[0].rpartition("@")[0]:
-            fix = "put it in backup.secret, as RESTIC_REST_USERNAME and RESTIC_REST_PASSWORD"
-            cause = "the repository's address holds a password"
-            problems.add(at, Code.PLAINTEXT_SECRET, cause, fix)
-        elif need := _unmet_need(repository, written.get("layout"), image):
-            cause, fix = need
-            problems.warn(at, Code.BACKUP, f"backups to this repository will fail: {cause}", fix)
+    repository = written.get("repository")
+    if repository and "{{" not in repository:
+        check_repository(repository, durability, spec, problems)
     merged = {**_DEFAULTS[durability], **spec.data.get("backup", {}), **written}
     return BackupTerms(
         schedule=merged["schedule"],
@@ -97,7 +105,26 @@ def _terms(durability: Durability, image: str, spec: Spec, problems: Problems) -
         class_name=merged.get("className"),
         repository=repository,
         is_flat=written.get("layout") == "flat",
+        template=locate(spec.source, written["template"]) if "template" in written else None,
     )
+
+
+def check_repository(
+    repository: str, durability: Durability, platform: Spec, problems: Problems
+) -> None:
+    """Refuse an address that holds a password, and warn of one that restic cannot reach."""
+    written = platform.data["durability"][durability]
+    image = platform.data.get("backup", {}).get("image", _IMAGE)
+    at = platform.source.at("durability", durability, "repository")
+    host = repository.partition("//")[2].partition("/")[0]
+    if ":" in host.rpartition("@")[0]:
+        fix = "put it in backup.secret, as RESTIC_REST_USERNAME and RESTIC_REST_PASSWORD"
+        problems.add(at, Code.PLAINTEXT_SECRET, "the repository's address holds a password", fix)
+    elif "template" not in written and (
+        need := _unmet_need(repository, written.get("layout"), image)
+    ):
+        cause, fix = need
+        problems.warn(at, Code.BACKUP, f"backups to this repository will fail: {cause}", fix)
 
 
 def _unmet_need(repository: str, layout: str | None, image: str) -> tuple[str, str] | None:

@@ -18,6 +18,8 @@ class Cluster(NamedTuple):
 
     vars: Mapping[str, Any] = {}
     retire: str | None = None
+    recover_from: str | None = None
+    """While it is being recovered, the cluster that made the backups."""
 
 
 class Environment(NamedTuple):
@@ -32,6 +34,7 @@ class Environment(NamedTuple):
     promote_from: str | None
     needs_approval: bool
     ephemeral: bool
+    recover: bool | Mapping[str, str]
     source: Source
     field: YamlPath
     """Where it stands in `source`; empty for a file of its own."""
@@ -39,6 +42,11 @@ class Environment(NamedTuple):
     @property
     def is_file(self) -> bool:
         return not self.field
+
+    def on(self, cluster: str) -> Cluster:
+        """Give what holds on a cluster, which may be one that only a Project names."""
+        unlisted = Cluster(recover_from=_recovery_source(self.recover, cluster))
+        return self.clusters.get(cluster, unlisted)
 
     def at(self, *field: str | int) -> Position:
         return self.source.at(*self.field, *field)
@@ -86,10 +94,15 @@ def _environment(
     name: str, fields: Mapping[str, Any], source: Source, field: YamlPath, problems: Problems
 ) -> Environment:
     listed = fields.get("clusters") or {fields.get("cluster", "main"): {}}
+    recover = fields.get("recover", False)
     environment = Environment(
         name=name,
         clusters={
-            cluster: Cluster(own.get("vars", {}), own.get("retire"))
+            cluster: Cluster(
+                vars=own.get("vars", {}),
+                retire=own.get("retire"),
+                recover_from=_recovery_source(own.get("recover", recover), cluster),
+            )
             for cluster, own in sorted(listed.items())
         },
         lists_clusters="clusters" in fields,
@@ -99,6 +112,7 @@ def _environment(
         promote_from=fields.get("promoteFrom"),
         needs_approval=fields.get("approval") == "manual",
         ephemeral=fields.get("ephemeral", False),
+        recover=recover,
         source=source,
         field=field,
     )
@@ -109,7 +123,16 @@ def _environment(
         cause = f"'{name}' renders the specs directly, so nothing there waits for approval"
         fix = "add promoteFrom, or remove approval"
         problems.add(environment.at("approval"), Code.CONFLICT, cause, fix)
+    if environment.ephemeral and any(each.recover_from for each in environment.clusters.values()):
+        cause = f"'{name}' is ephemeral, so it has no backups to recover from"
+        problems.add(environment.at("ephemeral"), Code.CONFLICT, cause, "remove recover")
     return environment
+
+
+def _recovery_source(recover: bool | Mapping[str, str], cluster: str) -> str | None:
+    if isinstance(recover, bool):
+        return cluster if recover else None
+    return recover.get("cluster", cluster)
 
 
 def _stages_before(name: str, known: Mapping[str, Environment], problems: Problems) -> int:

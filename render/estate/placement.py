@@ -3,22 +3,32 @@
 from typing import Any, NamedTuple
 
 from render.diagnostics import Position, Problems
+from render.estate.backup_settings import BackupSettings
 from render.estate.bundle import DEFAULT_TIER, Bundle, locate, named_files
 from render.estate.defaults import with_defaults
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Layers
-from render.estate.environments import Cluster, Environment
+from render.estate.environments import Environment
 from render.estate.model.backup import BackupTerms
 from render.estate.model.checker import Fields
 from render.estate.model.claim import Claim
 from render.estate.model.project import Project, build_project
 from render.estate.platform import Platform
+from render.estate.platform_vars import PlatformVars
 from render.estate.variables import Expansion
 from render.kube.merging import merge
 from render.kube.objects import mapping_at
 from render.layout import RENDERED_PROJECTS
 
 _CLAIM_HEADER = ("apiVersion", "kind", "name", "project")
+
+
+class Recovery(NamedTuple):
+    """Where the backups come from, while a Placement is being recovered."""
+
+    cluster: str
+    backup: BackupSettings
+    """As they were on that cluster."""
 
 
 class Placement(NamedTuple):
@@ -36,6 +46,7 @@ class Placement(NamedTuple):
     bundle: Bundle
     layers: Layers
     damaged: frozenset[str]
+    recovery: Recovery | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -75,7 +86,7 @@ class Placement(NamedTuple):
         return locate(self.layers.project, written) or ""
 
     def backup_terms(self, claim: Claim) -> BackupTerms | None:
-        """None if the claim has no backup claim here."""
+        """None if the claim has no backup here."""
         if not claim.wants_backup or self.environment.ephemeral:
             return None
         return self.platform.backup.terms[claim.durability].for_claim(claim.size, claim.backup)
@@ -83,6 +94,13 @@ class Placement(NamedTuple):
     def offsite_repository(self, claim: Claim) -> str | None:
         terms = self.backup_terms(claim)
         return terms.address(self.cluster, self.namespace, claim.name) if terms else None
+
+    def recovery_repository(self, claim: Claim) -> str | None:
+        """Name the repository that the claim comes back from, while there is a recovery."""
+        if not self.recovery or not self.backup_terms(claim):
+            return None
+        terms = self.recovery.backup.terms[claim.durability]
+        return terms.address(self.recovery.cluster, self.namespace, claim.name)
 
 
 def place(
@@ -118,10 +136,21 @@ def place(
         own, cut = _expanded(data, context, layers, problems)
         if own is None:
             continue
-        if reason := environment.clusters.get(cluster, Cluster()).retire:
+        if reason := environment.on(cluster).retire:
             own = {"retire": reason, **own}
         project = build_project(own)
         templates = {name: replica.field for name, replica in project.replica_claims.items()}
+        for name, claim in project.claims.items():
+            if claim.release:
+                templates[name] = ("releases", claim.release, "claims", name)
+        own_platform = _with_vars(platform, project, environment, context, problems)
+        recovery = None
+        if former := environment.on(cluster).recover_from:
+            as_before = _context(data, tier, environment, former)
+            if former not in environment.clusters:
+                as_before["vars"] = context["vars"]
+            settings = PlatformVars(platform, project, as_before, problems).backup_settings()
+            recovery = Recovery(former, settings)
         placement = Placement(
             project=project,
             environment=environment,
@@ -131,13 +160,26 @@ def place(
             tier_name=data.get("tier"),
             tier=tier,
             context=context,
-            platform=platform,
+            platform=own_platform,
             bundle=bundle,
             layers=layers._replace(templates=templates),
             damaged=damaged | cut,
+            recovery=recovery,
         )
         placements.append(placement)
     return placements
+
+
+def _with_vars(
+    platform: Platform,
+    project: Project,
+    environment: Environment,
+    context: Fields,
+    problems: Problems,
+) -> Platform:
+    expansion = PlatformVars(platform, project, context, problems)
+    backup = platform.backup if environment.ephemeral else expansion.backup_settings()
+    return platform._replace(storage_class=expansion.storage_class(), backup=backup)
 
 
 def namespace_of(bundle: Bundle, environment: Environment) -> str | None:
@@ -152,7 +194,7 @@ def namespace_of(bundle: Bundle, environment: Environment) -> str | None:
 
 def _context(data: Fields, tier: Fields, environment: Environment, cluster: str) -> dict[str, Any]:
     owner = {"owner": data["owner"]} if "owner" in data else {}
-    there = environment.clusters.get(cluster, Cluster())
+    there = environment.on(cluster)
     return {
         "project": {"name": data["name"], "tier": data.get("tier", DEFAULT_TIER), **owner},
         "namespace": data.get("namespace", {}).get("name", data["name"]) + environment.suffix,

@@ -1,6 +1,6 @@
 """The Platform: what all Projects share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems
@@ -37,7 +37,12 @@ class Platform(NamedTuple):
 NO_PLATFORM = Spec({}, Source("platform.yaml", "kind: Platform", 0))
 
 
-def build_platform(spec: Spec, environments: Sequence[Spec], problems: Problems) -> Platform:
+def build_platform(
+    spec: Spec,
+    environments: Sequence[Spec],
+    read: Callable[[str], bytes | None],
+    problems: Problems,
+) -> Platform:
     """`environments` are those that are files of their own."""
     data = spec.data
     ingress = data.get("ingress", {})
@@ -48,7 +53,7 @@ def build_platform(spec: Spec, environments: Sequence[Spec], problems: Problems)
         flux=_flux(spec, problems),
         environments=parse_environments(spec, environments, problems),
         storage_class=data.get("storage", {}).get("className"),
-        backup=parse_backup_settings(spec, problems),
+        backup=parse_backup_settings(spec, read, problems),
         default_source=data.get("secrets", {}).get("defaultSource"),
         ingress_class=ingress.get("className"),
         gateway=_gateway(ingress.get("gateway")),

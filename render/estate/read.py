@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, Position, Problems, refusal, suggest
+from render.estate.backup_settings import template_references
 from render.estate.bundle import (
     Bundle,
     gather,
@@ -71,7 +72,7 @@ def read_sources(
     """What people edit: the Platform and the Projects, and whether every spec could be read."""
     platform_spec = _platform_spec(files, problems)
     read = cache(files.read)
-    templates = set()
+    templates = {reference.path for reference in template_references(platform_spec or NO_PLATFORM)}
     for tier in (platform_spec or NO_PLATFORM).data.get("tiers", ()):
         for reference in tier_references(platform_spec or NO_PLATFORM, tier):
             templates.add(reference.path)
@@ -85,7 +86,7 @@ def read_sources(
     check_defaults(platform_spec or NO_PLATFORM, problems)
     if platform_spec is None or len(problems.found) > reported:
         problems.raise_any()
-    platform = build_platform(platform_spec or NO_PLATFORM, environments, problems)
+    platform = build_platform(platform_spec or NO_PLATFORM, environments, read, problems)
     complete = not any(file.faults for file in found)
     specs = [spec for file in found for spec in file.specs]
     projects = _bundle(specs, platform.spec, read, complete, problems)
@@ -103,7 +104,7 @@ def read_platform(files: EstateFiles) -> Platform:
     """The Platform alone, of an estate that may have no Project yet. Raises InputError."""
     problems = Problems()
     spec, environments = _platform_spec(files, problems), [*read_environment_files(files, problems)]
-    platform = build_platform(spec or NO_PLATFORM, environments, problems)
+    platform = build_platform(spec or NO_PLATFORM, environments, files.read, problems)
     problems.raise_any()
     return platform
 

@@ -56,6 +56,10 @@ class Durability(StrEnum):
     def is_kept(self) -> bool:
         return self not in (Durability.EPHEMERAL, Durability.RECONSTRUCTIBLE)
 
+    @property
+    def has_backups(self) -> bool:
+        return self in (Durability.RECOVERABLE, Durability.IRREPLACEABLE)
+
 
 _DURABILITIES = {durability.value: durability for durability in Durability}
 

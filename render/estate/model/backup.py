@@ -45,6 +45,8 @@ class BackupTerms(NamedTuple):
     class_name: str | None
     repository: str | None
     is_flat: bool
+    template: str | None
+    """The path of the template that takes the place of the CronJob and the backup claim."""
 
     def for_claim(self, claim_size: str, own: ClaimBackup) -> "BackupTerms":
         """Put a claim's own terms on top of its class's, and turn `size` into a quantity."""

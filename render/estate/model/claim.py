@@ -23,6 +23,8 @@ class Claim(NamedTuple):
     backup: ClaimBackup
     retire: str | None
     metadata: Fields
+    release: str | None = None
+    """The release whose chart makes it. Such a claim is backed up, but not rendered."""
 
     @property
     def binds_to_node(self) -> bool:
@@ -45,7 +47,7 @@ def parse_claim(name: str, fields: Fields) -> Claim:
         binding={key: fields[key] for key in ("volumeName", "dataSourceRef") if key in fields},
         create_only=fields.get("createOnly", False),
         dump=Dump(**fields["dump"]) if "dump" in fields else None,
-        wants_backup=durability.is_kept and backup is not False,
+        wants_backup=durability.has_backups and backup is not False,
         backup=parse_claim_backup(backup if isinstance(backup, Mapping) else {}),
         retire=fields.get("retire"),
         metadata=fields.get("metadata", {}),
@@ -69,12 +71,18 @@ def check_claim(check: SpecChecker, field: Field, claim: Claim) -> None:
             cause = f"claim '{claim.name}' is not backed up, so its dump would never run"
             check.report((*field, "dump"), Code.CONFLICT, cause, "remove dump, or back it up")
     if not claim.backup.is_empty and not claim.wants_backup:
-        cause = f"claim '{claim.name}' is reconstructible, so it has no backup"
+        cause = f"claim '{claim.name}' is {claim.durability}, so it has no backup"
         fix = "remove backup, or make the claim recoverable; in an override, set backup to null"
         check.report((*field, "backup"), Code.CONFLICT, cause, fix)
     for name, fault in term_faults(claim.backup.schedule, claim.backup.size):
         check.report((*field, "backup", name), *fault)
     if not (terms := check.placement.backup_terms(claim)):
+        return
+    if terms.template:
+        if claim.dump:
+            cause = f"{claim.durability} claims are saved by a template, which runs no dump"
+            fix = "remove dump, or give the claim a durability whose class has no template"
+            check.report((*field, "dump"), Code.CONFLICT, cause, fix, key=True)
         return
     check.fits(field, "backup CronJob", claim.name + BACKUP_SUFFIX, LONGEST_CRON_JOB)
     if claim.binds_to_pod and not claim.dump:

@@ -26,6 +26,7 @@ class Project(NamedTuple):
     flux: Fields
     namespace: Fields
     claims: Mapping[str, Claim]
+    """With those that its releases' charts make."""
     replica_claims: Mapping[str, ReplicaClaim]
     """Those of `claims` that belong to one replica of a StatefulSet."""
     workloads: Mapping[str, Workload]
@@ -64,19 +65,23 @@ def build_project(data: Fields) -> Project:
         }
         claims = dict(sorted({**made, **claims}.items()))
         workloads = parse_workloads()
+    releases = {name: parse_release(name, each) for name, each in section("releases").items()}
+    all_claims = {name: parse_claim(name, fields) for name, fields in claims.items()}
+    for release in releases.values():
+        all_claims = {**release.claims, **all_claims}
     return Project(
         name=data["name"],
         owner=data.get("owner"),
         depends_on=data.get("dependsOn", ()),
         flux=data.get("flux", {}),
         namespace=data.get("namespace", {}),
-        claims={name: parse_claim(name, fields) for name, fields in claims.items()},
+        claims=dict(sorted(all_claims.items())),
         replica_claims=replicas,
         workloads=workloads,
         secrets={name: parse_secret(fields) for name, fields in section("secrets").items()},
         configs=section("configs"),
         routes={name: parse_route(name, fields) for name, fields in section("routes").items()},
-        releases={name: parse_release(name, each) for name, each in section("releases").items()},
+        releases=releases,
         manifests=data.get("manifests", ()),
         patches=data.get("patches", ()),
         retire=data.get("retire"),

@@ -1,11 +1,12 @@
 """A release: a Helm chart with its values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Code
 from render.estate.model.checker import Field, Fields, SpecChecker
+from render.estate.model.claim import Claim, parse_claim
 from render.kube.marks import Durability
 from render.yaml.reader import OLD_BOOLEANS
 
@@ -29,9 +30,17 @@ class Release(NamedTuple):
     metadata: Fields
     rest: Fields
     """Its `spec`, in Flux's own form."""
+    claims: Mapping[str, Claim]
+    """Those that its chart makes."""
 
 
 def parse_release(name: str, fields: Fields) -> Release:
+    durability = Durability(fields.get("durability", Durability.KEPT))
+    inherited = {"durability": durability, "retire": fields.get("retire")}
+    claims = {
+        claim: parse_claim(claim, {**own, **inherited})._replace(release=name)
+        for claim, own in sorted(fields.get("claims", {}).items())
+    }
     return Release(
         name=name,
         namespace=fields.get("namespace"),
@@ -42,10 +51,11 @@ def parse_release(name: str, fields: Fields) -> Release:
         chart_ref=fields.get("chartRef"),
         values=fields.get("values", {}),
         values_from=fields.get("valuesFrom", ()),
-        durability=Durability(fields.get("durability", Durability.KEPT)),
+        durability=durability,
         retire=fields.get("retire"),
         metadata=fields.get("metadata", {}),
         rest=fields.get("spec", {}),
+        claims=claims,
     )
 
 
@@ -72,6 +82,7 @@ def uninstalling_actions(spec: Fields) -> Iterator[tuple[str, str, str]]:
 def check_release(check: SpecChecker, field: Field, release: Release) -> None:
     check.fits(field, "release", release.name, _LONGEST_RELEASE)
     _check_chart(check, (*field, "chart"), release)
+    _check_claims(check, field, release)
     for number, source in enumerate(release.values_from):
         here = (*field, "valuesFrom", number)
         check.one_of(here, source, ("config", "secret", "name"))
@@ -91,6 +102,36 @@ def check_release(check: SpecChecker, field: Field, release: Release) -> None:
         if release.durability.is_kept:
             here = (*field, "spec", action, "remediation")
             check.report(here, Code.MARKER_AGAINST_RULE, cause, fix, key=True)
+
+
+def _check_claims(check: SpecChecker, field: Field, release: Release) -> None:
+    for name in release.claims:
+        if check.project.claims[name].release != release.name:
+            cause = f"the Project already has a claim '{name}'"
+            fix = "list it once: here if the chart makes it, and else under the Project's claims"
+            check.report((*field, "claims", name), Code.DUPLICATE, cause, fix, key=True)
+    if release.claims and release.durability is Durability.KEPT:
+        cause = f"release '{release.name}' is only kept, so its claims would get no backup"
+        fix = "add 'durability: recoverable' or 'irreplaceable', or remove claims"
+        check.report((*field, "claims"), Code.BACKUP, cause, fix, key=True)
+    elif release.claims and release.namespace not in (None, check.placement.namespace):
+        cause = f"release '{release.name}' is in another namespace than its backups would be"
+        fix = "give the release a Project in that namespace"
+        check.report((*field, "claims"), Code.CONFLICT, cause, fix, key=True)
+    elif release.claims and release.rest.get("targetNamespace") not in (
+        None,
+        check.placement.namespace,
+    ):
+        cause = "the chart makes its claims in another namespace than their backups would be in"
+        fix = "remove targetNamespace, and give the Project that namespace"
+        check.report((*field, "spec", "targetNamespace"), Code.CONFLICT, cause, fix)
+    elif release.durability.has_backups and not (release.claims or check.placement.damaged):
+        cause = f"release '{release.name}' is {release.durability}, but nothing backs it up"
+        fix = "list the PVCs that its chart makes under claims, or write 'durability: kept'"
+        # A pin cannot be edited, and no promotion could replace it if it were refused.
+        is_pinned = bool(check.placement.layers.project.pin)
+        say = check.warn if is_pinned else check.report
+        say((*field, "durability"), Code.BACKUP, cause, fix)
 
 
 def _check_chart(check: SpecChecker, field: Field, release: Release) -> None:

@@ -13,8 +13,10 @@ from render.manifests.item import Data, Item, Names, generated, new_object, with
 def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for claim in placement.project.claims.values():
-        yield _item(placement, claim, claim, recorded_terms(placement, claim))
-        if terms := placement.backup_terms(claim):
+        if not claim.release:
+            yield _item(placement, claim, claim, recorded_terms(placement, claim))
+        terms = placement.backup_terms(claim)
+        if terms and not terms.template:
             store = backup_claim(claim, terms)
             yield _item(placement, claim, store, {marks.BACKUP_OF: claim.name})
 

@@ -24,7 +24,8 @@ _MARKS = {PRUNE_DISABLED.key: "the prune mark", IF_NOT_PRESENT.key: "the mark 's
 # A Kustomization's fields whose effect is in the objects now.
 _RESOLVED = (
     *("path", "components", "patches", "images", "targetNamespace", "namePrefix", "nameSuffix"),
-    *("commonMetadata", "postBuild", "ignoreMissingComponents", "buildMetadata", "healthChecks"),
+    *("commonMetadata", "postBuild", "ignoreMissingComponents", "buildMetadata"),
+    *("healthChecks", "healthCheckExprs", "wait"),
 )
 _ALWAYS_SET = ("interval", "retryInterval", "timeout")
 _ROLLED = ("Deployment", "StatefulSet", "DaemonSet")

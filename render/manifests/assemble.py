@@ -18,7 +18,7 @@ from render.manifests.classify import classify
 from render.manifests.finishing import finish
 from render.manifests.generate import generate
 from render.manifests.item import Item, Names
-from render.manifests.kustomization import kustomization, refuse_unsafe_patch
+from render.manifests.kustomization import kustomization
 from render.manifests.patches import Patch, apply_patch, read_patches
 from render.manifests.retirement import retired
 from render.manifests.rules import Rule, RuleInput, decide, stamp
@@ -105,12 +105,7 @@ def assemble(
     if placement.project.retire:
         serving = {n for each in placement.project.workloads.values() for n in each.object_names}
         items = retired(items, placement.project.retire, serving)
-    applier = kustomization(resolved, items)
-    for patch in own_patches:
-        with problems:
-            [patched] = apply_patch(patch, [applier])
-            refuse_unsafe_patch(applier, patched)
-            applier = patched
+    applier = kustomization(resolved, items, own_patches, problems)
     ruled = _apply_rules(resolved, [*items, applier], names, problems)
     problems.raise_any()
     return ruled

@@ -1,19 +1,19 @@
 """The Flux Kustomization that applies one Placement."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from render.diagnostics import Code, refusal
+from render.diagnostics import Code, Problems, refusal
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
-from render.kube import kinds
 from render.kube.marks import FOREIGN_DEPENDENCIES
-from render.kube.objects import dig
+from render.kube.objects import mapping_at
 from render.layout import RENDERED_CLUSTERS
+from render.manifests import readiness
 from render.manifests.item import Data, Item, generated, new_object, present
+from render.manifests.patches import Patch, apply_patch
 
-RETRY_INTERVAL, TIMEOUT = "1m", "5m"
-# Not claims: one that waits for its first consumer is never Bound, and would block dependants.
-CHECKED = {kinds.DEPLOYMENT, kinds.STATEFUL_SET, ("apps", "DaemonSet"), kinds.HELM_RELEASE}
+RETRY_INTERVAL = "1m"
+TIMEOUT = "5m"
 PATCHABLE = {
     "deletionPolicy",
     "healthCheckExprs",
@@ -26,14 +26,34 @@ PATCHABLE = {
 }
 
 
-def kustomization(resolved: Resolved, items: Iterable[Item]) -> Item:
+def kustomization(
+    resolved: Resolved, items: Sequence[Item], patches: Sequence[Patch], problems: Problems
+) -> Item:
+    """Make the Kustomization that applies `items`, with the patches that aim at it."""
+    awaited = [] if resolved.placement.project.retire else items
+    if any("healthChecks" in mapping_at(patch.merge, "spec") for patch in patches):
+        waiting = present(healthChecks=readiness.health_checks(awaited))
+    else:
+        waiting = readiness.wait_fields(awaited)
+    item = _unpatched(resolved, waiting)
+    for patch in patches:
+        with problems:
+            [patched] = apply_patch(patch, [item])
+            _refuse_unsafe_patch(item, patched)
+            item = patched
+    spec = readiness.without_waiting_for_others(item.body["spec"], items)
+    return item._replace(body=item.body | {"spec": spec})
+
+
+def _unpatched(resolved: Resolved, waiting: Data) -> Item:
     placement = resolved.placement
     flux, project = placement.platform.flux, placement.project
-    foreign = [] if project.retire else sorted(n for n in project.depends_on if "/" in n)
     home = placement.flux_namespace
     depends_on = [_dependency(other, home) for other in resolved.ties.after.values()]
-    depends_on += ({"name": n.split("/")[1], "namespace": n.split("/")[0]} for n in foreign)
-    checked = [] if project.retire else [item for item in items if _is_checked(item)]
+    foreign = [] if project.retire else sorted(name for name in project.depends_on if "/" in name)
+    for reference in foreign:
+        namespace, _, name = reference.partition("/")
+        depends_on.append({"name": name, "namespace": namespace})
     source = dict(flux.source)
     if home != flux.namespace:
         source.setdefault("namespace", flux.namespace)
@@ -47,7 +67,7 @@ def kustomization(resolved: Resolved, items: Iterable[Item]) -> Item:
         decryption=placement.decryption,
         postBuild=present(substituteFrom=project.flux.get("substituteFrom")),
         dependsOn=depends_on,
-        healthChecks=[_health_check(item) for item in checked],
+        **waiting,
     )
     notes = {FOREIGN_DEPENDENCIES: ",".join(foreign)} if foreign else None
     api_version = "kustomize.toolkit.fluxcd.io/v1"
@@ -58,34 +78,20 @@ def kustomization(resolved: Resolved, items: Iterable[Item]) -> Item:
     return generated(placement, body, file, "name", key=project.name)
 
 
-def refuse_unsafe_patch(before: Item, after: Item) -> None:
-    """No patch may make Flux transform the files, force, or stop pruning."""
-    old, new = before.body["spec"], after.body.get("spec")
-    new = new if isinstance(new, dict) else {}
-    if changed := sorted(
-        k for k in (old.keys() | new.keys()) - PATCHABLE if old.get(k) != new.get(k)
-    ):
+def _dependency(other: Placement, home: str) -> Data:
+    there = other.flux_namespace
+    return present(name=other.kustomization, namespace=None if there == home else there)
+
+
+def _refuse_unsafe_patch(before: Item, after: Item) -> None:
+    """Refuse a patch that would make Flux transform the files, force, or stop pruning."""
+    old, new = before.body["spec"], mapping_at(after.body, "spec")
+    fixed = (old.keys() | new.keys()) - PATCHABLE
+    changed = sorted(field for field in fixed if old.get(field) != new.get(field))
+    if changed:
         raise refusal(
             after.authors[-1](),
             Code.MARKER_AGAINST_RULE,
             f"a patch cannot change the Kustomization's {', '.join(changed)}",
             "use dependsOn, durability or retire; a patch may set " + ", ".join(sorted(PATCHABLE)),
         )
-
-
-def _dependency(other: Placement, home: str) -> Data:
-    there = other.flux_namespace
-    return present(name=other.kustomization, namespace=None if there == home else there)
-
-
-def _is_checked(item: Item) -> bool:
-    """A workload's Job counts, so that what depends on the Project waits for it to end."""
-    kind = item.kind
-    if kind == kinds.JOB and item.key:
-        return not dig(item.body, "spec", "suspend")
-    return kind in CHECKED
-
-
-def _health_check(item: Item) -> Data:
-    _, kind, namespace, name = item.id
-    return present(apiVersion=item.body["apiVersion"], kind=kind, name=name, namespace=namespace)

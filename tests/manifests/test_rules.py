@@ -129,10 +129,10 @@ def test_data_records_its_standing_terms_and_retirement(every_row):
     assert notes(objects["Namespace/app"])[DURABILITY] == "kept"
 
 
-def test_kustomizations_prune_and_never_force_or_wait(every_row):
+def test_kustomizations_prune_and_never_force(every_row):
     specs = [o["spec"] for o in every_row.objects().values() if o["kind"] == "Kustomization"]
     assert specs
-    assert all(spec["prune"] is True and not spec.keys() & {"force", "wait"} for spec in specs)
+    assert all(spec["prune"] is True and "force" not in spec for spec in specs)
 
 
 def patch(target, merge):

@@ -123,8 +123,7 @@ def test_dependants_wait_for_a_job_whose_sidecars_end_with_it(estate):
     estate.project("app", JOB.replace("Job,", "Job, sidecars: {proxy: {image: j}},"))
     objects = estate.objects()
     [job] = of_kind(objects, "Job")
-    [check] = objects["Kustomization/flux-system/default-app"]["spec"]["healthChecks"]
-    assert check["name"] == job["metadata"]["name"]
+    assert objects["Kustomization/flux-system/default-app"]["spec"]["wait"] is True
     assert [c["restartPolicy"] for c in pod(job)["initContainers"]] == ["Always"]
     assert len(pod(job)["containers"]) == 1
 

@@ -30,13 +30,7 @@ def test_adding_siblings_changes_nothing_that_exists(estate):
     estate.edit(spec, "claims:\n", "claims:\n  a: {size: 1Gi, durability: recoverable}\n")
     after = estate.objects()
     changed = [name for name in before if before[name] != after[name]]
-    assert changed == ["Kustomization/flux-system/default-notes"]
-
-
-def test_health_checks_name_the_deployments(estate):
-    spec = estate.copy("starter").objects()["Kustomization/flux-system/default-notes"]["spec"]
-    check = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "namespace": "notes"}
-    assert spec["healthChecks"] == [check]
+    assert changed == []
 
 
 def test_all_that_mount_a_claim_follow_the_workload_that_holds_it(estate):

@@ -1,6 +1,4 @@
-"""What the first release rendered survives this one."""
-
-import re
+"""What earlier releases rendered survives this one."""
 
 import pytest
 
@@ -10,28 +8,41 @@ from tests.support.commands import snapshot
 from tests.support.estates import files_in, objects_in
 from tests.support.released import EXAMPLES, unpack
 
+RELEASED = [(release, example) for release in EXAMPLES for example in EXAMPLES[release]]
 
-def deployments(estate):
-    """The text of each, by its file."""
+
+def rendered_objects(estate):
+    """By folder and id, since several clusters hold objects of one name."""
+    folders = [*estate.root.glob("rendered/clusters/*"), *estate.root.glob("rendered/projects/*")]
     return {
-        path: re.findall(rb"(?ms)^apiVersion: apps/v1\nkind: Deployment\n.*?(?=^---$|\Z)", data)
-        for path, data in estate.files("rendered").items()
-        if b"\nkind: Deployment\n" in data
+        (folder.name, name): body for folder in folders for name, body in objects_in(folder).items()
     }
 
 
-@pytest.mark.parametrize("example", EXAMPLES["0.1"])
-def test_an_upgrade_recreates_nothing_and_changes_no_deployment(estate, example):
-    before = objects_in(unpack(example, estate.root) / "rendered")
-    running, pins = deployments(estate), estate.files("pins")
+def pod_templates(objects):
+    """Those of all but the backups."""
+    templates = {}
+    for (folder, name), body in objects.items():
+        spec = body.get("spec", {})
+        if "jobTemplate" in spec and not name.endswith("-backup"):
+            templates[folder, name] = spec["jobTemplate"]
+        elif "template" in spec:
+            templates[folder, name] = spec["template"]
+    return templates
+
+
+@pytest.mark.parametrize(("release", "example"), RELEASED)
+def test_an_upgrade_recreates_nothing_and_changes_no_pod_but_the_backups(estate, release, example):
+    unpack(example, estate.root, release)
+    before, pins = rendered_objects(estate), estate.files("pins")
     estate.commit()
     report = estate.diff()
-    assert running and all(running.values()) and deployments(estate) == running
-    assert estate.files("pins") == pins
-    after = objects_in(estate.root / "rendered")
+    after = rendered_objects(estate)
     assert after.keys() == before.keys()
-    changed = {name.partition("/")[0] for name in before if before[name] != after[name]}
-    assert "CronJob" in changed and changed <= {"CronJob", "HelmRelease"}
+    assert pod_templates(before) and pod_templates(after) == pod_templates(before)
+    assert estate.files("pins") == pins
+    changed = {before[key]["kind"] for key in before if before[key] != after[key]}
+    assert changed <= {"CronJob", "HelmRelease", "Kustomization", "PrometheusRule"}
     assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []
     assert {change["action"] for change in report["changes"]} == {"configured"}
 

@@ -8,7 +8,8 @@ from render.importer.draft import ANY_PATCH, Draft
 from render.kube import kinds, marks
 from render.kube.objects import annotations, dig, labels, list_at, pod_spec
 from render.manifests.item import Data, present
-from render.manifests.kustomization import CHECKED, PATCHABLE, RETRY_INTERVAL, TIMEOUT
+from render.manifests.kustomization import PATCHABLE, RETRY_INTERVAL, TIMEOUT
+from render.manifests.readiness import AWAITED
 
 
 def add_kustomization(draft: Draft) -> None:
@@ -44,12 +45,16 @@ def kustomization_patch(draft: Draft) -> Iterator[Data]:
     checked = {
         (name.kind, name.name)
         for name in objects
-        if name.group_kind in CHECKED or (name.group_kind == kinds.JOB and name in draft.wanted)
+        if name.group_kind in AWAITED and (name.group_kind != kinds.JOB or name in draft.wanted)
     }
     spec["healthChecks"] = [
         check
         for check in list_at(spec, "healthChecks")
         if (str(dig(check, "kind")), str(dig(check, "name"))) not in checked
+    ]
+    # Rendering counts claims and custom resources as ready by itself.
+    spec["healthCheckExprs"] = [
+        each for each in list_at(spec, "healthCheckExprs") if dig(each, "current") != "true"
     ]
     body = unmarked(original.manifest.body)
     metadata = present(labels=labels(body), annotations=annotations(body))

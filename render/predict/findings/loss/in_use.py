@@ -6,7 +6,7 @@ from functools import cache
 
 from render.flux.sources import FLUX_SYSTEM
 from render.kube import kinds
-from render.kube.objects import Body, ObjectId, dig
+from render.kube.objects import Body, ObjectId, dig, list_at
 from render.kube.references import Reference, products, references
 from render.predict.build.outcome import Built, unseen_objects
 from render.predict.findings.stuck.stopped import stuck_behind, waiting_for
@@ -155,6 +155,9 @@ def claim_never_binds(result: ClusterResult) -> Iterator[Finding]:
         checked = [found.target for found in _awaited(version.copy.body)]
         if not ((version.spec.wait or key.id in checked) and result.volumes.binds_late(body)):
             continue
+        expressions = list_at(version.spec.fields, "healthCheckExprs")
+        if any(dig(each, "kind") == key.id.kind for each in expressions):
+            continue  # its own expression says when a claim is ready
         users = referrers()[key.id]
         waiting = waiting_for(result, owner)
         if users and all(result.head.owners[user].keys() <= set(waiting) for user in users):

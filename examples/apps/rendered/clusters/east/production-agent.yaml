@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/production.east/agent
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: DaemonSet
-      name: agent
-      namespace: agent
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -16,16 +16,11 @@ spec:
     name: flux-system
   path: ./rendered/projects/production.east/library
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: search
-      namespace: library
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: library
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: cache
-      namespace: library
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"

@@ -16,16 +16,11 @@ spec:
     name: flux-system
   path: ./rendered/projects/pr-42/library
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: search
-      namespace: library-pr-42
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: library-pr-42
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: cache
-      namespace: library-pr-42
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"

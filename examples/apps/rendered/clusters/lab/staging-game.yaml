@@ -17,8 +17,8 @@ spec:
     namespace: flux-system
   path: ./rendered/projects/staging/game
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: StatefulSet
-      name: server
-      namespace: game
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

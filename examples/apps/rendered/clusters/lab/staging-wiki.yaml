@@ -16,12 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/staging/wiki
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: client
-      namespace: wiki
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: wiki
-      namespace: wiki
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -24,16 +24,8 @@ spec:
     serviceAccountName: decryptor
   dependsOn:
     - name: live-vault
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: front
-      namespace: shop
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: recommender
-      namespace: shop
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: search
-      namespace: shop
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

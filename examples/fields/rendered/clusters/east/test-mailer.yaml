@@ -24,8 +24,8 @@ spec:
     serviceAccountName: decryptor
   dependsOn:
     - name: test-shop
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: mailer
-      namespace: shop-test
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/dev/cache
   prune: true
-  healthChecks:
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: valkey
-      namespace: cache-dev
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

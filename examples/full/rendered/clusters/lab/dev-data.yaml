@@ -22,8 +22,11 @@ spec:
     - name: dev-shared-secrets
     - name: cloudnative-pg
       namespace: flux-system
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: postgres
-      namespace: data-system-dev
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: postgresql.cnpg.io/v1
+      kind: Cluster
+      current: "true"

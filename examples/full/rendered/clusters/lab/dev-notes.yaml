@@ -19,8 +19,8 @@ spec:
   dependsOn:
     - name: dev-data
     - name: dev-shared-secrets
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: notes-dev
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -18,8 +18,8 @@ spec:
   prune: true
   dependsOn:
     - name: preview-shared-secrets
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: notes-preview
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

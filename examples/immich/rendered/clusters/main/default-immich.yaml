@@ -16,20 +16,11 @@ spec:
     name: flux-system
   path: ./rendered/projects/default/immich
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: database
-      namespace: immich
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: learning
-      namespace: immich
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: queue
-      namespace: immich
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: server
-      namespace: immich
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"

@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/live.west/photos
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: photos
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

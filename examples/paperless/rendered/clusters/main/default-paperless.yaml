@@ -16,16 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/default/paperless
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: database
-      namespace: paperless
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: queue
-      namespace: paperless
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: paperless
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

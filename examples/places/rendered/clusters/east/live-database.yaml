@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/live.east/database
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: store
-      namespace: database
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -18,8 +18,8 @@ spec:
   prune: true
   dependsOn:
     - name: live-database
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: portal
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

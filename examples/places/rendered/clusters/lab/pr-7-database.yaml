@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/pr-7/database
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: store
-      namespace: database-pr-7
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -18,8 +18,8 @@ spec:
   prune: true
   dependsOn:
     - name: pr-7-database
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: portal-pr-7
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

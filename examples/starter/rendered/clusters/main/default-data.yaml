@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/default/data
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: postgres
-      namespace: data-system
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

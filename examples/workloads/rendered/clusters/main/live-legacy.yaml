@@ -26,20 +26,11 @@ spec:
       - kind: Secret
         name: cluster-secrets
         optional: true
-  healthChecks:
-    - apiVersion: batch/v1
-      kind: Job
-      name: register
-      namespace: directory
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: legacy
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: agent
-      namespace: directory
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: cache
-      namespace: legacy
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"

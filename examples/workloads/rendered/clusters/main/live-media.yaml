@@ -19,12 +19,11 @@ spec:
   dependsOn:
     - name: live-queue
       namespace: tenants
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: web
-      namespace: media
-    - apiVersion: helm.toolkit.fluxcd.io/v2
-      kind: HelmRelease
-      name: subtitles
-      namespace: media
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"

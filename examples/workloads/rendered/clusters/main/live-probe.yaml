@@ -16,8 +16,8 @@ spec:
     name: flux-system
   path: ./rendered/projects/live/probe
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: DaemonSet
-      name: probe
-      namespace: probe
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

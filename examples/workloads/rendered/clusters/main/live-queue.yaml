@@ -17,16 +17,8 @@ spec:
     namespace: flux-system
   path: ./rendered/projects/live/queue
   prune: true
-  healthChecks:
-    - apiVersion: apps/v1
-      kind: StatefulSet
-      name: broker
-      namespace: queue
-    - apiVersion: batch/v1
-      kind: Job
-      name: declare-2f8ef930
-      namespace: queue
-    - apiVersion: apps/v1
-      kind: Deployment
-      name: worker
-      namespace: queue
+  wait: true
+  healthCheckExprs:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      current: "true"

@@ -18,10 +18,10 @@ from render.cli.options import (
     StrictOption,
 )
 from render.cli.reporting import copies_to_save, deliver
-from render.importer.fix.marks import PlannedMarks
 from render.predict.report.spelling import one_line
 from render.text import plural
 from render.workspace.audit import audit_report
+from render.workspace.marks.plan import PlannedMarks
 from render.workspace.options import ReadingFlags
 
 

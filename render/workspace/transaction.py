@@ -54,13 +54,16 @@ def is_interrupted(root: Path) -> bool:
     return (root / _JOURNAL).is_file()
 
 
-def recover(root: Path) -> bool:
-    """Undo a change that was left half made, and clear its staging. True if there was one."""
+def recover(root: Path, *, anywhere: bool = False) -> bool:
+    """Undo a change that was left half made, and clear its staging. True if there was one.
+
+    With `anywhere`, it may have changed other files than those that `render build` writes.
+    """
     if not os.path.lexists(root / STAGING):
         return False
     refuse_links(root, [_JOURNAL, _NEW, _OLD])
     try:
-        journal = _read_journal(root) if is_interrupted(root) else None
+        journal = _read_journal(root, anywhere) if is_interrupted(root) else None
         is_half_made = journal is not None and not _is_made(root, journal)
         if journal and is_half_made:
             _undo(root, journal)
@@ -79,11 +82,11 @@ def write_all(root: Path, changes: Mapping[str, bytes | None]) -> None:
         for number, path in enumerate(journal.replaced):
             if (root / path).is_file():  # on macOS, two spellings may name one file
                 os.renames(root / path, root / _OLD / str(number))
-        for area in WRITTEN:
+        for area in sorted({path.partition("/")[0] for path in journal.written}):
             _move_in(root, area)
     except BaseException as error:
         with contextlib.suppress(InputError):  # then the journal stays, for the next run
-            recover(root)
+            recover(root, anywhere=True)
         if isinstance(error, OSError):
             raise _unwritable(root, error) from None
         raise
@@ -107,6 +110,8 @@ def _stage(root: Path, changes: Mapping[str, bytes | None]) -> _Journal:
         for path, data in files.items():
             with open(new + path, "wb") as file:
                 file.write(data)
+            if path.partition("/")[0] not in WRITTEN and _is_plain_file(old + path):
+                shutil.copymode(old + path, new + path)
         return _Journal(
             {path: _stamp(new + path) for path in files},
             {path: _stamp(old + path) for path in folders[folder] if _is_plain_file(old + path)},
@@ -170,18 +175,23 @@ def _stamp(file: Path | str) -> str | None:
     return f"{status.st_mtime_ns} {status.st_size}"
 
 
-def _read_journal(root: Path) -> _Journal:
+def _read_journal(root: Path, anywhere: bool) -> _Journal:
     """It may have come with a checkout, so it is trusted no more than a spec."""
     with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
         journal = _Journal(**json.loads((root / _JOURNAL).read_bytes()))
         paths = [*journal.written.keys(), *journal.replaced.keys()]
-        if all(join_inside("", p) == p and p.partition("/")[0] in WRITTEN for p in paths):
+        areas = {path.partition("/")[0] for path in paths}
+        is_allowed = STAGING not in areas if anywhere else areas <= {*WRITTEN}
+        if is_allowed and all(join_inside("", path) == path for path in paths):
             folders = {path.rpartition("/")[0] for path in paths}
             kept = [f"{_OLD}/{number}" for number in range(len(journal.replaced))]
             refuse_links(root, [*folders, *(f"{_NEW}/{folder}" for folder in folders), *kept])
             return journal
-    cause = "an interrupted run's journal is damaged"
-    raise refusal(Position(STAGING), Code.UNWRITABLE, cause, f"delete {STAGING}, and run again")
+    cause, fix = "an interrupted run's journal is damaged", f"delete {STAGING}, and run again"
+    if not anywhere:
+        cause += ", or is that of an import"
+        fix = f"if `render import` was interrupted, run it again; else {fix}"
+    raise refusal(Position(STAGING), Code.UNWRITABLE, cause, fix)
 
 
 def _clear(root: Path) -> None:

@@ -1,6 +1,6 @@
 """Work out the edits that add the missing prune marks, and check them by building again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from typing import NamedTuple
 from render.diagnostics import Position
 from render.files.edited import EditedSnapshot
 from render.files.snapshot import Snapshot
-from render.importer.fix.lines import UNKNOWN_FILE, CannotMark, Insertion, ManifestFile, with_mark
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import ObjectId
 from render.predict.audit import Audit, audit
@@ -19,6 +18,12 @@ from render.predict.findings.wording import project_of
 from render.predict.load.tree import Key
 from render.predict.options import Options
 from render.predict.verdict import Finding, FindingCode, Severity
+from render.workspace.marks.manifest_file import (
+    UNKNOWN_FILE,
+    CannotMark,
+    ManifestFile,
+    marked_forms,
+)
 
 _MISSING_MARK = (
     FindingCode.UNPROTECTED,
@@ -58,32 +63,38 @@ def plan_marks(tree: Snapshot, options: Options, on_disk: Callable[[str], bytes]
     """Writes nothing. `on_disk` gives a file as it is stored, or raises CannotMark."""
     before = audit(tree, options)
     built = _built(before)
-    file = cache(lambda path: ManifestFile(path, on_disk(path)))
-    edits: dict[Position, Insertion] = {}
+    file = cache(lambda path: ManifestFile(on_disk(path)))
     wanted: dict[Applied, Position] = {}
     refused: dict[Name, str] = {}
     for survey, key, applied in _unmarked(before):
         try:
             at = _source(survey, key, applied.applier, built.get(applied))
-            edits[at] = edits.get(at) or file(at.file).mark(at, key.id.kind)
+            file(at.file).check(at, key.id.kind)
             wanted[applied] = at
         except CannotMark as reason:
             refused[applied.name] = str(reason)
 
-    while edits:  # each round but the last gives up an edit
-        by_file: dict[str, set[Insertion]] = {}
-        for at, insertion in edits.items():
-            by_file.setdefault(at.file, set()).add(insertion)
-        files = {path: file(path).with_lines(by_file[path]) for path in sorted(by_file)}
+    while wanted:  # each round but the last gives up an edit
+        places = set(wanted.values())
+        files = marked_files(places, file)
         after = audit(EditedSnapshot(tree, files), options)
         faults = dict(_faults(built, _built(after), wanted, _disposable(before)))
         if not faults:
-            marked = {one.name for one, found in built.items() if found.at in edits}
+            marked = {one.name for one, found in built.items() if found.at in places}
             return PlannedMarks(files, len(marked), len(refused), _explained(after, refused))
         refused |= {one.name: faults[at] for one, at in wanted.items() if at in faults}
         wanted = {one: at for one, at in wanted.items() if at not in faults}
-        edits = {at: insertion for at, insertion in edits.items() if at not in faults}
     return PlannedMarks({}, 0, len(refused), _explained(before, refused))
+
+
+def marked_files(
+    places: Iterable[Position], file: Callable[[str], ManifestFile]
+) -> dict[str, bytes]:
+    """Give the new content of each file that has one of the objects."""
+    by_file: dict[str, set[Position]] = {}
+    for at in places:
+        by_file.setdefault(at.file, set()).add(at)
+    return {path: file(path).marked(by_file[path]) for path in sorted(by_file)}
 
 
 def _to_mark(finding: Finding) -> Name | None:
@@ -148,7 +159,7 @@ def _faults(
         if old and new and old.body == new.body:
             if one in wanted:
                 yield wanted[one], "the build drops a mark in its file, as a patch may"
-        elif not (at and old and new and new.body in with_mark(old.body).values()):
+        elif not (at and old and new and new.body in marked_forms(old.body)):
             reason = f"a trial build with the marks also changed {one.id}"
             yield from ((place, reason) for place in edited)
             return

@@ -1,7 +1,7 @@
 import pytest
 
 from render.diagnostics import Position
-from render.importer.fix.lines import CannotMark, ManifestFile
+from render.workspace.marks.manifest_file import CannotMark, ManifestFile
 
 KEY = "kustomize.toolkit.fluxcd.io/prune"
 MARK = f"{KEY}: disabled"
@@ -29,8 +29,10 @@ EDITS = {
 
 
 def marked(text, *lines):
-    file = ManifestFile("a.yaml", text.encode())
-    return file.with_lines({file.mark(Position("a.yaml", n), "Namespace") for n in lines}).decode()
+    file, places = ManifestFile(text.encode()), [Position("a.yaml", line) for line in lines]
+    for at in places:
+        file.check(at, "Namespace")
+    return file.marked(places).decode()
 
 
 def before_and_after(edit):
@@ -44,6 +46,21 @@ def before_and_after(edit):
 def test_it_adds_lines_and_changes_no_other_byte(name, line_end):
     before, after = before_and_after(EDITS[name].replace("\n", line_end))
     assert marked(before, 1) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        (f"{HEAD}metadata: {{|name: a}} # mine", f"annotations: {{{MARK}}}, "),
+        (f"{HEAD}metadata: {{name: a, annotations: {{|}}}}", MARK),
+        (
+            '\ufeff{"kind": "Namespace", "metadata": {"annotations": {|"b": "c"}}}',
+            f'"{KEY}": "disabled", ',
+        ),
+    ],
+)
+def test_metadata_on_one_line_gets_the_mark_within_it(before, added):
+    assert marked(before.replace("|", ""), 1) == before.replace("|", added)
 
 
 def test_only_the_documents_that_are_asked_for_are_marked():
@@ -63,7 +80,6 @@ def test_an_item_of_a_list_is_marked():
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        (f"{HEAD}metadata: {{name: a}}\n", "on one line"),
         (f"{HEAD}metadata: &m\n  name: a\nspec: *m\n", "anchor"),
         (f"{HEAD}metadata:\n  name: a\n  labels:\n    {KEY}: enabled\n", "another value"),
         (f"{HEAD}metadata:\n  name: a\nsops:\n  mac: x\n", "encrypted"),

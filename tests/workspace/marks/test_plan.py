@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from render.files.edited import EditedSnapshot
 from tests.predict.report.builders import (
     KEEP,
     claim,
@@ -146,3 +147,15 @@ def test_a_full_disk_changes_no_file(tmp_path, monkeypatch):
     result, changed = fixed(tmp_path, files)
     assert (result.status, changed) == (2, set())
     assert "no file was changed" in result.err
+
+
+def test_an_edit_that_is_saved_during_the_trial_build_is_not_overwritten(tmp_path, monkeypatch):
+    def saving(tree, files):
+        with open(tmp_path / "data/objects.yaml", "a") as file:
+            file.write("# my edit\n")
+        return EditedSnapshot(tree, files)
+
+    monkeypatch.setattr("render.workspace.marks.plan.EditedSnapshot", saving)
+    result, _ = fixed(tmp_path, fleet(namespace(), claim()))
+    assert result.status == 2 and "was edited during this run" in result.err
+    assert (tmp_path / "data/objects.yaml").read_text().endswith("# my edit\n")

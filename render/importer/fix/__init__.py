@@ -1,1 +1,0 @@
-"""The edits of `render audit --fix`."""

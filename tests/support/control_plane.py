@@ -12,6 +12,9 @@ from pathlib import Path
 
 from tests.support.commands import program
 
+THRIFTY_GO = {"GOGC": "400", "GOMEMLIMIT": "800MiB", "GOMAXPROCS": "1"}
+"""Go's collector and its idle threads would take a third of the CPU time."""
+
 
 @dataclass(frozen=True)
 class ControlPlane:
@@ -58,8 +61,7 @@ def control_plane(folder, controller_flags=(), server_flags=()):
         def start(name, flags, more=()):
             command = [program(name), *(f"--{k}={v}" for k, v in flags.items()), *more]
             log = running.enter_context(open(plane.folder / f"{name}.log", "wb"))
-            env = os.environ | {"GOGC": "400"}  # a quarter less work for the API server
-            process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | THRIFTY_GO)
             running.enter_context(process)
             running.callback(process.kill)
 

@@ -14,7 +14,7 @@ from tests.conformance.lab.artifacts import ArtifactServer
 from tests.conformance.lab.mirror import Mirror
 from tests.conformance.lab.objects import APPLIERS, Body, Objects, is_terminating, name_of, of_kind
 from tests.support.commands import program
-from tests.support.control_plane import control_plane
+from tests.support.control_plane import THRIFTY_GO, control_plane
 
 StandIn = Callable[[Objects], Iterable[Write]]
 """Looks at objects, and tells what its controller would write next."""
@@ -35,6 +35,7 @@ _MANAGER_FLAGS = (
 )
 _SERVER_FLAGS = (
     "--enable-priority-and-fairness=false",
+    "--feature-gates=SizeBasedListCostEstimate=false",
     "--disable-admission-plugins=TaintNodesByCondition",
 )
 _FLUX_FLAGS = (
@@ -173,7 +174,7 @@ def _controller(
         "TMPDIR": str(folder),
         "KUBECONFIG": str(api.plane.kubeconfig),
         "RUNTIME_NAMESPACE": "flux-system",
-        "GOGC": "400",
+        **THRIFTY_GO,
         # Go bypasses a proxy for loopback only, so a tree that names a host gets a refusal.
         "HTTP_PROXY": artifacts.url,
         "HTTPS_PROXY": artifacts.url,

@@ -14,7 +14,7 @@ _BOOKKEEPING = {
     *("APIService", "ControllerRevision", "Endpoints", "EndpointSlice", "Event", "FlowSchema"),
     *("IPAddress", "Lease", "PriorityLevelConfiguration", "ServiceCIDR"),
 }
-_SHORTEST_PAUSE = 0.1
+_SHORTEST_PAUSE = 0.25
 """Between two looks at a condition, so that a burst of events costs one look."""
 
 

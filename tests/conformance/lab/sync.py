@@ -26,7 +26,7 @@ from tests.conformance.lab.objects import (
     status,
 )
 from tests.conformance.lab.sources import Revision, Sources
-from tests.conformance.lab.unfinished import REQUESTED_AT, unfinished
+from tests.conformance.lab.unfinished import REQUESTED_AT, has_nothing_to_correct, unfinished
 from tests.support.scenarios import BOOTSTRAP
 from tests.support.trees import namespace
 
@@ -135,7 +135,9 @@ class Sync:
 
     def _next_interval(self) -> None:
         token = str(next(self._numbers))
-        asked = [body for body in of_kind(self.state().objects, *APPLIERS) if _is_active(body)]
+        objects = self.state().objects
+        active = [body for body in of_kind(objects, *APPLIERS) if _is_active(body)]
+        asked = [body for body in active if not has_nothing_to_correct(body, objects)]
         for body in asked:
             self._cluster.api.patch(body, {"metadata": {"annotations": {REQUESTED_AT: token}}})
         uids = {body["metadata"]["uid"] for body in asked}

@@ -11,6 +11,7 @@ from tests.conformance.lab.objects import (
     is_suspended,
     is_terminating,
     is_true,
+    name_for,
     name_of,
     of_kind,
     referred_to,
@@ -41,6 +42,28 @@ def unfinished(objects: Objects) -> Iterator[str]:
             why = None
         if why:
             yield f"{name} {why}"
+
+
+def has_nothing_to_correct(applier: Body, objects: Objects) -> bool:
+    """Tell whether a Kustomization's next interval can be spared: it is most of a play's cost."""
+    is_plain = applier["kind"] == "Kustomization" and "postBuild" not in applier["spec"]
+    if not (is_plain and is_true(applier, "Ready")):
+        return False
+    for entry in status(applier).get("inventory", {}).get("entries") or []:
+        namespace, name, *_, kind = entry["id"].split("_")
+        body = objects.get(name_for(kind, namespace, name))
+        if body is None or not _is_as_applied(body, applier):
+            return False
+    return True
+
+
+def _is_as_applied(body: Body, kustomization: Body) -> bool:
+    owner = body["metadata"].get("labels", {}).get("kustomize.toolkit.fluxcd.io/name")
+    if is_terminating(body) or owner != kustomization["metadata"]["name"]:
+        return False
+    written, reconciled = (int(one["metadata"]["resourceVersion"]) for one in (body, kustomization))
+    # An applier writes its own status all the time.
+    return written < reconciled or body["kind"] in APPLIERS
 
 
 def _is_held(body: Body, objects: Objects) -> bool:

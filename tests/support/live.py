@@ -4,9 +4,9 @@ import copy
 import json
 import os
 
-from tests.conformance.cluster import plural
-from tests.conformance.flux import tree_of
-from tests.conformance.repository import name_of
+from tests.conformance.lab.api import plural
+from tests.conformance.lab.objects import name_of
+from tests.conformance.races.flux import tree_of
 from tests.support.commands import write_files
 from tests.support.scenarios import BOOTSTRAP
 from tests.support.trees import ENTRY, FLUX, files_of, flux, thing

@@ -140,9 +140,11 @@ class HelmReleaseBuilder:
         )
 
     def _tried(self, templating: Templating | None) -> Rendering | None:
-        """A rendering that fails deletes nothing."""
-        run = self._run(templating) if templating else None
-        return run.result() if run and not run.exception() else None
+        """An upgrade that helm refuses deletes nothing."""
+        try:
+            return self._run(templating).result() if templating else None
+        except BuildError:
+            return None
 
     def _dropped_on_cluster(self, templating: Templating, before: object) -> frozenset[ObjectId]:
         if not (templating.is_upgrade and isinstance(before, BuiltRelease)):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -71,26 +70,26 @@ def render_release(
     validates = action.validates_schema and not is_live
     options = TemplateOptions(release.target, is_upgrade, validates, served)
     other_values = with_other_secrets(values, secrets)
-    again = other = None
-    with ThreadPoolExecutor() as pool:
-        if may_be_random(chart, as_json(values)):
-            again = pool.submit(_output, release, chart, values, options)
-        if other_values != values:
-            lenient = options._replace(validates_schema=False)
-            other = pool.submit(_output, release, chart, other_values, lenient)
+    other: _Output | BuildError | None = None
+    if other_values != values:
         try:
-            bodies, crds = _output(release, chart, values, options)
+            other = _output(release, chart, other_values, options._replace(validates_schema=False))
         except BuildError as error:
-            if _needs_an_api(release, chart, values, options):
-                raise OpaqueError(
-                    Obstacle.UNKNOWN_API, "its chart needs an API that this tree does not define"
-                ) from None
-            raise _without_secrets(error, other) from None
-    if again:
-        bodies = _settled(bodies, again.result().templates, f"{chart} {values}")
+            other = error
+    try:
+        bodies, crds = _output(release, chart, values, options)
+    except BuildError as error:
+        if _needs_an_api(release, chart, values, options):
+            raise OpaqueError(
+                Obstacle.UNKNOWN_API, "its chart needs an API that this tree does not define"
+            ) from None
+        raise _without_secrets(error, other) from None
+    if may_be_random(chart, as_json(values)):
+        again = _output(release, chart, values, options)
+        bodies = _settled(bodies, again.templates, f"{chart} {values}")
     derived: set[str] = set()
     if other:
-        unlike = [] if other.exception() else other.result().templates
+        unlike = other.templates if isinstance(other, _Output) else []
         derived = derived_from_secrets(bodies, [other_values, *unlike], chart) - set(secrets)
     definitions = (body for file in crds for body in read_crds(file))
     return _rendering(release.target.namespace, bodies, definitions, derived)
@@ -118,9 +117,9 @@ def _needs_an_api(
     return False
 
 
-def _without_secrets(error: BuildError, other: Future[_Output] | None) -> BuildError:
+def _without_secrets(error: BuildError, other: _Output | BuildError | None) -> BuildError:
     """A message can be shown if it is the same with other secrets."""
-    if other is None or str(other.exception()) == error.cause:
+    if other is None or str(other) == error.cause:
         return error
     place = _PLACE_IN_A_TEMPLATE.search(error.cause)
     where = f" at {place[0]}" if place else ""

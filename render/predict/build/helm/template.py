@@ -4,19 +4,23 @@ import json
 import os
 import posixpath
 import re
-import subprocess
-import sys
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from render import limits
-from render.files.programs import confined_environment, find_program
+from render.files.programs import (
+    Finished,
+    ProgramError,
+    confined_environment,
+    find_program,
+    run_program,
+)
 from render.flux.helm_release import ReleaseTarget
 from render.kube.objects import Body
+from render.predict.build.answers import answer_of
 from render.predict.build.helm.chart import METADATA, Chart, pack
 from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
@@ -29,7 +33,13 @@ _BUILT_IN_DIALECT = re.compile(
 _SOURCE = re.compile(rb"^---\n# Source: (.*)\n", re.MULTILINE)
 _IN_CRDS_FOLDER = re.compile(rb"[^/]+(/charts/[^/]+)*/crds/")
 _LONGEST_MESSAGE = 400
-_GO_CRASHED = 2
+_PROBE = Chart(
+    {
+        METADATA: b"{apiVersion: v2, name: probe, version: 1.0.0}",
+        "templates/probe.yaml": b"kind: probe",
+    },
+    "a probe",
+)
 
 
 class TemplateOptions(NamedTuple):
@@ -48,71 +58,60 @@ class HelmOutput(NamedTuple):
 
 
 def template(chart: Chart, values: Body, options: TemplateOptions) -> HelmOutput:
-    """Raises BuildError if the chart fails, and OpaqueError if helm does."""
+    """Raises BuildError if helm refuses the chart, and ProgramError if it fails itself."""
     program = find_program("helm")
     if not program:
         raise OpaqueError(Obstacle.NO_HELM, "helm is not on PATH")
-    with tempfile.TemporaryDirectory(prefix="render-") as scratch:
-        Path(scratch, "chart.tgz").write_bytes(pack(dict(_files_for_helm(chart, options))))
-        command = [
-            *(program, "template", "--include-crds", "--values=-"),
-            f"--namespace={options.target.namespace}",
-            *(f"--api-versions={version}" for version in sorted(options.api_versions)),
-            *(["--is-upgrade"] if options.is_upgrade else []),
-            *("--", options.target.name, os.path.join(scratch, "chart.tgz")),
-        ]
-        output = _run(command, as_json(values), scratch)
-    first, *rest = _SOURCE.split(output)
-    templates, crds = [first], list[bytes]()
-    for source, text in zip(rest[::2], rest[1::2], strict=True):
-        (crds if _IN_CRDS_FOLDER.match(source) else templates).append(text)
-    return HelmOutput(b"\n---\n".join(templates), [text.strip() for text in crds])
-
-
-def _run(command: list[str], values: bytes, scratch: str) -> bytes:
-    """helm waits for its values, so the cap is in place before any template runs."""
-    environment = confined_environment(command[0], ("helm",), scratch)
-    environment |= {"KUBECONFIG": os.devnull, "HELM_NO_PLUGINS": "1"}
-    pipe = subprocess.PIPE
+    run = partial(_run, program, chart, values, options)
+    probe = partial(_run, program, _PROBE, {}, TemplateOptions(ReleaseTarget("a", "a", "a")))
     try:
-        helm = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
-    except (OSError, ValueError) as error:
-        raise OpaqueError(Obstacle.UNSUPPORTED, f"helm cannot be started: {error}") from None
-    with helm:
-        try:
-            _cap_memory(helm.pid)
-            output, errors = helm.communicate(values, limits.HELM_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise OpaqueError(
-                Obstacle.UNSUPPORTED, f"helm did not finish in {limits.HELM_SECONDS} seconds"
-            ) from None
-        finally:
-            helm.kill()
-    said = errors.decode(errors="replace")
-    if helm.returncode == 1 and (found := re.search(r"(?ms)^Error: (?!unknown flag)(.*)", said)):
-        message = " ".join(found[1].partition("Use --debug flag")[0].split())
-        raise BuildError(f"helm fails: {message[:_LONGEST_MESSAGE]}")
-    if helm.returncode == _GO_CRASHED:
-        cap = limits.HELM_MEMORY_BYTES // limits.MIB
-        raise OpaqueError(
-            Obstacle.UNSUPPORTED, f"helm crashed, as it does when a chart needs more than {cap} MiB"
+        finished = answer_of(program, run, probe)
+    except ProgramError as error:
+        raise error.during(chart.origin) from None
+    if finished.status:
+        raise BuildError(f"helm fails: {_message(finished.errors)}")
+    if len(finished.output) > limits.FILE_BYTES:
+        reason = f"the chart's output is over {limits.FILE_BYTES // limits.MIB} MiB"
+        raise OpaqueError(Obstacle.UNSUPPORTED, reason)
+    return _split(finished.output)
+
+
+def _run(program: str, chart: Chart, values: Body, options: TemplateOptions) -> Finished:
+    if "\0" in options.target.name + options.target.namespace:
+        raise BuildError("its release name or its namespace is not valid")
+    with tempfile.TemporaryDirectory(prefix="render-") as scratch:
+        archive = Path(scratch, "chart.tgz")
+        archive.write_bytes(pack(dict(_files_for_helm(chart, options))))
+        command = [program, "template", "--include-crds", "--values=-"]
+        command.append(f"--namespace={options.target.namespace}")
+        command += [f"--api-versions={version}" for version in sorted(options.api_versions)]
+        if options.is_upgrade:
+            command.append("--is-upgrade")
+        environment = confined_environment(program, ("helm",), scratch)
+        # helm waits for its values, so the cap is in place before any template runs.
+        return run_program(
+            [*command, "--", options.target.name, str(archive)],
+            environment=environment | {"KUBECONFIG": os.devnull, "HELM_NO_PLUGINS": "1"},
+            stdin=as_json(values),
+            seconds=limits.HELM_SECONDS,
+            memory_bytes=limits.HELM_MEMORY_BYTES,
         )
-    if helm.returncode:
-        raise OpaqueError(Obstacle.UNSUPPORTED, f"helm stopped with status {helm.returncode}")
-    if len(output) > limits.FILE_BYTES:
-        raise OpaqueError(
-            Obstacle.UNSUPPORTED,
-            f"the chart's output is over {limits.FILE_BYTES // limits.MIB} MiB",
-        )
-    return output
 
 
-def _cap_memory(process: int) -> None:
-    if sys.platform == "linux":
-        import resource
+def _message(errors: str) -> str:
+    said = re.split(r"(?im)^error: ", errors, maxsplit=1)[-1].partition("Use --debug flag")[0]
+    return " ".join(said.split())[:_LONGEST_MESSAGE]
 
-        with suppress(OSError):  # it has ended, or has a lower cap already
-            resource.prlimit(process, resource.RLIMIT_DATA, (limits.HELM_MEMORY_BYTES,) * 2)
+
+def _split(output: bytes) -> HelmOutput:
+    first, *rest = _SOURCE.split(output)
+    templates, crds = [first], []
+    for source, text in zip(rest[::2], rest[1::2], strict=True):
+        if _IN_CRDS_FOLDER.match(source):
+            crds.append(text.strip())
+        else:
+            templates.append(text)
+    return HelmOutput(b"\n---\n".join(templates), crds)
 
 
 def _files_for_helm(chart: Chart, options: TemplateOptions) -> Iterator[tuple[str, bytes]]:

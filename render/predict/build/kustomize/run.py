@@ -4,17 +4,24 @@ import json
 import os
 import posixpath
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from render import limits
-from render.diagnostics import Code, InputError, refusal
+from render.diagnostics import Code, refusal
 from render.files.paths import join
-from render.files.programs import confined_environment, find_program
+from render.files.programs import (
+    Finished,
+    ProgramError,
+    confined_environment,
+    find_program,
+    run_program,
+)
 from render.kube.objects import dig, list_at
+from render.predict.build.answers import answer_of
 from render.predict.build.kustomize.documents import as_json
 from render.predict.build.kustomize.inputs import BuildInputs
 from render.predict.build.kustomize.kustomization_file import append
@@ -28,6 +35,7 @@ from render.yaml.search import read_loosely
 TIMEOUT_SECONDS = 120
 ORIGINS = "originAnnotations"
 _SCHEMA_FILE = ".render-schema.json"
+_PROBE = {"kustomization.yaml": b"configMapGenerator: [{name: probe}]"}
 _INSTALL = (
     "install kustomize 5: `brew install kustomize`, `choco install kustomize`, or see "
     "https://kubectl.docs.kubernetes.io/installation/kustomize/"
@@ -74,52 +82,34 @@ def run_kustomize(command: list[str], inputs: BuildInputs, with_schema: bool) ->
 
 
 def _build(command: list[str], inputs: BuildInputs, files: Mapping[str, bytes]) -> bytes:
-    """Only an error of kustomize's own means that the tree is broken. Raises InputError."""
-    status, output, said = _run(command, inputs.folder, files)
-    if said.lower().startswith("error: unknown flag"):
-        raise refusal(None, Code.MISSING_PROGRAM, f"{command[0]} is too old", _INSTALL)
-    if status or not output.strip():
-        is_own_error = status == 1 and re.search("(?im)^error: ", said)
-        if (status and not is_own_error) or not _builds_anything(command):
-            how = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-            raise _failed(command, inputs.folder, f"{how}: {redact(said, inputs)}")
-    if status:
-        raise BuildError(f"kustomize fails: {redact(said, inputs)}")
-    if len(output) > 8 * limits.FILE_BYTES:
+    """Raises BuildError if kustomize refuses the files, and ProgramError if it fails itself."""
+    run, probe = partial(_run, command, inputs.folder, files), partial(_run, command, "", _PROBE)
+    try:
+        finished = answer_of(command[0], run, probe)
+    except ProgramError as error:
+        raise error.during(f"./{inputs.folder}") from None
+    if finished.status:
+        raise BuildError(f"kustomize fails: {redact(finished.errors, inputs)}")
+    if len(finished.output) > 8 * limits.FILE_BYTES:
         raise BuildError("the build's output is too large")
-    return output
+    return finished.output
 
 
-def _run(command: list[str], folder: str, files: Mapping[str, bytes]) -> tuple[int, bytes, str]:
+def _run(command: list[str], folder: str, files: Mapping[str, bytes]) -> Finished:
     with tempfile.TemporaryDirectory(prefix="render-") as scratch:
         source = Path(scratch).resolve() / "source"
         for path, content in files.items():
             _write(source, path, content)
-        try:
-            done = subprocess.run(
-                [*command, "--load-restrictor", "LoadRestrictionsNone", source / folder],
-                # Without PATH it finds neither git nor helm, should a reference get through.
-                env=confined_environment(command[0], ("kustomize", "kubectl"), scratch),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise _failed(command, folder, f"did not finish in {TIMEOUT_SECONDS} seconds") from None
-    said = done.stderr.decode(errors="replace").replace(f"{source}{os.sep}", "")
-    return done.returncode, done.stdout, said.replace(str(source), ".")
-
-
-def _builds_anything(command: list[str]) -> bool:
-    """A version manager's shim fails in words much like kustomize's."""
-    probe = {"kustomization.yaml": b"configMapGenerator: [{name: probe}]"}
-    return b"probe" in _run(command, "", probe)[1]
-
-
-def _failed(command: list[str], folder: str, how: str) -> InputError:
-    cause = f"./{folder} was not built, since {os.path.basename(command[0])} {how}"
-    fix = f"check that `{command[0]} version` works and that it has enough memory, then run again"
-    return refusal(None, Code.PROGRAM_FAILED, cause, fix)
+        finished = run_program(
+            [*command, "--load-restrictor", "LoadRestrictionsNone", str(source / folder)],
+            # Without PATH it finds neither git nor helm, should a reference get through.
+            environment=confined_environment(command[0], ("kustomize", "kubectl"), scratch),
+            seconds=TIMEOUT_SECONDS,
+        )
+    if finished.errors.lower().startswith("error: unknown flag"):
+        raise refusal(None, Code.MISSING_PROGRAM, f"{command[0]} is too old", _INSTALL)
+    errors = finished.errors.replace(f"{source}{os.sep}", "").replace(str(source), ".")
+    return finished._replace(errors=errors)
 
 
 def _write(source: Path, path: str, content: bytes) -> None:

@@ -68,9 +68,9 @@ def templated(monkeypatch):
     """The name of the release in each run of helm."""
     names, real = [], template._run
 
-    def noting(command, *rest):
-        names.append(command[-2])
-        return real(command, *rest)
+    def noting(helm, chart, values, options):
+        names.append(options.target.name)
+        return real(helm, chart, values, options)
 
     monkeypatch.setattr(template, "_run", noting)
     return names

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from render import limits
+from render.files.programs import ProgramError
 from render.predict.build.helm.rendering import render_release
 from render.predict.errors import BuildError, OpaqueError
 from tests.support.charts import archive, chart, chart_files, helm_release
@@ -170,14 +171,14 @@ def test_a_schema_cannot_make_helm_reach_the_network(keyword, monkeypatch):
 
 def test_a_template_has_a_cap_on_time(monkeypatch):
     monkeypatch.setattr(limits, "HELM_SECONDS", 0.2)
-    with pytest.raises(OpaqueError, match="did not finish"):
+    with pytest.raises(ProgramError, match="did not finish"):
         rendered("{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps another process")
 def test_a_template_has_a_cap_on_memory(monkeypatch):
     monkeypatch.setattr(limits, "HELM_MEMORY_BYTES", 300 * limits.MIB)
-    with pytest.raises(OpaqueError, match="needs more than 300 MiB"):
+    with pytest.raises(ProgramError, match="runs out of memory"):
         rendered('{{ $_ := repeat 400000000 "x" }}')
 
 

@@ -1,6 +1,6 @@
 """Build HelmReleases: each distinct one once."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,36 +11,20 @@ from render.kube.data import holds_data
 from render.kube.kinds import NAMESPACE
 from render.kube.objects import Body, ObjectId, group_kind, is_ciphertext
 from render.predict.build.builder import Absent, BuildContext
-from render.predict.build.helm.capabilities import api_versions_for
-from render.predict.build.helm.chart import DEFAULTS, Chart
+from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.hooks import Hook
 from render.predict.build.helm.places import chart_places, find_chart, own_files
 from render.predict.build.helm.real_upgrade import as_in_real_upgrade
 from render.predict.build.helm.rendering import Rendering, render_release
 from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
-from render.predict.build.helm.values import Find, Values, merge_maps, scalars, values_of
+from render.predict.build.helm.templating import Templating, templating_of
+from render.predict.build.helm.values import Find, Values, scalars, values_of
 from render.predict.build.kustomize.documents import as_json
 from render.predict.build.outcome import Built, Manifest, Opaque
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
 from render.predict.unread import Obstacle, Unread
-
-_UPGRADING_FIELDS = ("postRenderers", "commonMetadata")
-
-
-@dataclass(frozen=True)
-class Templating:
-    """One run of helm. The release is upgraded when `config` changes, and only then."""
-
-    config: tuple[object, ...]
-    is_upgrade: bool
-    is_live: bool
-    api_versions: frozenset[str]
-    release: HelmRelease = field(compare=False)
-    chart: Chart = field(compare=False)
-    values: Body = field(compare=False, repr=False)
-    secrets: frozenset[str] = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -82,9 +66,10 @@ class HelmReleaseBuilder:
     def __init__(self, pool: Executor, options: Options) -> None:
         self._options = options
         self._places = chart_places(options)
-        self._run: Callable[[Templating], Future[Rendering]] = cache(
-            lambda templating: pool.submit(_render, templating)
-        )
+        self._submit = cache(lambda job: pool.submit(render_release, job))
+
+    def _run(self, templating: Templating) -> Future[Rendering]:
+        return self._submit(templating.job)
 
     def inputs(self, release: HelmRelease, context: BuildContext) -> ReleaseInputs:
         """Raises nothing, so that a change shows in the inputs although the chart is missing."""
@@ -153,7 +138,12 @@ class HelmReleaseBuilder:
         chart = live and as_in_real_upgrade(templating.chart, live, templating.release.target)
         if not chart:
             return frozenset()
-        real = self._tried(replace(templating, config=(*templating.config, chart), chart=chart))
+        real = self._tried(
+            replace(
+                templating,
+                job=templating.job._replace(run=templating.job.run._replace(chart=chart)),
+            )
+        )
         return frozenset(live.keys() - real.manifest.keys() if real else ())
 
     def _rendering(self, inputs: ReleaseInputs, templating: Templating) -> Rendering:
@@ -174,18 +164,6 @@ class HelmReleaseBuilder:
 
     def _holds(self, body: Body) -> bool:
         return holds_data(body, self._options.data_kinds) or group_kind(body) == NAMESPACE
-
-
-def _render(templating: Templating) -> Rendering:
-    return render_release(
-        templating.release,
-        templating.chart,
-        templating.values,
-        is_upgrade=templating.is_upgrade,
-        is_live=templating.is_live,
-        api_versions=templating.api_versions,
-        secrets=templating.secrets,
-    )
 
 
 def _gaps(inputs: ReleaseInputs, before: object) -> Iterator[Unread]:
@@ -222,29 +200,14 @@ def _bodies(context: BuildContext) -> Find:
 def _with_templating(
     inputs: ReleaseInputs, chart: Chart, values: Values, context: BuildContext
 ) -> ReleaseInputs:
-    """Mirrors DetermineReleaseState, and Helm's reuseValues."""
     release, before = inputs.release, context.previous and context.previous.inputs
     old = before.templating if isinstance(before, ReleaseInputs) else None
-    holding = list(filter(context.secrecy.is_in, scalars(values.merged)))
-    substituted = {s for s in context.secrecy.substituted if any(s in text for text in holding)}
-    fields = as_json([values.merged, *map(release.fields.get, _UPGRADING_FIELDS)])
-
-    def templating_of(chart: Chart) -> Templating:
-        config = (release.id, release.target, chart, fields, values.unseen_digest)
-        if old and old.config == config:
-            return old
-        merged, secrets = values.merged, values.secrets | substituted
-        is_upgrade = bool(old and not release.retargeting(old.release, old.chart.name, chart.name))
-        if old and is_upgrade and release.preserves_values:
-            chart = chart.with_files({DEFAULTS: old.chart.files.get(DEFAULTS, b"")})
-            merged, secrets = merge_maps(old.values, merged), secrets | old.secrets
-        served = api_versions_for(chart, fields, context.api_versions())
-        return Templating(
-            config, is_upgrade, context.is_live, served, release, chart, merged, secrets
-        )
-
-    new = templating_of(chart)
+    new = templating_of(release, chart, values, old, context)
     # Unless the HelmRelease itself names the new chart, the two arrive one by one.
     is_apart = old and (old.release.source, old.release.chart) == (release.source, release.chart)
-    halfway = templating_of(old.chart) if old and is_apart and old.chart != chart else None
+    halfway = (
+        templating_of(release, old.chart, values, old, context)
+        if old and is_apart and old.chart != chart
+        else None
+    )
     return replace(inputs, templating=new, with_old_chart=None if halfway is old else halfway)

@@ -5,12 +5,13 @@ import posixpath
 import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from render import limits
 from render.kube.objects import Body
+from render.predict.build.digests import digest_of
 from render.predict.build.helm.values import read_values_file
 from render.predict.errors import BuildError
 from render.predict.sources.globs import matcher
@@ -21,13 +22,13 @@ _PACKED_SUBCHART = re.compile(r"(charts/[^/]+/)*charts/[^/]+\.tgz")
 _DEEPEST_SUBCHART = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chart:
     """Two charts with equal files are equal, wherever they were found."""
 
     files: Mapping[str, bytes]
     """By path from the chart's root. A packaged subchart is here as a folder."""
-    origin: str = field(compare=False)
+    origin: str
     """Where it was found, for a report."""
 
     @classmethod
@@ -53,8 +54,15 @@ class Chart:
             raise BuildError(f"{origin} has no {METADATA} with a name and a version")
         return chart
 
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(tuple(sorted(self.files.items())))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Chart) and self.digest == other.digest
+
     def __hash__(self) -> int:
-        return hash(frozenset(self.files.items()))
+        return hash(self.digest)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 from render.flux.helm_release import HelmRelease
 from render.kube.objects import Body, annotations, dig, list_at
@@ -34,15 +35,33 @@ def read_output(text: bytes) -> list[Body]:
     return [found.body for found in objects]
 
 
-def post_render(bodies: Sequence[Body], release: HelmRelease) -> list[Body]:
+class PostRender(NamedTuple):
+    """What a HelmRelease does to helm's output."""
+
+    renderers: tuple[bytes, ...]
+    """Each post-renderer's `kustomize`, as JSON."""
+    takes_hooks: bool
+    common_metadata: bytes
+    """The labels and the annotations, as JSON."""
+
+    @classmethod
+    def of(cls, release: HelmRelease) -> Self:
+        return cls(
+            tuple(as_json(renderer) for renderer in release.post_renderers if renderer),
+            release.post_renders_hooks,
+            as_json([release.common_labels, release.common_annotations]),
+        )
+
+
+def post_render(bodies: Sequence[Body], steps: PostRender) -> list[Body]:
     """Raises BuildError or OpaqueError."""
-    passed = [b for b in bodies if HOOK in annotations(b) and not release.post_renders_hooks]
-    bodies = [body for body in bodies if body not in passed]
-    for renderer in release.post_renderers:
-        if bodies and renderer:
-            bodies = _kustomize(bodies, renderer)
-    common = release.common_labels, release.common_annotations
-    return [with_common_metadata(body, *common) for body in bodies] + passed
+    passed_over = [body for body in bodies if HOOK in annotations(body) and not steps.takes_hooks]
+    bodies = [body for body in bodies if body not in passed_over]
+    for renderer in steps.renderers:
+        if bodies:
+            bodies = _kustomize(bodies, json.loads(renderer))
+    labels, notes = json.loads(steps.common_metadata)
+    return [with_common_metadata(body, labels, notes) for body in bodies] + passed_over
 
 
 def _kustomize(bodies: Sequence[Body], renderer: Body) -> list[Body]:

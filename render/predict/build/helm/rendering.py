@@ -1,19 +1,18 @@
 """A release's objects, from its chart and its values."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from render.digest import sha256
-from render.flux.helm_release import HelmRelease
 from render.kube.kinds import SECRET
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, mapping_at
 from render.predict.build.helm.capabilities import asked_for, own_api_versions, read_crds
-from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.hooks import HOOK
-from render.predict.build.helm.post_render import post_render, read_output
+from render.predict.build.helm.post_render import PostRender, post_render, read_output
 from render.predict.build.helm.repeated import (
     GENERATED,
     derived_from_secrets,
@@ -22,7 +21,7 @@ from render.predict.build.helm.repeated import (
     with_other_secrets,
     without_random,
 )
-from render.predict.build.helm.template import TemplateOptions, template
+from render.predict.build.helm.template import HelmRun, template
 from render.predict.build.kustomize.documents import as_json, scoped_manifest
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
@@ -48,79 +47,93 @@ class Rendering:
     """Text that the chart made from a Secret's values, such as a hash."""
 
 
+class RenderingJob(NamedTuple):
+    """All that a release's rendering depends on."""
+
+    run: HelmRun
+    post_render: PostRender
+    secrets: frozenset[str]
+    """The texts among its values that come from Secrets."""
+
+
 class _Output(NamedTuple):
     templates: list[Body]
     crds: list[bytes]
 
 
-def render_release(
-    release: HelmRelease,
-    chart: Chart,
-    values: Body,
-    *,
-    is_upgrade: bool = False,
-    is_live: bool = False,
-    api_versions: Collection[str] = (),
-    secrets: Collection[str] = (),
-) -> Rendering:
+def render_release(job: RenderingJob) -> Rendering:
     """Raises BuildError or OpaqueError."""
-    action = release.upgrade if is_upgrade else release.install
-    served = {*api_versions, *own_api_versions(chart)}
-    # A large schema doubles helm's time, and the values of a live release have passed it.
-    validates = action.validates_schema and not is_live
-    options = TemplateOptions(release.target, is_upgrade, validates, served)
-    other_values = with_other_secrets(values, secrets)
-    other: _Output | BuildError | None = None
-    if other_values != values:
-        try:
-            other = _output(release, chart, other_values, options._replace(validates_schema=False))
-        except BuildError as error:
-            other = error
+    chart = job.run.chart
+    job = _with_run(job, api_versions=job.run.api_versions | own_api_versions(chart))
     try:
-        bodies, crds = _output(release, chart, values, options)
+        bodies, crds = _output(job)
     except BuildError as error:
-        if _needs_an_api(release, chart, values, options):
-            raise OpaqueError(
-                Obstacle.UNKNOWN_API, "its chart needs an API that this tree does not define"
-            ) from None
-        raise _without_secrets(error, other) from None
-    if may_be_random(chart, as_json(values)):
-        again = _output(release, chart, values, options)
-        bodies = _settled(bodies, again.templates, f"{chart} {values}")
-    derived: set[str] = set()
-    if other:
-        unlike = other.templates if isinstance(other, _Output) else []
-        derived = derived_from_secrets(bodies, [other_values, *unlike], chart) - set(secrets)
+        if _needs_an_api(job):
+            reason = "its chart needs an API that this tree does not define"
+            raise OpaqueError(Obstacle.UNKNOWN_API, reason) from None
+        raise _without_secrets(error, job) from None
+    if may_be_random(chart, job.run.values):
+        bodies = _settled(bodies, _output(job).templates, f"{chart} {json.loads(job.run.values)}")
     definitions = (body for file in crds for body in read_crds(file))
-    return _rendering(release.target.namespace, bodies, definitions, derived)
+    return _rendering(job.run.namespace, bodies, definitions, _made_from_secrets(bodies, job))
 
 
-def _output(release: HelmRelease, chart: Chart, values: Body, options: TemplateOptions) -> _Output:
+def _with_run(job: RenderingJob, **changes: Any) -> RenderingJob:
+    return job._replace(run=job.run._replace(**changes))
+
+
+def _output(job: RenderingJob) -> _Output:
     try:
-        output = template(chart, values, options)
+        output = template(job.run)
     except BuildError:
-        if not (options.is_upgrade and looks_up(chart)):
+        if not (job.run.is_upgrade and looks_up(job.run.chart)):
             raise
         # Such a chart refuses to upgrade unless it finds its old password on the cluster.
-        output = template(chart, values, options._replace(is_upgrade=False))
-    return _Output(post_render(read_output(output.templates), release), output.crds)
+        output = template(job.run._replace(is_upgrade=False))
+    return _Output(post_render(read_output(output.templates), job.post_render), output.crds)
 
 
-def _needs_an_api(
-    release: HelmRelease, chart: Chart, values: Body, options: TemplateOptions
-) -> bool:
-    """Whether a chart that fails would work on a cluster with all that it asks for."""
-    if missing := asked_for(chart).difference(options.api_versions):
-        generous = options._replace(api_versions={*options.api_versions, *missing})
-        with suppress(BuildError):
-            return bool(_output(release, chart, values, generous))
-    return False
+def _needs_an_api(job: RenderingJob) -> bool:
+    """Tell whether a chart that fails would work on a cluster with all that it asks for."""
+    wanted = job.run.api_versions | asked_for(job.run.chart)
+    if wanted == job.run.api_versions:
+        return False
+    try:
+        _output(_with_run(job, api_versions=wanted))
+    except BuildError:
+        return False
+    return True
 
 
-def _without_secrets(error: BuildError, other: _Output | BuildError | None) -> BuildError:
-    """A message can be shown if it is the same with other secrets."""
-    if other is None or str(other) == error.cause:
+def _with_other_secrets(job: RenderingJob) -> RenderingJob | None:
+    """Change each secret among the values. None if there is none."""
+    values = json.loads(job.run.values)
+    other = with_other_secrets(values, job.secrets)
+    if other == values:
+        return None
+    return _with_run(job, values=as_json(other), validates_schema=False)
+
+
+def _made_from_secrets(bodies: list[Body], job: RenderingJob) -> set[str]:
+    other = _with_other_secrets(job)
+    if other is None:
+        return set()
+    public = [json.loads(other.run.values)]
+    with suppress(BuildError):  # then more is taken to be secret
+        public += _output(other).templates
+    return derived_from_secrets(bodies, public, job.run.chart) - job.secrets
+
+
+def _without_secrets(error: BuildError, job: RenderingJob) -> BuildError:
+    """Keep a message only if it is the same with other secrets."""
+    other = _with_other_secrets(job)
+    if other is None:
         return error
+    try:
+        _output(other)
+    except BuildError as other_error:
+        if other_error.cause == error.cause:
+            return error
     place = _PLACE_IN_A_TEMPLATE.search(error.cause)
     where = f" at {place[0]}" if place else ""
     return BuildError(f"helm fails{where}, with a message that may show a Secret's value")

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +18,8 @@ from render.files.programs import (
     find_program,
     run_program,
 )
-from render.flux.helm_release import ReleaseTarget
-from render.kube.objects import Body
 from render.predict.build.answers import answer_of
 from render.predict.build.helm.chart import METADATA, Chart, pack
-from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
 
@@ -42,11 +39,17 @@ _PROBE = Chart(
 )
 
 
-class TemplateOptions(NamedTuple):
-    target: ReleaseTarget
+class HelmRun(NamedTuple):
+    """All that one `helm template` is given."""
+
+    chart: Chart
+    values: bytes = b"{}"
+    """As JSON."""
+    name: str = "release"
+    namespace: str = "default"
     is_upgrade: bool = False
     validates_schema: bool = True
-    api_versions: Collection[str] = ()
+    api_versions: frozenset[str] = frozenset()
     """For `.Capabilities`, besides the groups that helm knows by itself."""
 
 
@@ -57,17 +60,16 @@ class HelmOutput(NamedTuple):
     """The files of the `crds/` folders, without those of subcharts that are switched off."""
 
 
-def template(chart: Chart, values: Body, options: TemplateOptions) -> HelmOutput:
+def template(run: HelmRun) -> HelmOutput:
     """Raises BuildError if helm refuses the chart, and ProgramError if it fails itself."""
     program = find_program("helm")
     if not program:
         raise OpaqueError(Obstacle.NO_HELM, "helm is not on PATH")
-    run = partial(_run, program, chart, values, options)
-    probe = partial(_run, program, _PROBE, {}, TemplateOptions(ReleaseTarget("a", "a", "a")))
+    probe = partial(_run, program, HelmRun(_PROBE))
     try:
-        finished = answer_of(program, run, probe)
+        finished = answer_of(program, partial(_run, program, run), probe)
     except ProgramError as error:
-        raise error.during(chart.origin) from None
+        raise error.during(run.chart.origin) from None
     if finished.status:
         raise BuildError(f"helm fails: {_message(finished.errors)}")
     if len(finished.output) > limits.FILE_BYTES:
@@ -76,23 +78,23 @@ def template(chart: Chart, values: Body, options: TemplateOptions) -> HelmOutput
     return _split(finished.output)
 
 
-def _run(program: str, chart: Chart, values: Body, options: TemplateOptions) -> Finished:
-    if "\0" in options.target.name + options.target.namespace:
+def _run(program: str, run: HelmRun) -> Finished:
+    if "\0" in run.name + run.namespace:
         raise BuildError("its release name or its namespace is not valid")
     with tempfile.TemporaryDirectory(prefix="render-") as scratch:
         archive = Path(scratch, "chart.tgz")
-        archive.write_bytes(pack(dict(_files_for_helm(chart, options))))
+        archive.write_bytes(pack(dict(_files_for_helm(run))))
         command = [program, "template", "--include-crds", "--values=-"]
-        command.append(f"--namespace={options.target.namespace}")
-        command += [f"--api-versions={version}" for version in sorted(options.api_versions)]
-        if options.is_upgrade:
+        command.append(f"--namespace={run.namespace}")
+        command += [f"--api-versions={version}" for version in sorted(run.api_versions)]
+        if run.is_upgrade:
             command.append("--is-upgrade")
         environment = confined_environment(program, ("helm",), scratch)
         # helm waits for its values, so the cap is in place before any template runs.
         return run_program(
-            [*command, "--", options.target.name, str(archive)],
+            [*command, "--", run.name, str(archive)],
             environment=environment | {"KUBECONFIG": os.devnull, "HELM_NO_PLUGINS": "1"},
-            stdin=as_json(values),
+            stdin=run.values,
             seconds=limits.HELM_SECONDS,
             memory_bytes=limits.HELM_MEMORY_BYTES,
         )
@@ -114,14 +116,14 @@ def _split(output: bytes) -> HelmOutput:
     return HelmOutput(b"\n---\n".join(templates), crds)
 
 
-def _files_for_helm(chart: Chart, options: TemplateOptions) -> Iterator[tuple[str, bytes]]:
-    for path, content in chart.files.items():
+def _files_for_helm(run: HelmRun) -> Iterator[tuple[str, bytes]]:
+    for path, content in run.chart.files.items():
         if path == METADATA:
             # The cluster's version is not known, and helm would check its own instead.
             yield path, re.sub(rb"(?m)^kubeVersion:.*\n?(?:[ \t].*\n?)*", b"", content)
         elif posixpath.basename(path) != _SCHEMA:
             yield path, content
-        elif options.validates_schema and (schema := _self_contained(content)):
+        elif run.validates_schema and (schema := _self_contained(content)):
             yield path, schema
 
 

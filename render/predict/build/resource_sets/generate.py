@@ -6,18 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from render import limits
-from render.flux.helm_release import ReleaseTarget
 from render.flux.resource_set import RECONCILE, SetStep
 from render.kube.objects import Body, ObjectId, annotations
 from render.predict.build.helm.chart import METADATA, Chart
-from render.predict.build.helm.template import TemplateOptions, template
-from render.predict.build.kustomize.documents import read_objects
+from render.predict.build.helm.template import HelmRun, template
+from render.predict.build.kustomize.documents import as_json, read_objects
 from render.predict.build.outcome import Manifest
 from render.predict.build.resource_sets.dialect import HELPERS, NOT_ASCII, for_helm
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
 
-_OPTIONS = TemplateOptions(ReleaseTarget("set", "default", "default"))
 _RESULT = re.compile(rb"(?m)^- \[([A-Za-z0-9+/=]*)\]$")
 _PLACE = re.compile(r"templates/(?:_(\d+)|results:(\d+))")
 
@@ -94,7 +92,7 @@ def _include(calls: Sequence[str], files: Mapping[str, str], values: Body) -> li
     sources = {**files, "_helpers": HELPERS, "results": f"results:\n{lines}"}
     chart = {f"templates/{name}": text.encode() for name, text in sources.items()}
     chart[METADATA] = b"{apiVersion: v2, name: set, version: 1.0.0}"
-    output = template(Chart(chart, "a ResourceSet"), values, _OPTIONS).templates
+    output = template(HelmRun(Chart(chart, "a ResourceSet"), as_json(values))).templates
     return [base64.b64decode(text) for text in _RESULT.findall(output)]
 
 

@@ -68,9 +68,9 @@ def templated(monkeypatch):
     """The name of the release in each run of helm."""
     names, real = [], template._run
 
-    def noting(helm, chart, values, options):
-        names.append(options.target.name)
-        return real(helm, chart, values, options)
+    def noting(helm, run):
+        names.append(run.name)
+        return real(helm, run)
 
     monkeypatch.setattr(template, "_run", noting)
     return names
@@ -98,6 +98,18 @@ def test_an_upgrade_that_takes_the_claim_of_another_release_gives_it_two_owners(
 def test_a_claim_that_leaves_git_and_stays_in_a_chart_is_no_orphan(run):
     result = run("diff", app(wiki(), claim("wiki", MARK)), app(wiki()))
     assert not [found for found in findings(result) if "orphaned" in found]
+
+
+def test_a_release_on_two_clusters_is_rendered_for_each(run):
+    def tree(**values):
+        keeping = wiki(values=values, upgrade={"preserveValues": True})
+        return {ENTRY: [keeping], "clusters/prod": [wiki(values=values)]}
+
+    result = run("diff", tree(claim="old"), tree(a=1), flags=["--entry=clusters/prod"])
+    deleted = [change for change in result.json["changes"] if change["action"] == "deleted"]
+    assert [(change["cluster"], change["id"]) for change in deleted] == [
+        ("prod", "PersistentVolumeClaim/data/old")
+    ]
 
 
 def test_a_version_label_is_no_change(run):

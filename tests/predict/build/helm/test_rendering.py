@@ -7,7 +7,10 @@ import pytest
 
 from render import limits
 from render.files.programs import ProgramError
-from render.predict.build.helm.rendering import render_release
+from render.predict.build.helm.post_render import PostRender
+from render.predict.build.helm.rendering import RenderingJob, render_release
+from render.predict.build.helm.template import HelmRun
+from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
 from tests.support.charts import archive, chart, chart_files, helm_release
 from tests.support.commands import program
@@ -24,10 +27,13 @@ def config(data="", name="app", metadata="", kind="ConfigMap"):
     return f"apiVersion: v1\nkind: {kind}\nmetadata:\n  name: {name}\n  {metadata}\ndata:\n  {data}"
 
 
-def rendered(files, values=None, spec=None, more="", **options):
+def rendered(files, values=None, spec=None, more="", secrets=(), **options):
     files = files if isinstance(files, dict) else {"templates/a.yaml": files}
     release = helm_release(**spec or {})
-    return render_release(release, chart(files, more=more), values or {}, **options)
+    name, namespace, _ = release.target
+    options["validates_schema"] = release.install.validates_schema
+    run = HelmRun(chart(files, more=more), as_json(values or {}), name, namespace, **options)
+    return render_release(RenderingJob(run, PostRender.of(release), frozenset(secrets)))
 
 
 def data(rendering):
@@ -48,7 +54,7 @@ def test_a_template_sees_the_release_the_values_and_the_capabilities():
         {"targetNamespace": "web"},
         more="kubeVersion: <1.10",
         is_upgrade=True,
-        api_versions=["example.com/v1/Queue"],
+        api_versions=frozenset({"example.com/v1/Queue"}),
     )
     assert data(found) == {"seen": "web-app web true yes true"}
 

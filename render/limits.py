@@ -24,6 +24,8 @@ CHART_UNPACKED_BYTES = 100 * MIB
 HELM_SECONDS = 60
 """One `helm template`."""
 HELM_MEMORY_BYTES = 2048 * MIB
+BUILD_CACHE_BYTES = 256 * MIB
+"""The builds that are kept between runs, compressed."""
 INDEX_BYTES = 50 * MIB
 """A Helm repository's index, as in source-controller."""
 MANIFEST_BYTES = 4 * MIB

@@ -1,6 +1,5 @@
 """Build Kustomizations so that the variables which come from Secrets stay variables."""
 
-from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ from render.flux.kustomization import Kustomization
 from render.flux.markers import FLUX, Marker
 from render.kube.objects import ObjectId
 from render.predict.build.builder import BuildContext
+from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.builder import KustomizationBuilder
 from render.predict.build.kustomize.inputs import KustomizationInputs
 from render.predict.build.kustomize.postbuild.steps import PostBuild, post_build
@@ -23,8 +23,8 @@ _LEFT_ALONE = Marker(FLUX + "substitute", "disabled")
 class RememberingBuilder(KustomizationBuilder):
     """Also notes each build as it was before its variables were substituted."""
 
-    def __init__(self, notes: Unsubstituted, pool: Executor, options: Options) -> None:
-        super().__init__(pool, options)
+    def __init__(self, notes: Unsubstituted, jobs: Jobs, options: Options) -> None:
+        super().__init__(jobs, options)
         self._notes = notes
 
     def build(self, inputs: KustomizationInputs, context: BuildContext) -> Build:

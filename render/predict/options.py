@@ -35,6 +35,8 @@ class Options:
     """Kinds that own data, besides those that we know."""
     charts: Path | None = None
     """A folder of packaged charts."""
+    build_cache: Path | None = None
+    """The folder that keeps builds between runs."""
     fetcher: Fetcher | None = None
     """For what is in other repositories."""
     live: Sequence[LiveContext] = ()

@@ -71,6 +71,7 @@ def _options(
         proposed_sources=dict(_set_sources(new, sides, is_trusted=False)),
         data_kinds=both.data_kinds,
         charts=flags.charts,
+        build_cache=cache_folder() / "builds",
         fetcher=Fetcher(Cache(cache_folder()), hosts),
         live=tuple(map(_live_context, flags.live)),
     )

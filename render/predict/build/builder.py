@@ -1,12 +1,12 @@
 """The half of a controller that turns an applier into objects. The model has the other half."""
 
 from collections.abc import Callable, Hashable, Iterable, Set
-from concurrent.futures import Executor
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 from render.flux.applier import ApplierSpec
 from render.kube.objects import Body, GroupKind, ObjectId
+from render.predict.build.jobs import Jobs
 from render.predict.build.outcome import Build, Manifest
 from render.predict.options import Options
 from render.predict.secrecy import Secrecy
@@ -75,9 +75,9 @@ class Builder(Protocol):
         """Gather what the spec from `parse` needs. It runs in every round, so it is quick."""
 
     def start(self, inputs: Any, /) -> None:
-        """Set the slow part going. Many builds are started before the first is awaited."""
+        """Start its jobs. Many builds are started before the first is awaited."""
 
     def build(self, inputs: Any, context: BuildContext, /) -> Build: ...
 
 
-MakeBuilder = Callable[[Executor, Options], Builder]
+MakeBuilder = Callable[[Jobs, Options], Builder]

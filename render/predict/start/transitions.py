@@ -1,15 +1,15 @@
 """Give each cluster the state that it starts from: by Git and its history, or as it runs."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 
 from render.files.snapshot import Snapshot
 from render.kube.objects import GroupKind
 from render.predict.build.builder import Builder, MakeBuilder
+from render.predict.build.cache import BuildCache
+from render.predict.build.jobs import Jobs
 from render.predict.load.clusters import Walks, walk_clusters
 from render.predict.load.entries.pairing import EntryPair, pair_entries
 from render.predict.load.scope import rescoped
@@ -68,11 +68,8 @@ def load_whole(tree: Snapshot, builders: Builders, options: Options) -> list[Tra
 
 @contextmanager
 def _running(builders: Builders, options: Options) -> Iterator[dict[GroupKind, Builder]]:
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 16))
-    try:
-        yield {kind: make(pool, options) for kind, make in builders.items()}
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with closing(Jobs(BuildCache(options.build_cache) if options.build_cache else None)) as jobs:
+        yield {kind: make(jobs, options) for kind, make in builders.items()}
 
 
 def _from_git(cluster: str, walks: Walks) -> Transition:

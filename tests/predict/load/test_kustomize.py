@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from render.diagnostics import InputError, Position
-from render.predict.build.kustomize import builder, merge_keys
+from render.predict.build.kustomize import job
 from tests.support.commands import program
 from tests.support.loading import built, ids, kustomized, only, repository, transitions, verdict
 from tests.support.trees import MARK, claim, config, flux, namespace, release, secret, workload
@@ -13,13 +13,13 @@ from tests.support.trees import MARK, claim, config, flux, namespace, release, s
 @pytest.fixture
 def runs(monkeypatch):
     program("kustomize")
-    folders, run = [], builder.run_kustomize
+    folders, run = [], job.run_kustomize
 
     def counting(command, inputs, with_schema):
         folders.append(inputs.folder)
         return run(command, inputs, with_schema)
 
-    monkeypatch.setattr(builder, "run_kustomize", counting)
+    monkeypatch.setattr(job, "run_kustomize", counting)
     return folders
 
 
@@ -150,7 +150,7 @@ def test_leaving_the_schema_out_changes_no_build(monkeypatch, target):
     files = {"app/x.yaml": [workload(), release(), namespace(), claim()]}
     spec = {"patches": [{"patch": patch, "target": target}], "targetNamespace": "moved"}
     quick = kustomized(files, **spec)
-    monkeypatch.setattr(merge_keys, "needs_schema", lambda *_: True)
+    monkeypatch.setattr(job, "needs_schema", lambda *_: True)
     assert len(ids(quick)) == 4
     assert quick == kustomized(files, **spec)
 

@@ -30,10 +30,16 @@ def api_versions_of(body: Body) -> Iterator[str]:
 
 def api_versions_for(chart: Chart, values: bytes, served: Collection[str]) -> frozenset[str]:
     """The built-in kinds, and each `GROUP/VERSION/KIND` of a group that the chart can ask for."""
-    texts = [values, *chart.templates, chart.files.get(DEFAULTS, b"")]
     groups = {kind.partition("/")[0] for kind in served}
-    named = {group for group in groups if any(group.encode() in text for text in texts)}
+    named = {group for group in groups if group.encode() in values or _names(chart, group)}
     return _BUILT_IN | _with_groups(kind for kind in served if kind.partition("/")[0] in named)
+
+
+@lru_cache(maxsize=16384)
+def _names(chart: Chart, group: str) -> bool:
+    return any(
+        group.encode() in text for text in (*chart.templates, chart.files.get(DEFAULTS, b""))
+    )
 
 
 def asked_for(chart: Chart) -> set[str]:

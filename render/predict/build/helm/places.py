@@ -27,6 +27,7 @@ ChartPlace = Callable[[ChartRequest], Chart | None]
 """Gives a published chart, or None for the next place to try. OpaqueError ends the search."""
 ArtifactOf = Callable[[ObjectId], Artifact]
 """Gives the files of any other source. Raises OpaqueError."""
+_Wanted = tuple[Artifact | None, str]
 
 
 class ChartsFolder:
@@ -67,8 +68,42 @@ def chart_places(options: Options) -> list[ChartPlace]:
     return [*places, partial(fetched_chart, options.fetcher)] if options.fetcher else places
 
 
-def own_files(request: ChartRequest, artifact: Artifact) -> dict[str, bytes]:
-    """What a chart in Git is made of, by origin. No place is asked for its dependencies."""
+class Charts:
+    """Finds each distinct chart once, however many releases and rounds ask for it."""
+
+    def __init__(self, places: Sequence[ChartPlace]) -> None:
+        self._places = places
+        self._charts: dict[_Wanted, Chart | BuildError | OpaqueError] = {}
+        self._files: dict[_Wanted, dict[str, bytes]] = {}
+
+    def find(self, request: ChartRequest, artifact_of: ArtifactOf) -> Chart:
+        """Raises BuildError or OpaqueError."""
+        wanted = _wanted(request, artifact_of)
+        if wanted not in self._charts:
+            try:
+                self._charts[wanted] = find_chart(request, artifact_of, self._places)
+            except (BuildError, OpaqueError) as error:
+                self._charts[wanted] = error
+        found = self._charts[wanted]
+        if isinstance(found, Chart):
+            return found
+        raise found.with_traceback(None)
+
+    def own_files(self, request: ChartRequest, artifact_of: ArtifactOf) -> dict[str, bytes]:
+        """List what a chart in Git is made of, by origin, even if a dependency is missing."""
+        if is_published(request.source):
+            return {}
+        wanted = _wanted(request, artifact_of)
+        if wanted not in self._files:
+            self._files[wanted] = _own_files(request, artifact_of(request.source))
+        return self._files[wanted]
+
+
+def _wanted(request: ChartRequest, artifact_of: ArtifactOf) -> _Wanted:
+    return None if is_published(request.source) else artifact_of(request.source), repr(request)
+
+
+def _own_files(request: ChartRequest, artifact: Artifact) -> dict[str, bytes]:
     stand_in = Chart({METADATA: b"{name: any, version: 0.0.0}"}, "")
     builder = _LocalBuilder(artifact, request, [lambda _: stand_in])
     with suppress(BuildError, OpaqueError):

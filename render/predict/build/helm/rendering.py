@@ -23,7 +23,9 @@ from render.predict.build.helm.repeated import (
 )
 from render.predict.build.helm.template import HelmRun, template
 from render.predict.build.kustomize.documents import as_json, scoped_manifest
+from render.predict.build.secret_inputs import has_plain_secret, has_substituted_secret
 from render.predict.errors import BuildError, OpaqueError
+from render.predict.secrecy import Secrecy
 from render.predict.unread import Obstacle
 
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
@@ -55,6 +57,38 @@ class RenderingJob(NamedTuple):
     secrets: frozenset[str]
     """The texts among its values that come from Secrets."""
 
+    @property
+    def title(self) -> str:
+        return self.run.chart.origin
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return ("helm", "kustomize") if self.post_render.renderers else ("helm",)
+
+    def with_run(self, **changes: Any) -> "RenderingJob":
+        return self._replace(run=self.run._replace(**changes))
+
+    def perform(self) -> Rendering:
+        return render_release(self)
+
+    def holds_secret(self, result: Rendering, secrecy: Secrecy) -> bool:
+        run, steps = self.run, self.post_render
+        given = [json.loads(part) for part in (run.values, steps.common_metadata, *steps.renderers)]
+        return (
+            bool(self.secrets)
+            or has_plain_secret(given)
+            or has_substituted_secret([run.name, run.namespace, *given], secrecy)
+        )
+
+    def to_json(self, result: Rendering) -> Any:
+        objects = [list(part.items()) for part in (result.manifest, result.hooks, result.crds)]
+        return [objects, [sorted(result.without_namespace), sorted(result.generated)]]
+
+    def from_json(self, stored: Any) -> Rendering:
+        manifest, hooks, crds = ({ObjectId(*n): body for n, body in part} for part in stored[0])
+        bare, generated = (frozenset(ObjectId(*name) for name in part) for part in stored[1])
+        return Rendering(manifest, hooks, crds, bare, generated, secrets=frozenset())
+
 
 class _Output(NamedTuple):
     templates: list[Body]
@@ -64,7 +98,7 @@ class _Output(NamedTuple):
 def render_release(job: RenderingJob) -> Rendering:
     """Raises BuildError or OpaqueError."""
     chart = job.run.chart
-    job = _with_run(job, api_versions=job.run.api_versions | own_api_versions(chart))
+    job = job.with_run(api_versions=job.run.api_versions | own_api_versions(chart))
     try:
         bodies, crds = _output(job)
     except BuildError as error:
@@ -76,10 +110,6 @@ def render_release(job: RenderingJob) -> Rendering:
         bodies = _settled(bodies, _output(job).templates, f"{chart} {json.loads(job.run.values)}")
     definitions = (body for file in crds for body in read_crds(file))
     return _rendering(job.run.namespace, bodies, definitions, _made_from_secrets(bodies, job))
-
-
-def _with_run(job: RenderingJob, **changes: Any) -> RenderingJob:
-    return job._replace(run=job.run._replace(**changes))
 
 
 def _output(job: RenderingJob) -> _Output:
@@ -99,7 +129,7 @@ def _needs_an_api(job: RenderingJob) -> bool:
     if wanted == job.run.api_versions:
         return False
     try:
-        _output(_with_run(job, api_versions=wanted))
+        _output(job.with_run(api_versions=wanted))
     except BuildError:
         return False
     return True
@@ -111,7 +141,7 @@ def _with_other_secrets(job: RenderingJob) -> RenderingJob | None:
     other = with_other_secrets(values, job.secrets)
     if other == values:
         return None
-    return _with_run(job, values=as_json(other), validates_schema=False)
+    return job.with_run(values=as_json(other), validates_schema=False)
 
 
 def _made_from_secrets(bodies: list[Body], job: RenderingJob) -> set[str]:

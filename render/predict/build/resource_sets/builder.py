@@ -1,7 +1,6 @@
-"""Build ResourceSets: each distinct one once, with helm running on every core."""
+"""Build ResourceSets, with helm's template engine standing in for the operator's."""
 
 import json
-from concurrent.futures import Executor, Future
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,26 +11,18 @@ from render.predict.build.builder import BuildContext
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.repeated import derived_from_secrets, with_other_secrets
 from render.predict.build.helm.values import scalars
+from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
 from render.predict.build.outcome import Built
 from render.predict.build.resource_sets.generate import generate_objects
 from render.predict.build.resource_sets.inputs import inputs_of
+from render.predict.build.secret_inputs import has_plain_secret, has_substituted_secret
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
+from render.predict.secrecy import Secrecy
 from render.predict.unread import Obstacle, Unread
 
 _MADE_UP_ID = "it uses a Static provider's id, which only the cluster knows"
-
-
-class ResourceSetInputs(NamedTuple):
-    templates: str
-    """As JSON: the steps and the input sets."""
-    common_metadata: str
-    unseen: tuple[str, ...]
-    made_up_ids: tuple[str, ...]
-    secrets: frozenset[str]
-    """The values from Secrets that were substituted into the set."""
-    origins: tuple[str, ...] = ()
 
 
 class _Output(NamedTuple):
@@ -40,12 +31,50 @@ class _Output(NamedTuple):
     """Text that the templates made from a Secret's value."""
 
 
+class TemplatesJob(NamedTuple):
+    templates: str
+    """As JSON: the steps and the input sets."""
+    secrets: frozenset[str]
+    """The values from Secrets that were substituted into the set."""
+
+    @property
+    def title(self) -> str:
+        return "a ResourceSet"
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return ("helm",)
+
+    def perform(self) -> _Output:
+        return _output(self)
+
+    def holds_secret(self, result: _Output, secrecy: Secrecy) -> bool:
+        return (
+            bool(self.secrets)
+            or has_plain_secret(result.bodies)
+            or has_substituted_secret(json.loads(self.templates), secrecy)
+        )
+
+    def to_json(self, result: _Output) -> Any:
+        return result.bodies
+
+    def from_json(self, stored: Any) -> _Output:
+        return _Output(stored, set())
+
+
+class ResourceSetInputs(NamedTuple):
+    job: TemplatesJob
+    common_metadata: str
+    unseen: tuple[str, ...]
+    made_up_ids: tuple[str, ...]
+    origins: tuple[str, ...] = ()
+
+
 class ResourceSetBuilder:
     parse = staticmethod(ResourceSet.parse)
 
-    def __init__(self, pool: Executor, _: Options) -> None:
-        self._pool = pool
-        self._runs: dict[ResourceSetInputs, Future[_Output]] = {}
+    def __init__(self, jobs: Jobs, _: Options) -> None:
+        self._jobs = jobs
 
     def inputs(self, spec: ResourceSet, context: BuildContext) -> ResourceSetInputs:
         if not find_program("helm"):
@@ -60,20 +89,20 @@ class ResourceSetBuilder:
         # With providers that give no input, it builds nothing, and so prunes everything.
         steps = spec.steps or (spec.main,) if found.sets or not spec.inputs_from else ()
         templates = json.dumps([steps, found.sets])
+        secrets = chain(*map(context.secrecy.held_by, scalars(json.loads(templates))))
         return ResourceSetInputs(
-            templates,
+            TemplatesJob(templates, frozenset(secrets)),
             json.dumps([spec.common_labels, spec.common_annotations]),
             tuple(found.unseen),
             tuple(found.made_up_ids),
-            frozenset(chain(*map(context.secrecy.held_by, scalars(json.loads(templates))))),
         )
 
     def start(self, inputs: ResourceSetInputs) -> None:
-        if inputs not in self._runs:
-            self._runs[inputs] = self._pool.submit(_output, inputs)
+        self._jobs.start(inputs.job)
 
     def build(self, inputs: ResourceSetInputs, context: BuildContext) -> Built:
-        output, common = self._runs[inputs].result(), json.loads(inputs.common_metadata)
+        output = self._jobs.result(inputs.job, context.secrecy)
+        common = json.loads(inputs.common_metadata)
         found = [scoped_manifest(with_common_metadata(b, *common), None) for b in output.bodies]
         context.secrecy.substituted |= output.secrets
         context.secrecy.in_names |= output.secrets & {part for one in found for part in one.id}
@@ -86,14 +115,14 @@ class ResourceSetBuilder:
         return Built({one.id: one for one in found}, tuple(gaps))
 
 
-def _output(inputs: ResourceSetInputs) -> _Output:
+def _output(job: TemplatesJob) -> _Output:
     """A second run, with other secrets, shows what is made from them."""
-    templates = json.loads(inputs.templates)
-    if not inputs.secrets:
+    templates = json.loads(job.templates)
+    if not job.secrets:
         return _Output(_generate(templates), set())
     other: list[Body] | str = []
     try:
-        other = _generate(with_other_secrets(templates, inputs.secrets))
+        other = _generate(with_other_secrets(templates, job.secrets))
     except BuildError as error:
         other = error.cause
     try:
@@ -103,7 +132,7 @@ def _output(inputs: ResourceSetInputs) -> _Output:
             raise
         raise BuildError("it fails, with a message that may show a Secret's value") from None
     unlike = other if isinstance(other, list) else []
-    written = Chart({"": inputs.templates.encode()}, "")
+    written = Chart({"": job.templates.encode()}, "")
     return _Output(bodies, derived_from_secrets(bodies, unlike, written))
 
 

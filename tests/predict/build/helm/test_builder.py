@@ -64,8 +64,9 @@ def run(tmp_path):
 
 
 @pytest.fixture
-def templated(monkeypatch):
-    """The name of the release in each run of helm."""
+def templated(monkeypatch, tmp_path):
+    """The name of the release in each run of helm, with nothing cached."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     names, real = [], template._run
 
     def noting(helm, run):

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from render.flux.versions import Versioned
 from render.predict.report.holding import Holding
 from render.predict.report.sizes import total_size
 from render.predict.report.spelling import some
-from render.predict.report.versions import VersionChange, Versioned
+from render.predict.report.versions import VersionChange
 from render.predict.verdict import Finding, FindingCode, Promotion, Severity
 
 _MOST_PROJECTS = 10

@@ -16,7 +16,7 @@ class Format(StrEnum):
 
 _HELP = "The estate's folder."
 
-DirectoryArgument = Annotated[str, typer.Argument(metavar="[DIR]", help=_HELP)]
+DirectoryArgument = Annotated[str, typer.Argument(metavar="DIR", help=_HELP)]
 DirectoryOption = Annotated[str, typer.Option("--dir", "-C", metavar="DIR", help=_HELP)]
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the report.")

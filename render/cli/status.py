@@ -19,6 +19,6 @@ def command(
     directory: DirectoryArgument = ".",
     format: Annotated[StatusFormat, typer.Option(help="A table, or JSON.")] = StatusFormat.TEXT,
 ) -> None:
-    """Show which stages are behind the specs, and in which files."""
+    """Show the versions that each stage runs, which stages are behind, and why."""
     status = estate_status(directory)
     print(status.as_json() if format is StatusFormat.JSON else printable(status.as_text()))

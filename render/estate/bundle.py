@@ -1,11 +1,11 @@
 """A Project with everything that it refers to: what renders, and what a pin copies."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
-from render.estate.documents.source import Source, Spec
+from render.estate.documents.source import Override, Source, Spec
 from render.estate.files import canonical, join_inside
 from render.kube.objects import dig, list_at, mapping_at
 from render.layout import WRITTEN
@@ -26,6 +26,10 @@ class Bundle(NamedTuple):
     """By path in the estate."""
     is_whole: bool
     """False if a file is missing, which has been reported."""
+    former_environment: str | None = None
+    """In a pin of a renamed environment: the name under which the Project has its override."""
+    set_by_hand: Sequence[Override] = ()
+    """In a pin: what `render promote --set` has changed."""
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from render.estate.backup_settings import BackupSettings
 from render.estate.bundle import DEFAULT_TIER, Bundle, locate, named_files
 from render.estate.defaults import with_defaults
 from render.estate.documents.schema import hold_to_schema
-from render.estate.documents.source import Layers
+from render.estate.documents.source import Layers, Override
 from render.estate.environments import Environment
 from render.estate.model.backup import BackupTerms
 from render.estate.model.checker import Fields
@@ -18,7 +18,7 @@ from render.estate.platform_vars import PlatformVars
 from render.estate.variables import Expansion
 from render.kube.merging import merge
 from render.kube.objects import mapping_at
-from render.layout import RENDERED_PROJECTS
+from render.layout import RENDERED_CLUSTERS, RENDERED_PROJECTS
 
 _CLAIM_HEADER = ("apiVersion", "kind", "name", "project")
 
@@ -58,6 +58,10 @@ class Placement(NamedTuple):
         environment = self.environment
         stage = environment.name + (f".{self.cluster}" if environment.lists_clusters else "")
         return f"{RENDERED_PROJECTS}/{stage}/{self.project.name}"
+
+    @property
+    def kustomization_file(self) -> str:
+        return f"{RENDERED_CLUSTERS}/{self.cluster}/{'-'.join(self.key)}.yaml"
 
     @property
     def owns_namespace(self) -> bool:
@@ -109,15 +113,11 @@ def place(
     """One for each cluster; none if the Project is not enabled there, or is beyond repair."""
     spec = bundle.project
     sources = {name: claim.source for name, claim in bundle.claims.items()}
-    layers = Layers(spec.source, environment.name, sources)
-    data = {key: value for key, value in spec.data.items() if key != "environments"}
+    layers = Layers(spec.source, overrides_of(bundle, environment), sources)
+    data = overridden(bundle, environment)
     damaged = spec.damaged.union(*(claim.damaged for claim in bundle.claims.values()))
-    if bundle.claims:
-        documents = {name: _claim_fields(claim.data) for name, claim in bundle.claims.items()}
-        data["claims"] = data.get("claims", {}) | documents
-    if override := spec.data.get("environments", {}).get(environment.name):
-        overridden = merge(data, override, by_name=False)
-        merged, cut = hold_to_schema("Project", overridden, layers.at, problems)
+    if layers.overrides:
+        merged, cut = hold_to_schema("Project", data, layers.at, problems)
         if merged is None:
             return []
         data, damaged = merged, damaged | cut
@@ -182,12 +182,30 @@ def _with_vars(
     return platform._replace(storage_class=expansion.storage_class(), backup=backup)
 
 
+def overrides_of(bundle: Bundle, environment: Environment) -> list[Override]:
+    """List what is merged over the Project there, in order."""
+    overrides = []
+    name = bundle.former_environment or environment.name
+    own = bundle.project.data.get("environments", {}).get(name)
+    if own:
+        overrides.append(Override(own, bundle.project.source, ("environments", name)))
+    return [*overrides, *bundle.set_by_hand]
+
+
+def overridden(bundle: Bundle, environment: Environment) -> dict[str, Any]:
+    """Join the Project's fields, its Claim documents and its overrides. Nothing is checked."""
+    data = {key: value for key, value in bundle.project.data.items() if key != "environments"}
+    if bundle.claims:
+        documents = {name: _claim_fields(claim.data) for name, claim in bundle.claims.items()}
+        data["claims"] = data.get("claims", {}) | documents
+    for override in overrides_of(bundle, environment):
+        data = merge(data, override.fields, by_name=False)
+    return data
+
+
 def namespace_of(bundle: Bundle, environment: Environment) -> str | None:
     """The namespace that the Project creates there, if it does, without placing it."""
-    data = bundle.project.data
-    override = mapping_at(data, "environments", environment.name)
-    written = {key: override[key] for key in ("namespace",) if key in override}
-    namespace = mapping_at(merge(data, written, by_name=False), "namespace")
+    namespace = mapping_at(overridden(bundle, environment), "namespace")
     name = f"{namespace.get('name', bundle.name)}{environment.suffix}"
     return name if namespace.get("create", True) else None
 

@@ -20,7 +20,7 @@ from render.estate.documents.specs import read_specs
 from render.estate.environments import read_environment_files
 from render.estate.files import EstateFiles, is_litter
 from render.estate.platform import NO_PLATFORM, Platform, build_platform
-from render.estate.promotion.pins import Pin, pin_folders, read_pin
+from render.estate.promotion.pins import Pin, PinFolder, modified, pin_folders, read_pin
 from render.files.snapshot import YAML_SUFFIXES
 from render.layout import PLATFORM_FILES, PROJECTS
 from render.parallel import parallel_map
@@ -49,14 +49,14 @@ def read_estate(files: EstateFiles, problems: Problems) -> Estate:
         stage.name: {} for stage in platform.environments.values() if stage.promote_from
     }
 
-    def reading(folder: tuple[tuple[str, str], list[str]]) -> tuple[Bundle | None, Problems]:
+    def reading(folder: PinFolder) -> tuple[Bundle | None, Problems]:
         found = Problems()
         with found:
-            return _open_pin(read_pin(files, *folder[0], folder[1]), found), found
+            return open_pin(read_pin(files, folder, platform.environments), found), found
         return None, found
 
-    folders = [item for item in pin_folders(files).items() if item[0][0] in pinned]
-    for ((stage, name), _), (bundle, found) in zip(
+    folders = [folder for folder in pin_folders(files).values() if folder.environment in pinned]
+    for (stage, name, _), (bundle, found) in zip(
         folders, parallel_map(reading, folders), strict=True
     ):
         problems.found += found.found
@@ -208,9 +208,9 @@ def _bundle(
     }
 
 
-def _open_pin(pin: Pin, problems: Problems) -> Bundle:
-    """A pin is a small estate of its own, with one Project and only its tiers for a Platform."""
-    read, root = pin.files.get, pin.files_folder
+def open_pin(pin: Pin, problems: Problems) -> Bundle:
+    """Read a pin as a small estate, with one Project and only its tiers for a Platform."""
+    read, root = pin.content.files.get, pin.files_folder
     tiers = read_specs(
         read(PLATFORM_FILES[0]) or b"", PLATFORM_FILES[0], ["Platform"], problems, root
     )
@@ -222,7 +222,9 @@ def _open_pin(pin: Pin, problems: Problems) -> Bundle:
         for reference in tier_references(tiers[0], tier)
     }
     paths = [
-        path for path in pin.files if path.startswith(f"{PROJECTS}/") and path not in templates
+        path
+        for path in pin.content.files
+        if path.startswith(f"{PROJECTS}/") and path not in templates
     ]
     found = _spec_files(paths, read, root)
     problems.found += (fault for file in found for fault in file.faults)
@@ -230,5 +232,8 @@ def _open_pin(pin: Pin, problems: Problems) -> Bundle:
     bundles = _bundle(specs, tiers[0], read, True, problems)
     problems.raise_any()
     if list(bundles) != [pin.project]:
-        raise pin.modified(f"it does not hold exactly the Project '{pin.project}'")
-    return bundles[pin.project]
+        how = f"it does not hold exactly the Project '{pin.project}'"
+        raise modified(pin.environment, pin.project, how)
+    return bundles[pin.project]._replace(
+        former_environment=pin.former_environment, set_by_hand=pin.overrides()
+    )

@@ -22,6 +22,12 @@ def header(sources: Iterable[str], pin: str = "") -> str:
     return f"{HEADER} from {named}{pinned}. Do not edit.\n"
 
 
+def sources_in_header(content: bytes) -> list[str]:
+    """Read back the files that `header` has named."""
+    line = content.partition(b"\n")[0].decode(errors="replace").removesuffix(". Do not edit.")
+    return line.partition(" from ")[2].partition(", as pinned in ")[0].split(", ")
+
+
 def emit(placement: Placement, items: Sequence[Item]) -> dict[str, bytes]:
     """A Placement's folder and, from its last item, its Flux Kustomization."""
     *objects, applier = items

@@ -30,6 +30,8 @@ class Item(NamedTuple):
     """Its name in the spec, which its own name may differ from. Never set for a manifest."""
     authors: tuple[Origin, ...] = ()
     """The manifest and the patches in which a user wrote parts of it freely."""
+    field: tuple[str | int, ...] = ()
+    """The part of the spec that it is generated from."""
 
     @property
     def id(self) -> ObjectId:
@@ -59,7 +61,7 @@ def generated(placement: Placement, body: Data, file: str, *field: str | int, **
     layers = placement.layers
     document = layers.claims.get(str(field[1])) if field[:1] == ("claims",) else None
     source = (document or layers.project).path
-    return Item(body, file, lambda: layers.at(*field, key=True), source, **facts)
+    return Item(body, file, lambda: layers.at(*field, key=True), source, field=field, **facts)
 
 
 def our_labels(placement: Placement) -> dict[str, str]:

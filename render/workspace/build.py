@@ -1,24 +1,34 @@
 """What `render build` does."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, InputError, Position, refusal
 from render.estate.files import EstateFiles
+from render.files.git import find_repository
 from render.layout import RENDERED
+from render.manifests.needs import Need
 from render.manifests.tree import Tree
 from render.workspace import transaction
-from render.workspace.estates import estate_root, open_folder, rendered, unread_settings
+from render.workspace.estates import (
+    estate_root,
+    open_commit,
+    open_folder,
+    rendered,
+    unread_settings,
+    unused_pins,
+)
 from render.workspace.staleness import Staleness, staleness
-from render.workspace.tracking import Untracked, untracked_files
+from render.workspace.tracking import Tracking, tracking
 
 
 class BuildOutcome(NamedTuple):
     tree: Tree
     stale: Staleness
     """As rendered/ was found."""
-    untracked: Untracked
+    tracking: Tracking
     undid_a_run: bool = False
 
 
@@ -29,7 +39,7 @@ def build_estate(directory: str) -> BuildOutcome:
         files = open_folder(directory)
         tree = _rendered(root, files)
         stale = write_tree(root, files, tree, {})
-    return BuildOutcome(tree, stale, untracked_files(root, tree), undid_a_run)
+    return BuildOutcome(tree, stale, tracking(root, tree), undid_a_run)
 
 
 def check_estate(directory: str) -> BuildOutcome:
@@ -42,12 +52,25 @@ def check_estate(directory: str) -> BuildOutcome:
         tree = _rendered(root, files)
         stale = staleness(tree.files, files)
     transaction.refuse_links(root, stale.missing)
-    return BuildOutcome(tree, stale, untracked_files(root, tree))
+    return BuildOutcome(tree, stale, tracking(root, tree))
+
+
+def new_needs(directory: str, tree: Tree) -> Mapping[str, Collection[Need]]:
+    """List what each cluster must provide now, and did not have to in the last commit."""
+    root = estate_root(directory)
+    with suppress(InputError):  # with no commit that renders, all is new
+        repository = find_repository(root)
+        commit = repository.commit("HEAD") if repository else None
+        if repository and commit:
+            before = rendered(open_commit(root, repository, commit)).needs
+            return {name: {*now} - {*before.get(name, ())} for name, now in tree.needs.items()}
+    return tree.needs
 
 
 def _rendered(root: Path, files: EstateFiles) -> Tree:
     tree = rendered(files)
-    return tree._replace(warnings=[*unread_settings(root, files), *tree.warnings])
+    warnings = [*unread_settings(root, files), *unused_pins(files, tree), *tree.warnings]
+    return tree._replace(warnings=warnings)
 
 
 def write_tree(

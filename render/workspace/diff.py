@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from render.predict import acceptance
 from render.predict.judge import predict
 from render.predict.report.content import Report
-from render.workspace.freshness import requiring_fresh
+from render.workspace.freshness import estate_roots, requiring_fresh
 from render.workspace.opening import open_sides
 from render.workspace.options import ReadingFlags, change_options, with_fetched
+from render.workspace.promotions import with_promotions
+from render.workspace.spec_lines import with_spec_lines
 
 
 def diff_report(
@@ -17,8 +19,13 @@ def diff_report(
     before, after = open_sides(base, head)
     acceptances += acceptance.from_files(before, after)
     options, on_settings = change_options(flags, before, after)
-    with requiring_fresh(after):
+    roots = estate_roots(after)
+    with requiring_fresh(after, roots):
         verdict = predict(before, after, options)
+        for root in roots:
+            verdict = with_promotions(verdict, before, after, root)
+        for root in sorted({*roots, *estate_roots(before)}):
+            verdict = with_spec_lines(verdict, before, after, root)
     verdict, on_acceptances = acceptance.accept(verdict, acceptances)
     report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))
     return with_fetched(report, options)

@@ -1,61 +1,63 @@
 """What `render promote` does: plan, prove that the result renders, write it all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from render.diagnostics import Code, InputError, Problems, refusal
-from render.estate.environments import Environment
 from render.estate.files import EstateFiles
 from render.estate.promotion import plan
-from render.estate.promotion.pins import content_hash
-from render.estate.promotion.plan import Step
-from render.estate.promotion.stages import Stages, differing
+from render.estate.promotion.pins import Pin
+from render.estate.promotion.plan import Planner, Revision, Step, Take
+from render.estate.promotion.set_fields import Assignment, spelled
+from render.estate.promotion.stages import Stages, differing_files
 from render.estate.read import read_sources
 from render.estate.resolve import Resolved
-from render.files.commits import CommitSnapshot
 from render.files.git import find_repository
 from render.files.revisions import named_commit
 from render.manifests.tree import Tree
 from render.text import plural
 from render.workspace import transaction
 from render.workspace.build import write_tree
-from render.workspace.estates import estate_root, open_folder, rendered
-from render.workspace.tracking import untracked_files
+from render.workspace.estates import estate_root, open_commit, open_folder, rendered
+from render.workspace.tracking import tracking
 
 
 class PromotionRequest(NamedTuple):
-    project: str | None
-    """None for all."""
+    projects: Sequence[str]
+    """Empty for all."""
     to: str
-    approver: str
+    approver: str | None
+    reason: str | None
     revision: str | None
-    reason: str
-    take: str | None
+    take: Take | None
+    assignments: Sequence[Assignment]
 
 
 def promote_projects(directory: str, request: PromotionRequest) -> list[str]:
-    """Promote, and tell what was done."""
+    """Promote, and give the lines that say what was done."""
     root = estate_root(directory)
+    lines = []
     with transaction.locked(root):
-        told = ["Undid the changes of an interrupted run."] if transaction.recover(root) else []
+        if transaction.recover(root):
+            lines.append("Undid the changes of an interrupted run.")
         files = open_folder(directory)
-        stages = _stages(files)
-        target = plan.target_stage(stages, request.to)
-        steps = _plan(root, stages, target, request)
-        changes = plan.file_changes(stages, target, steps, request.approver)
-        tree = _prove(files, files.with_changes(changes)) if steps else rendered(files)
-        there = [each for each in tree.placements if each.placement.environment == target]
-        plan.refuse_missing_sources(stages, steps, there)
-        told += (_describe(step, target) for step in plan.dependencies_first(steps, there))
-        told += _dependencies_behind(stages, target, steps, there)
+        planner = Planner(_stages(files), request.to, request.reason)
+        steps = _plan(root, planner, request)
+        lines += map(_describe_left_alone, planner.left_alone)
+        if not steps:
+            return [*lines, f"Nothing to promote to {request.to}."]
+        changes = planner.file_changes(steps, request.approver)
+        tree = _prove(files, files.with_changes(changes))
+        there = [each for each in tree.placements if each.placement.environment.name == request.to]
+        plan.refuse_missing_sources(planner.stages, steps, there)
+        for step in plan.dependencies_first(steps, there):
+            lines += _describe(step, planner, request)
+        if not request.assignments:
+            lines += _dependencies_behind(planner, steps, there)
         stale = write_tree(root, files, tree, changes)
-    if not steps:
-        told.append(f"Nothing to promote to {target.name}.")
-    if steps or stale:
-        count = plural(len(stale.lines()), "file")
-        told.append(f"{count} in rendered/ changed. Review, then commit.")
-    return told + [f"warning: {rule}" for rule in untracked_files(root, tree).ignored]
+    lines.append(f"{plural(len(stale.lines()), 'file')} in rendered/ changed. Review, then commit.")
+    return lines + [f"warning: {rule}" for rule in tracking(root, tree).ignored]
 
 
 def _stages(files: EstateFiles) -> Stages:
@@ -65,63 +67,107 @@ def _stages(files: EstateFiles) -> Stages:
     return Stages(files, platform, projects)
 
 
-def _plan(root: Path, stages: Stages, target: Environment, request: PromotionRequest) -> list[Step]:
-    reason = {"reason": request.reason} if request.reason else {}
-    if request.revision is None:
-        steps = plan.steps_on(stages, target, request.project)
-        return [step._replace(history={**step.history, **reason}) for step in steps]
-    commit, files = _open_revision(root, request.revision)
-    try:
-        then = _stages(files)
-    except InputError as error:
-        causes = (d._replace(cause=f"at {request.revision}: {d.cause}") for d in error.diagnostics)
-        raise InputError(*causes) from None
-    history = {"revision": commit, **reason}
-    return plan.steps_from(stages, target, request.project, then, history, request.take)
+def _plan(root: Path, planner: Planner, request: PromotionRequest) -> list[Step]:
+    if request.revision is None and not request.assignments:
+        return planner.from_stage_before(request.projects)
+    steps = []
+    if request.revision is not None:
+        revision = _open_revision(root, request.revision, request.take)
+        steps = planner.from_revision(request.projects, revision)
+    if request.assignments:
+        steps = planner.with_assignments(request.projects, request.assignments, steps)
+    return steps
 
 
-def _open_revision(root: Path, revision: str) -> tuple[str, EstateFiles]:
-    if not (repository := find_repository(root)):
+def _open_revision(root: Path, name: str, take: Take | None) -> Revision:
+    repository = find_repository(root)
+    if not repository:
         cause = "--from needs a Git repository, and the estate is in none"
         raise refusal(None, Code.GIT, cause, "commit the estate first")
-    if not (commit := named_commit(repository, revision)):
-        raise refusal(None, Code.UNKNOWN_REVISION, f"'{revision}' is not a commit", "name another")
-    inner = "/".join(root.relative_to(repository.top).parts)
-    return commit, EstateFiles(CommitSnapshot(revision, repository, commit, inner), inner)
+    commit = named_commit(repository, name)
+    if not commit:
+        raise refusal(None, Code.UNKNOWN_REVISION, f"'{name}' is not a commit", "name another")
+    try:
+        return Revision(commit, _stages(open_commit(root, repository, commit)), take)
+    except InputError as error:
+        faults = (fault._replace(cause=f"at {name}: {fault.cause}") for fault in error.diagnostics)
+        raise InputError(*faults) from None
 
 
 def _prove(now: EstateFiles, afterwards: EstateFiles) -> Tree:
-    """A fault that the estate has anyway is bad input. A new one refuses the promotion."""
+    """Render the result. A fault that the estate has anyway is bad input; a new one refuses."""
     try:
         return rendered(afterwards)
     except InputError as error:
-        faults, known = error.diagnostics, Problems()
+        faults = error.diagnostics
+    known = Problems()
     with known:
         rendered(now)
-    if old := [fault for fault in faults if fault in known.found]:
+    old = [fault for fault in faults if fault in known.found]
+    if old:
         raise InputError(*old)
-    raise InputError(
-        *(
-            fault._replace(
-                code=Code.PROMOTION_REFUSED, cause=f"the result would not render: {fault.cause}"
-            )
-            for fault in faults
-        )
+    refusals = []
+    for fault in faults:
+        cause = f"the result would not render: {fault.cause}"
+        refusals.append(fault._replace(code=Code.PROMOTION_REFUSED, cause=cause))
+    raise InputError(*refusals)
+
+
+def _describe(step: Step, planner: Planner, request: PromotionRequest) -> Iterator[str]:
+    name, before, after = step
+    stage = request.to
+    if request.assignments and request.revision is None and before and after:
+        yield from _describe_set(before, after)
+        return
+    if after is None:
+        yield f"Removed {name} from {stage}."
+    else:
+        changed = differing_files(before.content, after.content) if before else ["its first pin"]
+        changed += map(str, after.content.set_fields)
+        what = ", ".join(changed) or "no field is set by hand any more"
+        yield f"Promoted {name} to {stage} ({after.content.hash[:8]}): {what}"
+    if before and before.is_set_by_hand:
+        yield f"  This overrides what was set by hand there: {'; '.join(before.reasons)}"
+    if after and request.revision is None:
+        yield from _fields_left_behind(planner, after)
+
+
+def _fields_left_behind(planner: Planner, pin: Pin) -> Iterator[str]:
+    source = planner.target.promote_from or pin.environment
+    held = planner.stages.held(source, pin.project) or pin.content
+    for field in held.set_fields:
+        if field not in pin.content.set_fields:
+            yield f"  {field} stays in {source}."
+
+
+def _describe_set(before: Pin, after: Pin) -> Iterator[str]:
+    where = f"{after.project} in {after.environment}"
+    now = after.content.set_fields
+    for field in now:
+        if field not in before.content.set_fields:
+            yield f"Set {field} for {where}."
+    for field in before.content.set_fields:
+        if all(field.path != other.path for other in now):
+            yield f"{spelled(field.path)} is no longer set by hand for {where}."
+
+
+def _describe_left_alone(pin: Pin) -> str:
+    return (
+        f"Left {pin.project} alone in {pin.environment}, where it was set by hand: "
+        f"{'; '.join(pin.reasons)}\n"
+        f"  To override that, name it: render promote {pin.project} --to {pin.environment}"
     )
 
 
-def _describe(step: Step, target: Environment) -> str:
-    if step.after is None:
-        return f"Removed {step.project} from {target.name}."
-    what = ", ".join(differing(step.before, step.after)) if step.before else "its first pin"
-    return f"Promoted {step.project} to {target.name} ({content_hash(step.after)[:8]}): {what}"
-
-
 def _dependencies_behind(
-    stages: Stages, target: Environment, steps: list[Step], there: list[Resolved]
+    planner: Planner, steps: Sequence[Step], there: Sequence[Resolved]
 ) -> Iterator[str]:
+    stages, target = planner.stages, planner.target
     moved = {step.project for step in steps}
-    needed = {name for p, ties in there if p.project.name in moved for name in ties.after} - moved
-    for name in sorted(needed):
-        if stages.held(target.name, name) != stages.held(target.promote_from or "", name):
+    needed: set[str] = set()
+    for placement, ties in there:
+        if placement.project.name in moved:
+            needed.update(ties.after)
+    for name in sorted(needed - moved):
+        if stages.held(target.name, name) != stages.offered(target, name):
             yield f"Note: the dependency {name} is behind {target.promote_from} in {target.name}."

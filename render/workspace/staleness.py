@@ -10,7 +10,12 @@ from render.files.snapshot import FileType
 from render.layout import RENDERED, RENDERED_CLUSTERS, RENDERED_PROJECTS
 from render.manifests.emit import HEADER
 
-_OUR_PLACES = rf"({RENDERED_CLUSTERS}/[^/]+|{RENDERED_PROJECTS}/[^/]+/[^/]+)/[^/]+\.yaml"
+_OUR_PLACES = re.compile(
+    rf"({RENDERED_CLUSTERS}/[^/]+|{RENDERED_PROJECTS}/[^/]+/[^/]+)/[^/]+\.yaml"
+)
+_CONFLICT = re.compile(rb"(?m)^<{7} ")
+_OUR_START = re.compile(rb"(<{7} .*\n)?" + HEADER.encode())
+"""Two branches may disagree about the header too."""
 
 
 class Staleness(NamedTuple):
@@ -20,6 +25,8 @@ class Staleness(NamedTuple):
     """Files of ours that the specs no longer give."""
     foreign: list[str]
     """Those of `changed` that we did not write."""
+    conflicted: list[str]
+    """Those of `changed` and `surplus` that hold a merge conflict."""
 
     def __bool__(self) -> bool:
         return any(self)
@@ -32,35 +39,45 @@ class Staleness(NamedTuple):
 
 def staleness(wanted: Mapping[str, bytes], files: EstateFiles) -> Staleness:
     """Compare, following no link. A checkout that turned the line ends into CRLF is not stale."""
-    skipped = len(files.root) + bool(files.root)
-    below = files.snapshot.walk(join(files.root, RENDERED))
-    present = {path[skipped:] for path, found in below if found is FileType.FILE}
+    present = _rendered_files(files)
 
     def read(path: str) -> bytes:
         return files.snapshot.read(join(files.root, path))
 
     def differs(path: str) -> bool:
-        return (data := read(path)) != wanted[path] and canonical(data) != wanted[path]
+        data = read(path)
+        return data != wanted[path] and canonical(data) != wanted[path]
+
+    def is_surplus(path: str) -> bool:
+        return bool(_OUR_PLACES.fullmatch(path) and _OUR_START.match(canonical(read(path))))
 
     changed = [path for path in wanted if path in present and differs(path)]
-    others = (path for path in present if path not in wanted and re.fullmatch(_OUR_PLACES, path))
+    surplus = sorted(filter(is_surplus, present - wanted.keys()))
     return Staleness(
         missing=[path for path in wanted if path not in present],
         changed=changed,
-        surplus=sorted(p for p in others if canonical(read(p)).startswith(HEADER.encode())),
+        surplus=surplus,
         foreign=[path for path in changed if not _was_ours(path, wanted[path], present, read)],
+        conflicted=[path for path in (*changed, *surplus) if _CONFLICT.search(read(path))],
     )
+
+
+def _rendered_files(files: EstateFiles) -> set[str]:
+    prefix = f"{files.root}/" if files.root else ""
+    below = files.snapshot.walk(prefix + RENDERED)
+    return {path.removeprefix(prefix) for path, found in below if found is FileType.FILE}
 
 
 def _was_ours(
     path: str, wanted: bytes, present: Collection[str], read: Callable[[str], bytes]
 ) -> bool:
-    """It has our header, was cut short, or is one that our kustomization.yaml beside it lists."""
+    """Tell whether a file has our header, was cut short, or is listed in our kustomization.yaml."""
     data = canonical(read(path))
     if re.search(b"(?m)^" + HEADER.encode(), data) or wanted.startswith(data):
         return True
     folder, _, name = path.rpartition("/")
-    if (listing := f"{folder}/kustomization.yaml") not in present:
+    listing = f"{folder}/kustomization.yaml"
+    if listing not in present:
         return False
     text = canonical(read(listing))
-    return text.startswith(HEADER.encode()) and f"- {name}\n".encode() in text
+    return bool(_OUR_START.match(text)) and f"- {name}\n".encode() in text

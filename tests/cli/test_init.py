@@ -30,7 +30,9 @@ def test_the_first_pull_request_is_checked_in_full(estate):
 def test_it_overwrites_nothing(estate):
     before = estate.copy("starter").write({".pre-commit-config.yaml": "repos: []\n"}).files()
     assert "add this to" in estate.ok("init").err
-    assert {n: d for n, d in estate.files().items() if not n.startswith(".render/")} == before
+    assert before.items() <= estate.files().items()
+    added = {name.split("/")[0] for name in estate.files().keys() - before.keys()}
+    assert added == {".render", ".gitattributes"}
 
 
 def test_in_a_subfolder_it_sets_the_path_for_flux(tmp_path):

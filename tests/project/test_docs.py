@@ -8,7 +8,7 @@ from render.cli.app import COMMANDS
 from render.diagnostics import Code
 from render.manifests.rules import RULES
 from render.predict.verdict import FindingCode
-from scripts import demo, field_reference
+from scripts import command_reference, demo, field_reference
 from tests.support.commands import ROOT, render
 from tests.support.pages import follow, text_of
 
@@ -33,11 +33,15 @@ def test_every_error_and_finding_code_is_explained():
     assert [code for code in FindingCode if f"`{code}`" not in explained] == []
 
 
+def test_the_command_reference_is_fresh():
+    assert read(command_reference.PAGE) == command_reference.page()
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
-    section = read("docs/commands.md").split(f"## `render {command} ")[1].split("\n## ")[0]
+    section = read("docs/commands.md").split(f"## `render {command}`")[1].split("\n## ")[0]
     options = set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", render(command, "--help").out))
-    assert set(re.findall(r"--[a-z][\w-]+", section)) == options - {"--help"}
+    assert set(re.findall(r"(?m)^\| `(?:-\w, )?(--[\w-]+)", section)) == options - {"--help"}
 
 
 @pytest.mark.parametrize("page", ["getting-started", "specs", "releasing"])

@@ -1,6 +1,6 @@
 """Where a value was written. Positions are found again from the text, only when asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -35,11 +35,21 @@ class Spec(NamedTuple):
     """Names in the parts that were cut out to make it so. Their errors are reported already."""
 
 
+class Override(NamedTuple):
+    """Fields that are merged over a Project's own in one environment."""
+
+    fields: Mapping[str, Any]
+    source: Source
+    path: YamlPath
+    """Where they stand in `source`."""
+
+
 class Layers(NamedTuple):
     """The documents that a Project's fields come from in one environment."""
 
     project: Source
-    environment: str
+    overrides: Sequence[Override]
+    """The last one wins."""
     claims: Mapping[str, Source]
     templates: Mapping[str, YamlPath] = {}
     """Where the template stands, for each claim that is made from one."""
@@ -55,10 +65,10 @@ class Layers(NamedTuple):
         return document.is_bare(there)
 
     def _find(self, path: YamlPath) -> tuple[Document, YamlPath]:
+        for override in reversed(self.overrides):
+            if path and override.source.document.has((*override.path, *path)):
+                return override.source.document, (*override.path, *path)
         document = self.project.document
-        override: YamlPath = ("environments", self.environment, *path)
-        if path and document.has(override):
-            return document, override
         name = str(path[1]) if len(path) > 1 and path[0] == "claims" else ""
         if claim := self.claims.get(name):
             return claim.document, path[2:] or ("name",)

@@ -33,8 +33,10 @@ MANIFEST_BYTES = 4 * MIB
 SOURCE_BYTES = 256 * MIB
 """A fetched Git revision or OCI artifact, packed and unpacked."""
 FETCH_SECONDS = 300
-"""One request with its retries, and all the time that one host's faults may cost a run."""
+"""One download. A host whose requests have failed for this long is not asked again."""
 FETCH_TRIES = 4
+RETRY_SECONDS = 120
+"""No retry starts once a host's requests have failed for this long."""
 FIRST_PAUSE_SECONDS = 1.0
 """Before a retry. Each further pause is twice as long."""
 RETRY_AFTER_SECONDS = 60

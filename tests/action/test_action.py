@@ -250,9 +250,9 @@ def test_a_bug_fails_the_job_and_is_no_verdict(repository, forge, tmp_path):
     assert "No verdict" in forge.comments[0]["body"]
 
 
-def test_fetch_opens_charts_and_keeps_them_also_when_it_blocks(repository, forge):
+def test_fetch_opens_charts_and_keeps_them_also_when_it_blocks(repository, forge, tmp_path):
     program("helm")
-    with servers.serving(servers.HelmRepository()) as charts:
+    with servers.serving(servers.Upstream(tmp_path)) as charts:
         charts.publish("wiki", "1.0.0", packaged("1.0.0"))
         charts.publish("wiki", "2.0.0", packaged("2.0.0", with_claim=False))
         base, head = (contents(with_release(charts.url, v)) for v in ("1.0.0", "2.0.0"))

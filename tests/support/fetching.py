@@ -36,6 +36,14 @@ def with_kustomization(kind, url, **spec):
     return bootstrapped({ENTRY: [source(kind, url, **spec), foreign]})
 
 
+def from_registry(server, name, spec=None, **ref):
+    return with_kustomization("OCIRepository", f"oci://{server.host}/{name}", ref=ref, **spec or {})
+
+
+def from_git(server, spec=None, **ref):
+    return with_kustomization("GitRepository", f"{server.url}/repo", ref=ref, **spec or {})
+
+
 def deploy(with_claim=True):
     return {"deploy/object.yaml": json.dumps(claim() if with_claim else config())}
 

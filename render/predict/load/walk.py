@@ -16,7 +16,7 @@ from render.predict.build.outcome import (
     known_objects,
     with_gap,
 )
-from render.predict.errors import BuildError, OpaqueError
+from render.predict.errors import BuildError, MissingVersionError, OpaqueError
 from render.predict.load.catalog import Catalog
 from render.predict.load.entries.find import Entry
 from render.predict.load.queue import Pending, Queue, is_release
@@ -163,7 +163,7 @@ class Walk:
         try:
             inputs = builder.inputs(self.shared.spec(item.manifest), self._context(item, reads))
         except (BuildError, OpaqueError) as error:
-            return _Started(None, reads, _unbuilt(error))
+            return _Started(None, reads, self._unbuilt(item, error))
         builder.start(inputs)
         return _Started(inputs, reads, None)
 
@@ -172,13 +172,23 @@ class Walk:
         try:
             build = started.build or builder.build(started.inputs, self._context(item, {}))
         except (BuildError, OpaqueError) as error:
-            build = _unbuilt(error)
+            build = self._unbuilt(item, error)
         if isinstance(build, Failed) and not build.at:
             build = replace(build, at=item.manifest.at)
         spec = self.shared.spec(item.manifest)
         return Applier(
             item.key, item.manifest, spec, item.parent, build, started.inputs, started.reads
         )
+
+    def _unbuilt(self, item: Pending, error: BuildError | OpaqueError) -> Build:
+        if isinstance(error, BuildError):
+            return Failed(error.cause, error.at)
+        opaque = Opaque(error.unread)
+        if isinstance(error, MissingVersionError) and self._base:
+            before = self._base.appliers.get(item.key)
+            if not before or before.build != opaque:  # it is the change that asks for it
+                return Failed(error.unread.reason)
+        return opaque
 
     def _context(self, item: Pending, reads: dict[Key, Answer]) -> BuildContext:
         def find(name: ObjectId) -> Answer:
@@ -213,7 +223,3 @@ class Walk:
             if points_here and applier.parent and spec.source in self.shared.own.ids:
                 return replace(entry, kustomization=applier.manifest, implied=False, named=True)
         return entry
-
-
-def _unbuilt(error: BuildError | OpaqueError) -> Build:
-    return Failed(error.cause, error.at) if isinstance(error, BuildError) else Opaque(error.unread)

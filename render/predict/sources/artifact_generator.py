@@ -3,14 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import bracex
 
 from render.files.paths import clean, join
 from render.flux.sources import source_id
 from render.kube.objects import ObjectId, dig, list_at
-from render.predict.errors import BuildError, OpaqueError
+from render.predict.errors import BuildError, OpaqueError, no_download
 from render.predict.sources.artifact import Artifact, ArtifactFile
 from render.predict.sources.globs import matcher
 from render.predict.sources.resolver import Resolver
@@ -38,8 +37,7 @@ def generated_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
         artifact = None
         # An artifact that is generated in turn could lead back to this one.
         if alias in aliases and aliases[alias].kind != "ExternalArtifact":
-            with suppress(OpaqueError):
-                artifact = resolver.artifact(aliases[alias])
+            artifact = _artifact_at_hand(aliases[alias], resolver)
         if artifact is None:
             unseen[destination] = f"@{alias}, a source of {generator.id} outside this repository"
             continue
@@ -56,6 +54,19 @@ def generated_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
                 unseen[target] = f"a merge that {generator.id} makes"
             files[target] = artifact.files[path]
     return Artifact(files, unseen)
+
+
+def _artifact_at_hand(source: ObjectId, resolver: Resolver) -> Artifact | None:
+    """Give a source's files, if they can be seen.
+
+    After a failed download there is no verdict: any change to the other sources may rest on them.
+    """
+    try:
+        return resolver.artifact(source)
+    except OpaqueError as error:
+        if error.unread.obstacle is Obstacle.FETCH_FAILED:
+            raise no_download(error.unread) from None
+        return None
 
 
 def _copies(

@@ -66,6 +66,8 @@ class Resolver:
                 if artifact := provide(source, self):
                     return artifact
             except OpaqueError as error:
+                if error.unread.obstacle is Obstacle.FETCH_FAILED:
+                    raise  # an outage must not let other files stand in
                 refusal = error
         raise refusal
 

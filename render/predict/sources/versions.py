@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _TAIL = r"(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
-_VERSION = re.compile(rf"v?(\d{{1,18}})(?:\.(\d{{1,18}}))?(?:\.(\d{{1,18}}))?{_TAIL}", re.ASCII)
+_VERSION = re.compile(rf"v?(\d{{1,18}})\.(\d{{1,18}})\.(\d{{1,18}}){_TAIL}", re.ASCII)
 _PART = r"(\d{1,18}|[xX*])"
 _TERM = re.compile(
     rf"(!=|>=|=>|<=|=<|~>|[=><~^]|)\s*v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_TAIL}(?:[\s,]+|$)"
@@ -35,16 +35,23 @@ class SemVer(NamedTuple):
 
 
 def parse_version(text: str) -> SemVer | None:
+    """Mirrors Flux's ParseVersion, to which `1.2` and an all-digit commit id are no versions."""
     found = _VERSION.fullmatch(text)
-    return _version([int(n or 0) for n in found.groups()[:3]], found[4]) if found else None
+    return _version(map(int, found.groups()[:3]), found[4]) if found else None
 
 
 def highest_match(wanted: str, available: Iterable[str]) -> str | None:
     """Mirrors getChartVersion: the very text if it is there, else the highest in the range."""
-    versions = {text: parse_version(text) for text in available}
-    if wanted in versions:
-        return wanted
-    matches = [(v, text) for text, v in versions.items() if v and _satisfies(v, wanted or "*")]
+    texts = list(available)
+    return wanted if wanted in texts else highest_in_range(wanted or "*", texts)
+
+
+def highest_in_range(constraint: str, available: Iterable[str]) -> str | None:
+    matches = []
+    for text in available:
+        version = parse_version(text)
+        if version and _satisfies(version, constraint):
+            matches.append((version, text))
     return max(matches)[1] if matches else None
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from render import limits
 from render.files.snapshot import FileType, Snapshot
-from render.predict.sources.fetching.hosts import FetchError
+from render.predict.sources.fetching.errors import FetchError
 from render.predict.sources.tarballs import DamagedArchiveError, read_tarball
 
 _SUBMODULE = {"comment": "submodule"}

@@ -1,93 +1,114 @@
-"""Charts from an HTTP Helm repository. Mirrors source-controller's ChartRepository."""
+"""Charts from an HTTP Helm repository."""
 
-import re
-from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
-from typing import Any
-from urllib.parse import urljoin
+from functools import partial
+from urllib.parse import urljoin, urlsplit
 
 from render import limits
-from render.diagnostics import InputError
-from render.kube.objects import Body, dig, list_at
-from render.predict.sources.fetching.hosts import FetchError, RemoteUrl
+from render.kube.objects import Body, list_at
+from render.predict.sources.fetching.connections import Certificates
+from render.predict.sources.fetching.errors import FetchError, NoSuchVersionError, TransientError
+from render.predict.sources.fetching.helm_index import Index, version_of
+from render.predict.sources.fetching.hosts import RemoteUrl
+from render.predict.sources.fetching.logins import Login, Logins
 from render.predict.sources.fetching.references import IndexedChart, Resolution
-from render.predict.sources.fetching.web import Web, content_of, verified
-from render.predict.sources.versions import highest_match
-from render.yaml.reader import read_documents
-from render.yaml.search import read_loosely
+from render.predict.sources.fetching.retries import Retries
+from render.predict.sources.fetching.web import Answer, Request, Web, has_digest
+from render.predict.sources.tarballs import DamagedArchiveError, read_tarball
 
-_LOGIN = "helm repo add --username"
+_LOGIN_COMMAND = "helm repo add --username"
 
 
-class HelmRepositories:
-    def __init__(self, web: Web) -> None:
-        self._web = web
-        self._indexes: dict[str, bytes] = {}
+class HelmRepository:
+    def __init__(self, web: Web, retries: Retries, logins: Logins, url: str) -> None:
+        self._web, self._retries, self._url = web, retries, url
+        self._address = RemoteUrl.parse(url)
+        self._stored = logins.of_repository(self._address)
+        self._index: Index | None = None
 
     def resolve(self, chart: IndexedChart) -> Resolution:
-        """Raises FetchError."""
-        if chart.url not in self._indexes:
-            url = f"{chart.url}/index.yaml"
-            self._indexes[chart.url] = self._get(chart, url, "its index", limits.INDEX_BYTES)
-        entries = _entries(self._indexes[chart.url], chart.name)
-        by_version = {str(dig(entry, "version")): entry for entry in reversed(entries)}
-        version = highest_match(chart.wanted, by_version)
-        if not version:
-            raise FetchError(f"its index has no such {'version' if entries else 'chart'}")
-        fixed = chart._replace(wanted=version)
-        return Resolution(version, (fixed,), lambda: self._download(chart, by_version[version]))
+        """Find the version that it stands for now. Raises FetchError."""
+        entry = self._retries.run(self._address.host, partial(self._entry, chart))
+        version = version_of(entry)
+        download = partial(self._retries.run, self._address.host, partial(self._archive, entry))
+        return Resolution(version, (chart._replace(wanted=version),), download)
 
-    def _download(self, chart: IndexedChart, entry: Body) -> bytes:
-        links, repository = list_at(entry, "urls"), RemoteUrl.parse(chart.url)
+    def _entry(self, chart: IndexedChart) -> Body:
+        """Look it up in the index, which is kept for other charts unless it proves damaged."""
+        index = self._index = self._index or self._download_index()
         try:
-            url = urljoin(f"{chart.url}/", str(links[0]))
-        except (IndexError, ValueError):
-            raise FetchError("its index gives no URL for it") from None
+            return index.entry(chart.name, chart.wanted)
+        except TransientError:
+            self._index = None
+            raise
+
+    def _download_index(self) -> Index:
+        request = Request(self._link("index.yaml"), "its index", limits.INDEX_BYTES)
+        answer = self._get(request)
+        text = answer.content(_LOGIN_COMMAND)
+        # YAML that is cut off can still be read, and with no stated length nothing shows the cut.
+        if "Content-Length" not in answer.headers and "Transfer-Encoding" not in answer.headers:
+            text = max(text, self._get(request).content(_LOGIN_COMMAND), key=len)
+        return Index(text)
+
+    def _archive(self, entry: Body) -> bytes:
+        """Download it. As for Flux and helm, it need not have the digest that the index gives."""
+        links = list_at(entry, "urls")
+        if not links:
+            raise NoSuchVersionError("its index gives no URL for it")
+        url = self._link(str(links[0]))
+        if url.startswith("oci:"):
+            raise NoSuchVersionError(
+                f"its index links to {RemoteUrl.parse(url)}, and Flux follows no oci:// link; "
+                "use a HelmRepository with `type: oci`"
+            )
         # On a shared host, anyone can publish an index that links to anywhere.
-        if not self._web.hosts.names(repository):
+        if not self._web.hosts.names(self._address):
             self._web.hosts.require(RemoteUrl.parse(url))
-        archive = self._get(chart, url, "its archive", limits.CHART_BYTES)
-        digest = str(entry.get("digest") or "").removeprefix("sha256:")
-        return verified(archive, f"sha256:{digest}", "its archive") if digest else archive
+        archive = self._get(Request(url, "its archive", limits.CHART_BYTES)).content(_LOGIN_COMMAND)
+        digest = str(entry.get("digest")).removeprefix("sha256:")
+        if not has_digest(archive, f"sha256:{digest}"):
+            _check_is_whole(archive)
+        return archive
 
-    def _get(self, chart: IndexedChart, url: str, what: str, most: int) -> bytes:
-        known, options = self._known.get(RemoteUrl.parse(chart.url), {}), dict[str, Any]()
-        if (
-            known.get("pass_credentials_all")
-            or RemoteUrl.parse(url)[:3] == RemoteUrl.parse(chart.url)[:3]
-        ):
-            if known.get("username"):
-                options["auth"] = tuple(
-                    str(known.get(k)).encode() for k in ("username", "password")
-                )
-            if known.get("certFile"):
-                options["cert"] = known["certFile"], known.get("keyFile")
-            options["verify"] = known.get("caFile") or None
-        with self._web.reading(most):
-            return content_of(self._web.session.get(url, **options), what, _LOGIN)
+    def _link(self, link: str) -> str:
+        """Mirrors Helm's ResolveReferenceURL: a relative link gets the repository's query."""
+        try:
+            if urlsplit(link).scheme:
+                return link.replace(" ", "%20")
+            base = urlsplit(self._url)
+            folder = base._replace(path=f"{base.path.rstrip('/')}/", query="").geturl()
+            joined = urlsplit(urljoin(folder, link.replace(" ", "%20")))
+        except ValueError:
+            raise FetchError("its index gives a URL that cannot be read") from None
+        return joined._replace(query=base.query).geturl()
 
-    @cached_property
-    def _known(self) -> dict[RemoteUrl, Body]:
-        """Those of `helm repo add`, with their credentials."""
-        known, file = {}, self._web.helm_settings.get("HELM_REPOSITORY_CONFIG", "")
-        with suppress(OSError):
-            for config, _ in read_loosely(Path(file).read_bytes(), file):
-                for entry in list_at(config, "repositories"):
-                    with suppress(FetchError):
-                        known[RemoteUrl.parse(str(dig(entry, "url")))] = entry
-        return known
+    def _get(self, request: Request) -> Answer:
+        """Ask with the user's login, and then without: an expired one must not hide a chart."""
+        request = self._with_login(request)
+        answer = self._web.send(request)
+        if answer.is_denied:
+            return self._web.send(request._replace(authorization=""))
+        return answer
+
+    def _with_login(self, request: Request) -> Request:
+        stored, address = self._stored, RemoteUrl.parse(request.url)
+        is_own = (address.scheme, address.host) == (self._address.scheme, self._address.host)
+        if not (is_own or stored.get("pass_credentials_all")):
+            return request._replace(authorization=None)
+        user, password, authority, certificate, key = (
+            str(stored.get(field) or "")
+            for field in ("username", "password", "caFile", "certFile", "keyFile")
+        )
+        client = (certificate, key or certificate) if certificate else None
+        return request._replace(
+            authorization=Login(user, password).basic or None,
+            certificates=Certificates(authority or None, client),
+        )
 
 
-def _entries(index: bytes, name: str) -> list[Any]:
-    """Parsing all of a large index takes seconds, so the chart's block is cut out if it can be."""
-    own = rb"(?m)^  %b:\r?\n(?:(?:  [ -].*|\r?)\n)++(?=  \S|\S|\Z)" % re.escape(name.encode())
-    if block := re.search(own, index + b"\n"):
-        index = b"entries:\n" + block[0]
+def _check_is_whole(archive: bytes) -> None:
+    """Notice a body that is cut off, or a maintenance page, while it can still be retried."""
     try:
-        documents = [one.value_as_helm_reads_it() for one in read_documents(index, "index.yaml")]
-    except InputError as error:
-        raise FetchError(f"its index cannot be read: {error.diagnostics[0].cause}") from None
-    if not documents or not isinstance(dig(documents[0], "entries"), dict):
-        raise FetchError("its index.yaml is not that of a Helm repository")
-    return [entry for entry in list_at(documents[0], "entries", name) if isinstance(entry, dict)]
+        read_tarball(archive, limits.CHART_UNPACKED_BYTES)
+    except DamagedArchiveError as error:
+        raise TransientError(f"its archive {error}") from None

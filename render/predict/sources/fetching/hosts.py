@@ -5,19 +5,21 @@ import re
 import socket
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 from render import settings
 from render.files.snapshot import Snapshot
 from render.kube.kinds import INPUT_PROVIDER, RESOURCE_SET, SOURCE_GROUP
 from render.kube.objects import dig, group_kind, list_at
+from render.predict.sources.fetching.errors import FetchError, TransientError
 from render.yaml.search import read_loosely
 
 # Narrow, so that no client can read another host in a URL than we do.
 _URL = re.compile(
     r"(?P<scheme>https?|oci|ssh)://(?:\w[\w.~%:+=-]*@)?"
-    r"(?P<name>[a-z0-9][a-z0-9._-]*|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?(?P<path>/[^\s\\]*)?",
+    r"(?P<name>[a-z0-9][a-z0-9._-]*|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?"
+    r"(?P<path>[/?][^\s\\]*)?",
     re.ASCII | re.IGNORECASE,
 )
 # git decodes an SSH URL before it looks for the host, and takes one in brackets from anywhere.
@@ -25,10 +27,8 @@ _SSH_URL = re.compile(r"ssh://(?:[\w.-]+@)?[^/@]+/[\w./~+-]*", re.ASCII | re.IGN
 _USUAL_PORTS = {"http": "80", "https": "443", "oci": "443", "ssh": "22"}
 _DEPENDENCY_LISTS = ("/Chart.yaml", "/requirements.yaml")
 _URL_FIELD = re.compile(r"""\burl["']?: *["']?(\w+://[^\s"',}<]+)""")
-
-
-class FetchError(Exception):
-    """Why something was not fetched. It never holds credentials."""
+_INTERNAL_DOMAINS = ("arpa", "corp", "home", "internal", "lan", "local", "localhost", "svc")
+_ADVICE = f"to allow it, first merge it into `fetchHosts` in {settings.FILE}"
 
 
 class RemoteUrl(NamedTuple):
@@ -77,24 +77,27 @@ class TrustedHosts:
     def __init__(self, base: Snapshot, allowed: Collection[str]) -> None:
         self._base = base
         self._allowed = {entry.lower() for entry in allowed}
+        self._is_public = cache(_is_public)
 
     def names(self, repository: RemoteUrl) -> bool:
-        """Whether the base names that very repository, and not only its host."""
+        """Tell whether the base names that very repository, and not only its host."""
         return repository in self._named
 
     def require(self, address: RemoteUrl) -> None:
-        """For a host that a change can choose. Raises FetchError."""
-        if not self._allows(address):
+        """Check a host that a change can choose. Raises FetchError."""
+        if not self.allows(address):
             raise FetchError(f"the base names no source at {address.permit}; {_ADVICE}")
 
-    def require_onward(self, address: RemoteUrl) -> None:
-        """For a host to which a trusted one sends us, such as its CDN. Raises FetchError."""
-        if not (self._allows(address) or (address.scheme == "https" and _is_public(address.name))):
+    def require_onward(self, address: RemoteUrl, *, is_proxied: bool = False) -> None:
+        """Check a host to which a trusted one sends us, such as its CDN. Raises FetchError."""
+        if self.allows(address):
+            return
+        if address.scheme != "https" or not self._is_public(address.name, is_proxied):
             raise FetchError(
                 f"it leads to {address.permit}, which is no public HTTPS host; {_ADVICE}"
             )
 
-    def _allows(self, address: RemoteUrl) -> bool:
+    def allows(self, address: RemoteUrl) -> bool:
         return not self._permits.isdisjoint((address.permit, f"http://{address.host}"))
 
     @cached_property
@@ -103,15 +106,12 @@ class TrustedHosts:
 
     @cached_property
     def _named(self) -> set[RemoteUrl]:
-        """From the text alone. A build of the base takes in parts of the head, such as settings."""
+        """Read the text alone: a build of the base takes in parts of the head, such as settings."""
         named = set()
         for url in _source_urls(self._base):
             with suppress(FetchError):
                 named.add(RemoteUrl.parse(str(url)))
         return named
-
-
-_ADVICE = f"to allow it, first merge it into `fetchHosts` in {settings.FILE}"
 
 
 def _source_urls(tree: Snapshot) -> Iterator[Any]:
@@ -122,7 +122,8 @@ def _source_urls(tree: Snapshot) -> Iterator[Any]:
                 yield from (dig(item, "repository") for item in list_at(chart, "dependencies"))
         elif any(group in data for group in groups):
             for body, _ in read_loosely(data, path):
-                yield from _urls_of(body) if isinstance(body, dict) else ()
+                if isinstance(body, dict):
+                    yield from _urls_of(body)
 
 
 def _urls_of(body: dict[str, Any]) -> Iterator[Any]:
@@ -138,7 +139,7 @@ def _urls_of(body: dict[str, Any]) -> Iterator[Any]:
 
 
 def _url_fields(value: Any, key: str = "") -> Iterator[str]:
-    """In a ResourceSet, a source's URL stands in an input or in a template."""
+    """Find every `url` of a ResourceSet: a source's may stand in an input or in a template."""
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _url_fields(item, str(name))
@@ -149,9 +150,26 @@ def _url_fields(value: Any, key: str = "") -> Iterator[str]:
         yield from _URL_FIELD.findall(f"{key}: {value}")
 
 
-def _is_public(name: str) -> bool:
+def is_unknown_name(error: socket.gaierror) -> bool:
+    """Tell whether DNS has answered that there is no such name, as for one inside a cluster."""
+    return error.errno in (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", None))
+
+
+def _is_public(name: str, is_proxied: bool) -> bool:
+    """Judge a host by its addresses, or by its name where only the proxy can resolve it."""
     try:
         found = socket.getaddrinfo(name.strip("[]"), None)
-    except (OSError, UnicodeError):
+    except socket.gaierror as error:
+        if is_proxied:
+            return _has_public_domain(name)
+        if is_unknown_name(error):
+            return False
+        raise TransientError(f"DNS does not answer for {name}") from None
+    except UnicodeError:
         return False
     return all(ipaddress.ip_address(entry[4][0]).is_global for entry in found)
+
+
+def _has_public_domain(name: str) -> bool:
+    host, _, domain = name.rstrip(".").rpartition(".")
+    return bool(host) and domain[:1].isalpha() and domain not in _INTERNAL_DOMAINS

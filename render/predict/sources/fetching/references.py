@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
-from render.flux.sources import CHART_MEDIA_TYPE
 from render.kube.objects import Body, dig, mapping_at
 
 _FULL_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?", re.ASCII)
@@ -36,6 +35,8 @@ class OciArtifact(NamedTuple):
     media_type: str = ""
     """Of the layer; empty for the first."""
     insecure: bool = False
+    is_helm_chart: bool = False
+    """Whether a HelmRepository serves it. Flux then uses Helm's client, which has other rules."""
 
     @classmethod
     def of_source(cls, spec: Body) -> Self:
@@ -50,8 +51,9 @@ class OciArtifact(NamedTuple):
     @classmethod
     def of_chart(cls, repository: Body, name: str, version: str) -> Self:
         """Mirrors OCIChartRepository.getChartVersion."""
-        url, by = f"{url_of(repository)}/{name}", "tag" if is_full_version(version) else "semver"
-        return cls(url, by, version, "", CHART_MEDIA_TYPE, repository.get("insecure") is True)
+        url, insecure = f"{url_of(repository)}/{name}", repository.get("insecure") is True
+        by = "tag" if is_full_version(version) else "semver"
+        return cls(url, by, version, insecure=insecure, is_helm_chart=True)
 
     @property
     def is_fixed(self) -> bool:

@@ -1,131 +1,160 @@
-"""Charts and artifacts from an OCI registry. ORAS finds the user's login and gets the token."""
+"""Charts and artifacts from an OCI registry. Mirrors source-controller's OCIRepository."""
 
-import json
-import os
 import re
+from functools import partial
+from http import HTTPStatus
 from typing import Any
-from urllib.parse import urljoin
 
-import requests
-from oras.auth import get_auth_backend
-from oras.container import Container
+from requests.utils import parse_header_links
 
-from render import limits
 from render.digest import sha256
+from render.flux.sources import CHART_MEDIA_TYPE
 from render.kube.objects import dig, list_at
-from render.predict.sources.fetching.hosts import FetchError, RemoteUrl
-from render.predict.sources.fetching.references import OciArtifact, Resolution
-from render.predict.sources.fetching.web import NoTlsError, Web, content_of, too_large, verified
-from render.predict.sources.globs import go_regex
-from render.predict.sources.versions import highest_match
-
-_MANIFESTS = (
-    "application/vnd.oci.image.manifest.v1+json, "
-    "application/vnd.docker.distribution.manifest.v2+json"
+from render.predict.sources.fetching.errors import (
+    FetchError,
+    NoSuchVersionError,
+    TransientError,
+    too_large,
 )
+from render.predict.sources.fetching.hosts import RemoteUrl
+from render.predict.sources.fetching.references import OciArtifact, Resolution
+from render.predict.sources.fetching.registry_client import RegistryClient, read_json
+from render.predict.sources.fetching.web import Answer, Request, has_digest
+from render.predict.sources.globs import go_regex
+from render.predict.sources.versions import highest_in_range
+
+_MANIFEST_TYPES = (
+    "application/vnd.oci.image.manifest.v1+json",
+    "application/vnd.docker.distribution.manifest.v2+json",
+    "application/vnd.oci.image.index.v1+json",
+    "application/vnd.docker.distribution.manifest.list.v2+json",
+)
+_CHART_TYPES = (CHART_MEDIA_TYPE, "application/tar+gzip")
 _NAME = re.compile(r"(/[a-z0-9][a-z0-9._-]*)+")
-_TAG_OR_DIGEST = re.compile(r"\w[\w.-]{0,127}|sha\d{3}:[0-9a-f]+", re.ASCII)
-_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
-_DOCKER_HUB_LOGIN = "https://index.docker.io/v1/"
+_TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
+_DIGEST = re.compile(r"sha\d{3}:[0-9a-f]+")
+_STRICT_VERSION = re.compile(r"(?:(?:0|[1-9]\d*)\.){2}(?:0|[1-9]\d*)(?:[-+].+)?")
 _MOST_PAGES = 200
+_DEEPEST_INDEX = 3
 
 
 class OciRepository:
-    def __init__(self, web: Web, url: str, insecure: bool) -> None:
+    def __init__(self, address: RemoteUrl, client: RegistryClient) -> None:
         """Raises FetchError."""
-        self._web = web
-        self._address = address = RemoteUrl.parse(url)
         if address.scheme != "oci" or not _NAME.fullmatch(address.path):
             raise FetchError("its URL is not of the form oci://HOST/NAME, with no tag")
-        host = _DOCKER_HUB[-1] if address.host in _DOCKER_HUB else address.host
-        self._api = f"https://{host}/v2{address.path}/"
-        self._may_be_plain = insecure or address.is_loopback
-        self._login: dict[str, str] = {}
+        self._client = client
+        self._login_command = f"helm registry login {address.host}"
 
     def resolve(self, artifact: OciArtifact, most: int) -> Resolution:
-        """Raises FetchError."""
+        """Find the manifest that it stands for now. Raises FetchError."""
         wanted = self._highest(artifact) if artifact.by == "semver" else artifact.wanted
         tag = wanted.replace("+", "_")
-        if not _TAG_OR_DIGEST.fullmatch(tag):
+        if not (_DIGEST if artifact.is_fixed else _TAG).fullmatch(tag):
             raise FetchError("that is neither a tag nor a digest")
-        manifest = self._get(f"manifests/{tag}", "its manifest").content
-        digest = wanted if artifact.is_fixed else f"sha256:{sha256(manifest)}"
-        layers = list_at(_json(verified(manifest, digest, "its manifest")), "layers")
-        chosen = [one for one in layers if artifact.media_type in ("", dig(one, "mediaType"))]
-        if not chosen:
-            raise FetchError(f"it has no layer {artifact.media_type}".strip())
+        manifest = self._manifest(tag)
+        download = partial(self._download, artifact, manifest, most)
+        if artifact.is_fixed:
+            return Resolution(wanted[:19], (artifact,), download)
+        digest = f"sha256:{sha256(manifest)}"
         fixed = artifact._replace(by="digest", wanted=digest, tag_filter="")
-        names = (fixed,) if artifact.is_fixed else (fixed, fixed._replace(by="tag", wanted=wanted))
-        revision = digest[:19] if artifact.is_fixed else f"{wanted}@{digest[:19]}"
-        return Resolution(revision, names, lambda: self._layer(chosen[0], most))
+        tagged = fixed._replace(by="tag", wanted=wanted)
+        return Resolution(f"{wanted}@{digest[:19]}", (fixed, tagged), download)
 
-    def _layer(self, layer: Any, most: int) -> bytes:
-        digest, size = str(dig(layer, "digest")), dig(layer, "size")
-        if not _TAG_OR_DIGEST.fullmatch(digest):
-            raise FetchError("its layer has no digest")
+    def _manifest(self, tag_or_digest: str) -> bytes:
+        path = f"manifests/{tag_or_digest}"
+        request = Request(path, "its manifest", accept=", ".join(_MANIFEST_TYPES))
+        is_digest = _DIGEST.fullmatch(tag_or_digest)
+        check = partial(_check_digest, tag_or_digest, "its manifest") if is_digest else read_json
+        answer = self._client.get(request, check)
+        if answer.status == HTTPStatus.NOT_FOUND and self._is_readable(answer):
+            raise NoSuchVersionError(f"the registry has no such {'digest' if is_digest else 'tag'}")
+        return answer.content(self._login_command)
+
+    def _is_readable(self, not_found: Answer) -> bool:
+        """Tell a missing version from a private repository, which some registries hide by 404."""
+        if b"MANIFEST_UNKNOWN" in not_found.body:
+            return True
+        return self._tag_page("n=1").status == HTTPStatus.OK
+
+    def _download(self, artifact: OciArtifact, manifest: bytes, most: int) -> bytes:
+        layer = _layer_of(artifact, self._layers(manifest))
+        digest, size = _digest_of(layer), dig(layer, "size")
         if isinstance(size, int) and size > most:
             raise too_large(most)
-        content = self._get(f"blobs/{digest}", "its layer", most).content
-        return verified(content, digest, "its layer")
+        check = partial(_check_digest, digest, "its layer")
+        answer = self._client.get(Request(f"blobs/{digest}", "its layer", most), check)
+        return answer.content(self._login_command)
+
+    def _layers(self, manifest: bytes) -> list[Any]:
+        """Mirrors go-containerregistry's remote.Image, which takes linux/amd64 from an index."""
+        for _ in range(_DEEPEST_INDEX):
+            document = read_json(manifest)
+            children = list_at(document, "manifests")
+            if not children:
+                return list_at(document, "layers")
+            child = next(filter(_is_linux_amd64, children), None)
+            if child is None:
+                raise FetchError("its index has no manifest for linux/amd64")
+            manifest = self._manifest(_digest_of(child))
+        raise FetchError("its indexes are nested too deeply")
 
     def _highest(self, artifact: OciArtifact) -> str:
-        """Mirrors getTagBySemver."""
-        tags, page = list[str](), "tags/list"
-        for _ in range(_MOST_PAGES):
-            response = self._get(page, "its list of tags")
-            tags += map(str, list_at(_json(response.content), "tags"))
-            if not (link := response.links.get("next", {}).get("url")):
-                break
-            page = f"tags/list?{link.partition('?')[2]}"
-        else:
-            raise FetchError(f"its list of tags has more than {_MOST_PAGES} pages")
-        if not (is_wanted := go_regex(artifact.tag_filter)):
+        """Mirrors getTagBySemver, and for a HelmRepository the Tags of Helm's registry client."""
+        is_wanted = go_regex(artifact.tag_filter)
+        if not is_wanted:
             raise FetchError("its semverFilter cannot be read")
-        versions = [tag.replace("_", "+") for tag in tags if is_wanted(tag)]
-        if not (version := highest_match(artifact.wanted, versions)):
-            raise FetchError("no tag is in that range")
+        tags = list(filter(is_wanted, self._tags()))
+        if artifact.is_helm_chart or artifact.media_type == CHART_MEDIA_TYPE:
+            tags = [tag.replace("_", "+") for tag in tags]
+        if artifact.is_helm_chart:
+            tags = list(filter(_STRICT_VERSION.fullmatch, tags))
+        version = highest_in_range(artifact.wanted, tags)
+        if not version:
+            raise NoSuchVersionError("no tag is in that range")
         return version
 
-    def _get(self, path: str, what: str, most: int = limits.MANIFEST_BYTES) -> requests.Response:
-        with self._web.reading(most):
-            try:
-                response = self._request(path)
-            except NoTlsError:
-                if not self._may_be_plain:
-                    raise
-                self._api, self._may_be_plain = self._api.replace("https", "http", 1), False
-                response = self._request(path)
-            # A challenge from where it has sent us would hand the user's login to that host.
-            if response.status_code == requests.codes.unauthorized and not response.history:
-                self._log_in(response)
-                response = self._request(path)
-        content_of(response, what, f"helm registry login {self._address.host}")
-        return response
+    def _tags(self) -> list[str]:
+        tags, query = list[str](), ""
+        for _ in range(_MOST_PAGES):
+            page = self._tag_page(query)
+            tags += map(str, list_at(read_json(page.content(self._login_command)), "tags"))
+            links = parse_header_links(page.headers.get("Link", ""))
+            following = [link["url"] for link in links if link.get("rel", "next") == "next"]
+            if not following:
+                return tags
+            query = following[0].partition("?")[2]
+        raise FetchError(f"its list of tags has more than {_MOST_PAGES} pages")
 
-    def _request(self, path: str) -> requests.Response:
-        def with_login(request: Any) -> Any:
-            request.headers.update(self._login)
-            return request
-
-        url = urljoin(self._api, path)
-        return self._web.session.get(url, headers={"Accept": _MANIFESTS}, auth=with_login)
-
-    def _log_in(self, challenge: requests.Response) -> None:
-        is_basic = challenge.headers.get("WWW-Authenticate", "").lower().startswith("basic")
-        backend = get_auth_backend("basic" if is_basic else "token", self._web.session, False, None)
-        docker = os.path.join(os.environ.get("DOCKER_CONFIG", os.devnull), "config.json")
-        files = (docker, self._web.helm_settings.get("HELM_REGISTRY_CONFIG", ""))
-        host = self._address.host
-        try:
-            for name in (_DOCKER_HUB_LOGIN, host) if host in _DOCKER_HUB else (host,):
-                backend.load_configs(Container("any", name), list(filter(os.path.isfile, files)))
-            self._login = backend.authenticate_request(challenge, {})[0]
-        except (AttributeError, KeyError):  # there is no login, or the challenge is malformed
-            self._login = {}
+    def _tag_page(self, query: str) -> Answer:
+        path = f"tags/list?{query}" if query else "tags/list"
+        return self._client.get(Request(path, "its list of tags"), read_json)
 
 
-def _json(content: bytes) -> Any:
-    try:
-        return json.loads(content)
-    except (ValueError, RecursionError):
-        raise FetchError("the registry's answer is not JSON") from None
+def _layer_of(artifact: OciArtifact, layers: list[Any]) -> Any:
+    """Mirrors selectLayer, and for a HelmRepository Helm's Pull."""
+    if artifact.is_helm_chart:
+        chosen = [layer for layer in reversed(layers) if dig(layer, "mediaType") in _CHART_TYPES]
+    else:
+        chosen = [one for one in layers if artifact.media_type in ("", dig(one, "mediaType"))]
+    if not chosen:
+        wanted = CHART_MEDIA_TYPE if artifact.is_helm_chart else artifact.media_type
+        raise FetchError(f"it has no layer {wanted}".strip())
+    return chosen[0]
+
+
+def _is_linux_amd64(descriptor: Any) -> bool:
+    platform = dig(descriptor, "platform") or {"os": "linux", "architecture": "amd64"}
+    return bool(dig(platform, "os") == "linux" and dig(platform, "architecture") == "amd64")
+
+
+def _digest_of(descriptor: Any) -> str:
+    digest = str(dig(descriptor, "digest"))
+    if not _DIGEST.fullmatch(digest):
+        raise FetchError("its manifest names a part without a digest")
+    return digest
+
+
+def _check_digest(digest: str, what: str, content: bytes) -> None:
+    if not has_digest(content, digest):
+        raise TransientError(f"{what} does not match its digest")

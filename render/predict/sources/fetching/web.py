@@ -1,137 +1,163 @@
-"""HTTP, with every request checked against the trusted hosts and capped in size and time."""
+"""HTTP, with every request and redirect checked against the trusted hosts, and capped."""
 
 import hashlib
-import io
-import os
-import ssl
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from http.client import responses
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
 
 from render import __version__, limits
-from render.files.programs import find_program
-from render.predict.sources.fetching.hosts import FetchError, RemoteUrl, TrustedHosts
+from render.predict.sources.fetching.connections import Adapter, Certificates, connection_fault
+from render.predict.sources.fetching.errors import FetchError, TransientError, too_large
+from render.predict.sources.fetching.hosts import RemoteUrl, TrustedHosts
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_REDIRECTS = 10
+_TRANSIENT = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
 
 
-class NoTlsError(FetchError):
-    """The host may speak plain HTTP."""
+class Request(NamedTuple):
+    url: str
+    what: str
+    """What a message calls the answer, as in "its index"."""
+    most: int = limits.MANIFEST_BYTES
+    accept: str = "*/*"
+    authorization: str | None = ""
+    """None for the login in the URL or in `~/.netrc`, if there is one."""
+    form: Mapping[str, str] | None = None
+    """Makes it a POST."""
+    certificates: Certificates = Certificates()
 
 
-class _Guard(HTTPAdapter):
-    """Sees each request of a session: redirects and the libraries' own requests too."""
+class Answer(NamedTuple):
+    request: Request
+    """The last one, after any redirects."""
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
-    def __init__(self, hosts: TrustedHosts) -> None:
-        super().__init__(max_retries=urllib3.Retry(1, read=False, other=0))
-        self.most = 0
-        self._hosts = hosts
-        self._silent: set[str] = set()
+    @property
+    def is_denied(self) -> bool:
+        return self.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
-    def send(self, request: Any, *_: Any, **options: Any) -> requests.Response:
-        address = RemoteUrl.parse(request.url)
-        self._hosts.require_onward(address)
-        if address.host in self._silent:
-            raise FetchError(f"{address.host} does not answer")
-        options["timeout"] = limits.SILENCE_SECONDS
-        try:
-            response = super().send(request, **options)
-            with response:
-                content = self._read(response.raw)
-        except requests.exceptions.SSLError as error:
-            if isinstance(cause := _root_cause(error), ssl.SSLCertVerificationError):
-                raise FetchError(
-                    f"the certificate of {address.host} is not trusted ({cause.verify_message}); "
-                    "name its CA in SSL_CERT_FILE"
-                ) from None
-            raise NoTlsError(f"TLS to {address.host} fails: {_reason(error)}") from None
-        except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
-            self._silent.add(address.host)
-            raise FetchError(f"{address.host} does not answer") from None
-        except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise FetchError(f"the connection to {address.host} fails: {_reason(error)}") from None
-        response.raw = io.BytesIO(content)
-        return response
+    @property
+    def outcome(self) -> str:
+        phrase = responses.get(self.status, "")
+        return f"{self.request.what} gives HTTP {self.status} {phrase}".strip()
 
-    def _read(self, body: urllib3.BaseHTTPResponse) -> bytes:
-        content, end = bytearray(), time.monotonic() + limits.FETCH_SECONDS
-        while piece := body.read1(limits.MIB, decode_content=False):
-            content += piece
-            if len(content) > self.most:
-                raise too_large(self.most)
-            if time.monotonic() > end:
-                raise FetchError(f"it takes more than {limits.FETCH_SECONDS} seconds")
-        return bytes(content)
+    def content(self, login_command: str) -> bytes:
+        """Give the body of a good answer. Raises FetchError."""
+        if self.is_denied:
+            raise FetchError(f"{self.outcome}; log in with `{login_command}`")
+        if self.status != HTTPStatus.OK:
+            raise FetchError(self.outcome)
+        return self.body
 
 
 class Web:
     def __init__(self, hosts: TrustedHosts) -> None:
         self.hosts = hosts
-        self._guard = _Guard(hosts)
-        self.session = requests.Session()
-        self.session.headers.update(
+        self._adapter = Adapter()
+        self._session = requests.Session()
+        self._session.headers.update(
             {"User-Agent": f"render/{__version__}", "Accept-Encoding": "identity"}
         )
-        self.session.verify = ssl.get_default_verify_paths().cafile or True
-        for scheme in ("http://", "https://"):
-            self.session.mount(scheme, self._guard)
 
-    @contextmanager
-    def reading(self, most: int) -> Iterator[None]:
-        """Requests within it may each give that many bytes. Raises FetchError."""
-        self._guard.most = most
+    def send(self, request: Request) -> Answer:
+        """Make one try, and follow its redirects. Raises FetchError."""
+        for _ in range(_MOST_REDIRECTS):
+            answer = self._exchange(request)
+            if answer.status not in _REDIRECTS or "Location" not in answer.headers:
+                _raise_if_transient(answer)
+                return answer
+            request = _redirected(request, answer.headers["Location"])
+        raise FetchError(f"{request.what} is redirected more than {_MOST_REDIRECTS} times")
+
+    def _exchange(self, request: Request) -> Answer:
+        """Go past the session, which would follow redirects and read their bodies with no limit."""
+        prepared = self._prepared(request)
+        url, (authority, client) = str(prepared.url), request.certificates
+        address = RemoteUrl.parse(url)
+        settings: Any = self._session.merge_environment_settings(
+            url, proxies={}, stream=True, verify=authority, cert=client
+        )
+        proxy = requests.utils.select_proxy(url, settings["proxies"])
+        self.hosts.require_onward(address, is_proxied=bool(proxy))
+        timeout = limits.CONNECT_SECONDS, limits.SILENCE_SECONDS
         try:
-            yield
-        except (OSError, ValueError) as error:  # its text could hold a URL's credentials
-            raise FetchError(f"the request fails ({type(error).__name__})") from None
+            with self._adapter.send(prepared, timeout=timeout, **settings) as response:
+                body = _read(response.raw, request.most)
+        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+            raise connection_fault(error, address) from None
+        return Answer(request, response.status_code, response.headers, body)
 
-    @cached_property
-    def helm_settings(self) -> dict[str, str]:
-        """Where helm keeps the user's repositories and logins."""
-        said = b""
-        if program := find_program("helm"):
-            with suppress(OSError, subprocess.SubprocessError):
-                said = subprocess.check_output(
-                    [program, "env"], stderr=subprocess.DEVNULL, timeout=limits.HELM_SECONDS
-                )
-        pairs = (line.partition("=") for line in os.fsdecode(said).splitlines())
-        return {name: value.strip('"') for name, _, value in pairs}
-
-
-def content_of(response: requests.Response, what: str, login: str) -> bytes:
-    """Raises FetchError, which quotes nothing that the server wrote."""
-    status = response.status_code
-    if status != requests.codes.ok:
-        advice = f"; log in with `{login}`" if status in (401, 403) else ""
-        raise FetchError(f"{what} gives HTTP {status} {responses.get(status, '')}{advice}")
-    return response.content
+    def _prepared(self, request: Request) -> requests.PreparedRequest:
+        method = "GET" if request.form is None else "POST"
+        plain = requests.Request(method, request.url, {"Accept": request.accept}, data=request.form)
+        try:
+            prepared = self._session.prepare_request(plain)
+        except (OSError, ValueError):  # its text could hold the URL's login
+            raise FetchError(f"{request.what} is at a URL that cannot be read") from None
+        if request.authorization:
+            prepared.headers["Authorization"] = request.authorization
+        elif request.authorization is not None:
+            prepared.headers.pop("Authorization", None)
+        return prepared
 
 
-def verified(content: bytes, digest: str, what: str) -> bytes:
-    """`digest` is `ALGORITHM:HEX`. Raises FetchError."""
+def has_digest(content: bytes, digest: str) -> bool:
+    """Compare it with a digest of the form `ALGORITHM:HEX`."""
     algorithm, _, expected = digest.lower().partition(":")
     is_known = algorithm in ("sha256", "sha384", "sha512")
-    if not is_known or hashlib.new(algorithm, content).hexdigest() != expected:
-        raise FetchError(f"{what} does not match its digest")
-    return content
+    return is_known and hashlib.new(algorithm, content).hexdigest() == expected
 
 
-def too_large(most: int) -> FetchError:
-    return FetchError(f"it is larger than the limit of {most // limits.MIB} MiB")
+def _redirected(request: Request, location: str) -> Request:
+    """Keep a login only on its own host, and never take it from HTTPS to HTTP."""
+    try:
+        url = requests.utils.requote_uri(urljoin(request.url, location))
+    except ValueError:
+        raise FetchError(f"{request.what} is redirected to a URL that cannot be read") from None
+    old, new = RemoteUrl.parse(request.url), RemoteUrl.parse(url)
+    if old.host == new.host and new.scheme in (old.scheme, "https"):
+        return request._replace(url=url)
+    return request._replace(url=url, authorization="", form=None)
 
 
-def _root_cause(error: BaseException) -> BaseException:
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return error
+def _read(body: urllib3.BaseHTTPResponse, most: int) -> bytes:
+    content, end = bytearray(), time.monotonic() + limits.FETCH_SECONDS
+    while piece := body.read1(limits.MIB, decode_content=False):
+        content += piece
+        if len(content) > most:
+            raise too_large(most)
+        if time.monotonic() > end:
+            raise TransientError(f"it takes more than {limits.FETCH_SECONDS} seconds")
+    return bytes(content)
 
 
-def _reason(error: BaseException) -> str:
-    cause = _root_cause(error)
-    return str(getattr(cause, "strerror", None) or type(cause).__name__)
+def _raise_if_transient(answer: Answer) -> None:
+    retry_after = answer.headers.get("Retry-After", "")
+    # GitHub's rate limit is a 403.
+    is_limited = bool(retry_after) or answer.headers.get("X-RateLimit-Remaining") == "0"
+    if (
+        answer.status in _TRANSIENT
+        or answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        or (answer.status == HTTPStatus.FORBIDDEN and is_limited)
+    ):
+        raise TransientError(answer.outcome, _seconds_until(retry_after))
+
+
+def _seconds_until(retry_after: str) -> float:
+    """Read a number of seconds, or a date."""
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0

@@ -8,27 +8,30 @@ import pytest
 from render import limits
 from tests.support.charts import chart_files
 from tests.support.commands import git, program, render, write_files
-from tests.support.fetching import LOST_CLAIM, deploy, source, with_kustomization
+from tests.support.fetching import (
+    LOST_CLAIM,
+    allowing,
+    deploy,
+    from_git,
+    source,
+    with_kustomization,
+)
 from tests.support.loading import bootstrapped
 from tests.support.trees import app, claim, release
-
-
-def following(upstream, spec=None, **ref):
-    return with_kustomization("GitRepository", f"{upstream.url}/repo", ref=ref, **spec or {})
 
 
 @pytest.fixture
 def first(upstream):
     """The tree that follows the first release, which has a claim."""
     upstream.commit(deploy(), "v1.0.0")
-    return following(upstream, tag="v1.0.0")
+    return from_git(upstream, tag="v1.0.0")
 
 
 @pytest.mark.parametrize("field", ["commit", "name", "semver", "tag", "branch"])
 def test_each_kind_of_ref_is_fetched_and_cached(diff, upstream, first, field):
     commit = upstream.commit(deploy(with_claim=False), "v2.0.0")
     refs = {"name": "refs/tags/v2.0.0", "semver": "2.x", "tag": "v2.0.0", "branch": "main"}
-    head = following(upstream, **{field: refs.get(field, commit)})
+    head = from_git(upstream, **{field: refs.get(field, commit)})
     found = diff(first, head, "--fetch")
     assert (found.lost, found.complete) == (LOST_CLAIM, True)
     upstream.requests.clear()
@@ -36,7 +39,7 @@ def test_each_kind_of_ref_is_fetched_and_cached(diff, upstream, first, field):
 
 
 def test_a_branch_is_resolved_again(diff, upstream, first):
-    head = following(upstream, branch="main")
+    head = from_git(upstream, branch="main")
     assert diff(first, head, "--fetch").lost == []
     commit = upstream.commit(deploy(with_claim=False))
     found = diff(first, head, "--fetch")
@@ -46,7 +49,7 @@ def test_a_branch_is_resolved_again(diff, upstream, first):
 def test_its_ignore_rules_and_links_count_as_for_flux(diff, upstream, first):
     (upstream.folder / "deploy/link.yaml").symlink_to("object.yaml")
     upstream.commit({"deploy/other.yaml": json.dumps(claim("other"))})
-    head = following(upstream, {"ignore": "object.yaml"}, branch="main")
+    head = from_git(upstream, {"ignore": "object.yaml"}, branch="main")
     assert diff(first, head, "--fetch").lost == LOST_CLAIM
 
 
@@ -54,7 +57,7 @@ def test_a_submodule_is_not_fetched(diff, upstream, first):
     commit = git(upstream.folder, "rev-parse", "HEAD")
     git(upstream.folder, "update-index", "--add", "--cacheinfo", f"160000,{commit},deploy/inner")
     git(upstream.folder, "commit", "--quiet", "--message=submodule")
-    found = diff(first, following(upstream, {"recurseSubmodules": True}, branch="main"), "--fetch")
+    found = diff(first, from_git(upstream, {"recurseSubmodules": True}, branch="main"), "--fetch")
     assert (found.complete, "a Git submodule" in found.said) == (False, True)
 
 
@@ -71,7 +74,7 @@ def test_a_chart_in_it_is_opened(diff, upstream):
 
 def test_gits_own_credentials_are_used(diff, upstream, first, home, monkeypatch):
     upstream.commit(deploy(with_claim=False))
-    upstream.login, head = "ada:x", following(upstream, branch="main")
+    upstream.login, head = "ada:x", from_git(upstream, branch="main")
     assert "git fails: could not read Username" in diff(first, head, "--fetch").said
     helper = '[credential]\nhelper = "!f() { echo username=ada; echo password=x; }; f"\n'
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write_files(home, {"git": helper}) / "git"))
@@ -79,17 +82,28 @@ def test_gits_own_credentials_are_used(diff, upstream, first, home, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("ref", "cause"),
+    ("ref", "status", "cause"),
     [
-        ({"branch": "gone"}, "it has no such branch"),
-        ({"semver": "9.x"}, "it has no such tag"),
-        ({"commit": "--upload-pack=x"}, "a commit has to be written in full"),
-        ({"commit": "1" * 40}, "git fails"),
+        ({"branch": "gone"}, 1, "it has no such branch"),
+        ({"semver": "9.x"}, 1, "it has no tag in that range"),
+        ({"commit": "1" * 40}, 1, "it has no such commit"),
+        ({"commit": "--upload-pack=x"}, 0, "a commit has to be written in full"),
     ],
 )
-def test_a_missing_revision_is_an_incomplete_report(diff, upstream, first, ref, cause):
-    found = diff(first, following(upstream, **ref), "--fetch")
-    assert (found.complete, found.lost, cause in found.said) == (False, [], True)
+def test_a_missing_revision_is_named(diff, upstream, first, ref, status, cause):
+    found = diff(first, from_git(upstream, **ref), "--fetch")
+    assert (found.status, found.lost, cause in found.said) == (status, [], True)
+
+
+def test_a_range_takes_only_tags_of_three_parts(diff, upstream, first):
+    upstream.commit(deploy(with_claim=False), "v2.0.0")
+    upstream.commit(deploy(), "v3")
+    assert diff(first, from_git(upstream, semver=">=1"), "--fetch").lost == LOST_CLAIM
+
+
+def test_a_repository_that_is_not_found_may_be_private(diff, other):
+    found = diff(*(from_git(other, branch=name) for name in "ab"), "--fetch")
+    assert (found.status, "not found" in found.said) == (0, True)
 
 
 def test_a_local_repository_is_never_read(diff, upstream, first):
@@ -97,16 +111,19 @@ def test_a_local_repository_is_never_read(diff, upstream, first):
     assert "not a plain http, https, oci or ssh one" in diff(first, head, "--fetch").said
 
 
-def test_a_redirect_is_not_followed(diff, other, upstream, first):
-    other.pages["/repo/info/refs"] = 302, {"Location": f"{upstream.url}/repo/info/refs"}, b""
-    found = diff(*(following(other, branch=name) for name in "ab"), "--fetch")
-    assert ("302" in found.said, upstream.requests) == (True, [])
+def test_a_redirect_is_followed_only_to_a_named_host(diff, other, upstream, first):
+    upstream.commit(deploy(with_claim=False), "v2.0.0")
+    other.spoil = lambda request, _: (301, {"Location": upstream.url + request.path}, b"")
+    base, head = (from_git(other, tag=tag) for tag in ("v1.0.0", "v2.0.0"))
+    found = diff(base, head, "--fetch")
+    assert (f"it leads to {upstream.host}" in found.said, upstream.requests) == (True, [])
+    assert diff(base | allowing(upstream.host), head, "--fetch").lost == LOST_CLAIM
 
 
 def test_a_large_repository_is_refused(diff, upstream, first, monkeypatch):
     monkeypatch.setattr(limits, "SOURCE_BYTES", limits.MIB)
     upstream.commit({"zeros": bytes(2 * limits.MIB)})
-    found = diff(first, following(upstream, branch="main"), "--fetch")
+    found = diff(first, from_git(upstream, branch="main"), "--fetch")
     assert "larger than the limit of 1 MiB" in found.said
 
 

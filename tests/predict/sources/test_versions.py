@@ -3,7 +3,7 @@ import pytest
 from render.predict.sources.versions import highest_match
 
 VERSIONS = ["0.0.3", "0.0.4", "0.2.3", "0.2.9", "0.3.0", "1.2.0", "1.2.10", "1.10.0", "v2.0.0"]
-VERSIONS += ["2.1.0-rc.2", "2.1.0-rc.10", "nightly"]
+VERSIONS += ["2.1.0-rc.2", "2.1.0-rc.10", "nightly", "4821937", "3.1"]
 
 
 @pytest.mark.parametrize(

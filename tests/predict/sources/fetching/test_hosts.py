@@ -1,9 +1,11 @@
 """The trust rule by itself. Nothing here opens a connection."""
 
+import socket
+
 import pytest
 
-from render.predict.sources.fetching import hosts
-from render.predict.sources.fetching.hosts import FetchError, RemoteUrl, TrustedHosts
+from render.predict.sources.fetching.errors import FetchError, TransientError
+from render.predict.sources.fetching.hosts import RemoteUrl, TrustedHosts
 from tests.support.fetching import source
 from tests.support.loading import side
 from tests.support.trees import release, thing
@@ -69,17 +71,39 @@ def test_all_other_hosts_are_refused(url):
         TRUSTED.require(RemoteUrl.parse(url))
 
 
-@pytest.mark.parametrize(("scheme", "is_public"), [("http", True), ("https", False)])
-def test_a_trusted_host_leads_on_only_to_public_https(monkeypatch, scheme, is_public):
-    monkeypatch.setattr(hosts, "_is_public", lambda name: is_public or name == "cdn.test")
-    TRUSTED.require_onward(RemoteUrl.parse("https://cdn.test/blob"))
+@pytest.fixture
+def onward(monkeypatch):
+    """Asks the rule, with a DNS that knows two names, and is down for the rest."""
+    addresses = {"cdn.test": "8.0.0.1", "intranet.test": "10.0.0.1", "10.0.0.1": "10.0.0.1"}
+
+    def look_up(name, _):
+        if name not in addresses:
+            raise socket.gaierror(socket.EAI_AGAIN, "no answer")
+        return [(0, 0, 0, "", (addresses[name], 0))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    hosts = TrustedHosts(side(BASE), [])
+    return lambda url, is_proxied: hosts.require_onward(RemoteUrl.parse(url), is_proxied=is_proxied)
+
+
+@pytest.mark.parametrize("is_proxied", [False, True])
+@pytest.mark.parametrize("url", ["http://cdn.test", "https://intranet.test", "https://10.0.0.1"])
+def test_a_trusted_host_leads_on_only_to_public_https(onward, url, is_proxied):
+    onward("https://cdn.test/blob", is_proxied)
     with pytest.raises(FetchError, match="no public HTTPS host"):
-        TRUSTED.require_onward(RemoteUrl.parse(f"{scheme}://other.test/blob"))
+        onward(url, is_proxied)
 
 
-def test_loopback_is_not_public():
-    with pytest.raises(FetchError):
-        TRUSTED.require_onward(RemoteUrl.parse("https://127.0.0.1/"))
+@pytest.mark.parametrize("name", ["vault", "db.svc", "api.corp.internal", "localhost.", "10.1"])
+def test_behind_a_proxy_with_no_dns_the_name_decides(onward, name):
+    onward("https://blobs.test/a", is_proxied=True)
+    with pytest.raises(FetchError, match="no public HTTPS host"):
+        onward(f"https://{name}/a", is_proxied=True)
+
+
+def test_with_no_proxy_an_outage_of_dns_is_transient(onward):
+    with pytest.raises(TransientError):
+        onward("https://blobs.test/a", is_proxied=False)
 
 
 def test_an_address_is_shown_without_credentials_or_query():

@@ -28,7 +28,6 @@ from render.importer.fix.lines import CannotMark, ManifestFile
 from render.kube.databases import database_to_dump, major_upgrades
 from render.kube.quantities import parse_quantity
 from render.manifests.tree import render_tree
-from render.predict import acceptance
 from render.predict.build.helm import strvals
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.values import read_values_file
@@ -38,6 +37,7 @@ from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError,
 from render.predict.build.resource_sets.dialect import for_helm
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.model.ignore import keep_live_values
+from render.predict.report import acceptance
 from render.predict.sources.fetching.archives import ArchiveSnapshot
 from render.predict.sources.fetching.hosts import FetchError, RemoteUrl
 from render.predict.sources.sourceignore import kept_paths

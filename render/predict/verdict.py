@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from render.diagnostics import Position
 from render.kube.objects import Body, ObjectId
+from render.predict.secrecy import Landing
 
 
 class Action(StrEnum):
@@ -95,8 +96,6 @@ class Finding:
     """What holds for every finding of this kind. It names no object: a report says it once."""
     spec: Position | None = None
     """For a rendered object: the line of the spec, the override or the pin that caused this."""
-    which: str = ""
-    """What tells the object apart, where a report hides part of its id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +163,11 @@ class Verdict:
     substituted: frozenset[str] = field(default=frozenset(), repr=False)
     """What each `${...}` that read a Secret's variable expanded to. Masked however ordinary."""
     substituted_in_names: frozenset[str] = field(default=frozenset(), repr=False)
-    """Those of them that went into a name, a namespace or a key."""
+    """Those of them that went into a name, a namespace or a key. For a short one, that name."""
+    landings: frozenset[Landing] = field(default=frozenset(), repr=False)
+    """The lines that they went into."""
+    known_ids: tuple[ObjectId, ...] = field(default=(), repr=False)
+    """Every object, the base's first. Those whose masked ids are equal are numbered by this."""
 
     @property
     def blocked(self) -> bool:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from render.predict import acceptance
 from render.predict.judge import predict
+from render.predict.report import acceptance
 from render.predict.report.content import Report
 from render.workspace.freshness import estate_roots, requiring_fresh
 from render.workspace.opening import open_sides

@@ -2,7 +2,7 @@
 
 import pytest
 
-from render.predict.acceptance import from_files
+from render.predict.report.acceptance import from_files
 from render.settings import read_settings
 from tests.support.commands import snapshot
 from tests.support.estates import files_in, objects_in

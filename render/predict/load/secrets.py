@@ -1,12 +1,13 @@
 """Gather what no report may print."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from render.kube.kinds import SECRET
+from render.kube.objects import ObjectId
 from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.build.outcome import known_objects
-from render.predict.load.tree import Transition
+from render.predict.load.tree import Applier, Transition
 from render.predict.verdict import Verdict
 
 
@@ -16,7 +17,16 @@ def with_secrets(verdict: Verdict, transitions: Sequence[Transition]) -> Verdict
         secrets=frozenset(value for one in transitions for value in _secret_values(one)),
         substituted=frozenset().union(*(one.secrecy.substituted for one in transitions)),
         substituted_in_names=frozenset().union(*(one.secrecy.in_names for one in transitions)),
+        landings=frozenset().union(*(one.secrecy.landings for one in transitions)),
+        known_ids=(
+            *_ids(applier for one in transitions for applier in one.base.values()),
+            *_ids(applier for one in transitions for applier in one.head.values()),
+        ),
     )
+
+
+def _ids(appliers: Iterable[Applier]) -> list[ObjectId]:
+    return sorted({id for applier in appliers for id in known_objects(applier.build)})
 
 
 def _secret_values(transition: Transition) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from render.predict import acceptance
+from render.predict.report import acceptance
 from render.predict.report.content import Report, why_it_passes
 from render.predict.report.explanations import Explainer, Explanation
 from render.predict.report.spelling import inert_in_log, one_line

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from render.kube.objects import ObjectId
-from render.predict import acceptance
-from render.predict.report import overview
+from render.predict.report import acceptance, overview
 from render.predict.report.cascade import Node, cascade_of
 from render.predict.report.content import Report, advice_of, why_it_passes
 from render.predict.report.explanations import Explanation, place_of

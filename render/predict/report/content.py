@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from render.kube.objects import ObjectId
-from render.predict.acceptance import line_for
+from render.kube.objects import ObjectId, object_id
 from render.predict.findings.wording import ALREADY_SO, size_of
+from render.predict.report.acceptance import line_for
 from render.predict.report.coverage import coverage_line
 from render.predict.report.edits import Edit, edits_of
 from render.predict.report.explanations import LOSS_CODES, Explainer, Explanation
 from render.predict.report.holding import Holding
-from render.predict.report.masking import Masker
+from render.predict.report.masking.objects import Masker
+from render.predict.report.masking.values import SecretValues
+from render.predict.report.masking.verdicts import masked
 from render.predict.report.sizes import total_size
 from render.predict.report.versions import VersionChange, version_changes
-from render.predict.secret_values import SecretValues
 from render.predict.sources.fetching.fetcher import ResolvedVersion
 from render.predict.verdict import Action, Change, Finding, FindingCode, Severity, Verdict
 from render.text import plural
@@ -41,9 +42,9 @@ class Report:
 
     def __post_init__(self) -> None:
         secrets = SecretValues(self.verdict)
-        masked = {
+        safe = {
             "secrets": secrets,
-            "verdict": secrets.mask_verdict(self.verdict),
+            "verdict": masked(self.verdict, secrets),
             "remarks": tuple(map(secrets.mask_message, self.remarks)),
             "resolved": tuple(
                 ResolvedVersion._make((*map(secrets.mask_value, one[:3]), one.is_fresh))
@@ -51,7 +52,7 @@ class Report:
             ),
             "holdings": self.holdings and tuple(one.masked(secrets) for one in self.holdings),
         }
-        for name, value in masked.items():
+        for name, value in safe.items():
             object.__setattr__(self, name, value)
 
     @cached_property
@@ -88,8 +89,9 @@ class Report:
         return f"{size or 'the data'} in {plural(len(losses), 'object')}"
 
     def _size(self, change: Change) -> str | None:
-        size = size_of(change.before or {})
-        return size and self.secrets.mask_value(size)
+        body = change.before or {}
+        size = size_of(body)
+        return size and self.secrets.mask_value(size, [object_id(body)])
 
     @cached_property
     def edits(self) -> list[Edit]:

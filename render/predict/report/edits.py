@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from render.kube import marks
 from render.kube.kinds import CONFIG_MAP, SECRET
-from render.kube.objects import Body, ObjectId, annotations, mapping_at
+from render.kube.objects import ObjectId, annotations
 from render.predict.verdict import Action, Change
 
 # kustomize's hasher.encode: ten hex digits, with 0, 1, 3, a and e respelt to avoid words.
@@ -69,10 +69,5 @@ def _stem(change: Change) -> ObjectId:
 
 
 def _as_one(stem: ObjectId, new: Change, old: Change) -> Edit:
-    before, after = _named(old.before, stem.name), _named(new.after, stem.name)
-    change = replace(new, id=stem, action=Action.CONFIGURED, before=before, after=after)
+    change = replace(new, id=stem, action=Action.CONFIGURED, before=old.before)
     return Edit(change, (old.id.name, new.id.name))
-
-
-def _named(body: Body | None, name: str) -> Body | None:
-    return body and {**body, "metadata": {**mapping_at(body, "metadata"), "name": name}}

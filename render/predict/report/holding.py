@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from render.kube.objects import ObjectId
-from render.predict.secret_values import SecretValues
+from render.predict.report.masking.values import SecretValues
 from render.predict.verdict import FindingCode
 
 
@@ -31,6 +31,6 @@ class Holding:
         return f"{state}; last backup: {self.last_backup}" if self.last_backup else state
 
     def masked(self, secrets: SecretValues) -> "Holding":
-        size = self.size and secrets.mask_value(self.size)
+        size = self.size and secrets.mask_value(self.size, [self.id])
         id, owner = secrets.mask_id(self.id), self.owner and secrets.mask_id(self.owner)
         return replace(self, id=id, size=size, owner=owner)

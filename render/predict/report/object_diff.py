@@ -9,9 +9,9 @@ from render.kube.objects import Body
 from render.predict.report.content import Report
 from render.predict.report.edits import Edit
 from render.predict.report.line_matching import differences
-from render.predict.report.masking import TOKEN, Masker
+from render.predict.report.masking.objects import TOKEN, Masker
+from render.predict.report.masking.values import HIDDEN
 from render.predict.report.spelling import one_line
-from render.predict.secret_values import HIDDEN
 from render.predict.verdict import Action
 from render.text import plural
 from render.yaml.writer import dump
@@ -50,9 +50,10 @@ def object_diffs(report: Report) -> list[ObjectDiff]:
     alike: dict[tuple[object, tuple[str, ...]], list[Edit]] = {}
     for edit in report.edits:
         change = edit.change
-        lines = (
-            () if change.action is Action.ORPHANED else diff(change.before, change.after, masker)
-        )
+        lines: tuple[str, ...] = ()
+        if change.action is not Action.ORPHANED:
+            stem = change.id.name if edit.renamed else None
+            lines = diff(change.before, change.after, masker, stem)
         alike.setdefault(((change.id, edit.verb, change.via, edit.renamed), lines), []).append(edit)
     return _across_objects(
         ObjectDiff(edits[0], tuple(edit.change.cluster for edit in edits), lines)
@@ -73,8 +74,11 @@ def _across_objects(diffs: Iterable[ObjectDiff]) -> list[ObjectDiff]:
     ]
 
 
-def diff(before: Body | None, after: Body | None, masker: Masker) -> tuple[str, ...]:
-    old, new = _lines(before, masker), _lines(after, masker)
+def diff(
+    before: Body | None, after: Body | None, masker: Masker, name: str | None = None
+) -> tuple[str, ...]:
+    """Compare two objects, masked. `name` stands in for the names of both."""
+    old, new = _lines(before, masker, name), _lines(after, masker, name)
     if not (old and new):
         whole = [f"- {line}" for line in old] + [f"+ {line}" for line in new]
         shown = [
@@ -91,8 +95,13 @@ def diff(before: Body | None, after: Body | None, masker: Masker) -> tuple[str, 
     return tuple(one_line(TOKEN.sub(hide, line)) for line in _hunks(old, new))
 
 
-def _lines(body: Body | None, masker: Masker) -> list[str]:
-    return dump(_in_order(masker.mask(body))).split("\n")[:-1] if body else []
+def _lines(body: Body | None, masker: Masker, name: str | None) -> list[str]:
+    if not body:
+        return []
+    safe = masker.mask(body)
+    if name:
+        safe["metadata"]["name"] = name
+    return dump(_in_order(safe)).split("\n")[:-1]
 
 
 def _in_order(value: Any) -> Any:

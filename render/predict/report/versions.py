@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from render.flux.versions import Versioned, Versions, versions_in
 from render.kube.marks import ENVIRONMENT
 from render.kube.objects import ObjectId, labels
-from render.predict.report.masking import TOKEN, Masker
-from render.predict.secret_values import HIDDEN
+from render.predict.report.masking.objects import TOKEN, Masker
+from render.predict.report.masking.values import HIDDEN
 from render.predict.verdict import Action, Change
 
 _APPLIED = (Action.CREATED, Action.CONFIGURED, Action.RECREATED)

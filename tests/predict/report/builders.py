@@ -5,9 +5,9 @@ import yaml
 from render.diagnostics import Position
 from render.kube.objects import ObjectId, object_id
 from render.predict.report.content import Report
-from render.predict.report.masking import Masker
+from render.predict.report.masking.objects import Masker
+from render.predict.report.masking.values import SecretValues
 from render.predict.report.object_diff import diff
-from render.predict.secret_values import SecretValues
 from render.predict.verdict import (
     Action,
     Change,

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from render.diagnostics import Position
-from render.predict import acceptance
+from render.predict.report import acceptance
 from render.predict.report.as_markdown.blocks import SIGNS, as_many_as_fit, fold, left_out, size
 from render.predict.report.as_markdown.mermaid import diagram
 from render.predict.report.cascade import cascade_of

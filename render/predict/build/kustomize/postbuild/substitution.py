@@ -5,6 +5,7 @@ a scalar depends on the quotes that go-yaml gave it, not on those in the reposit
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -18,7 +19,7 @@ from render.predict.build.kustomize.postbuild.envsubst import SubstitutionError,
 from render.predict.build.kustomize.postbuild.variables import Variables
 from render.predict.build.outcome import Manifest
 from render.predict.errors import BuildError
-from render.predict.secrecy import Secrecy
+from render.predict.secrecy import Secrecy, lines_of
 from render.yaml.reader import OLD_BOOLEANS, read_values
 
 DEFAULT_USED = "its default is used"
@@ -28,7 +29,7 @@ _PLAINLY_TEXT = re.compile(r"[a-zA-Z/$][\w./${}=-]{5,}")
 _CONVENTIONAL_NAME = re.compile(r"[A-Z][A-Z0-9_]*|[a-z]+(?:_[a-z]+)+")
 _NAMES = (
     *(("metadata", field) for field in ("name", "namespace")),
-    *(("spec", field) for field in ("targetNamespace", "namePrefix", "nameSuffix")),
+    *(("spec", field) for field in ("targetNamespace", "namePrefix", "nameSuffix", "releaseName")),
 )
 
 
@@ -42,6 +43,9 @@ class Substitution:
         self._tolerated = tolerated
         """Names that may be undefined, and are then empty; None for all."""
         self._read_secret = self._in_secret = False
+        self._secret_expansions = 0
+        self._reached: set[str] = set()
+        """In the last object: the lines of each field that a secret went into."""
         self._unnamed: set[str] = set()
         self._budget = limits.EXPANDED_TEXT
         self.unknown: dict[str, str] = {}
@@ -51,7 +55,7 @@ class Substitution:
 
     def apply(self, found: Manifest) -> Any:
         """The object's new body. Raises BuildError."""
-        self.unknown = {}
+        self.unknown, self._reached = {}, set()
         body = found.body
         if "disabled" in (where(body).get(FLUX + "substitute") for where in (labels, annotations)):
             return body
@@ -63,6 +67,9 @@ class Substitution:
             raise BuildError(cause, found.at) from None
         for path in _NAMES:
             self._note_in_name(dig(body, *path), dig(result, *path))
+        if self._reached:
+            new = Counter(lines_of(result)) - Counter(lines_of(body))
+            self.secrecy.note_lines(result, (one for one in new if one[1] in self._reached))
         return result
 
     def called(self, name: str) -> str:
@@ -79,7 +86,11 @@ class Substitution:
             return [self._value(item, "- ") for item in value]
         if not isinstance(value, str) or ("${" not in value and "$$" not in value):
             return value
-        return self._scalar(value, lead)
+        so_far = self._secret_expansions
+        result = self._scalar(value, lead)
+        if self._secret_expansions > so_far:
+            self._reached.update(line for _, line in lines_of(result))
+        return result
 
     def _key(self, key: str) -> str:
         result = self._text(key)
@@ -88,11 +99,12 @@ class Substitution:
 
     def _note_in_name(self, was: object, now: object) -> None:
         if was != now:
-            self.secrecy.in_names.update(v for v in self.secrecy.substituted if v in str(now))
+            self.secrecy.note_name(str(now))
 
     def _note_expansion(self, text: str) -> None:
         if self._read_secret and text:
             self.secrecy.substituted.add(text)
+            self._secret_expansions += 1
         self._read_secret = False
 
     def _scalar(self, text: str, lead: str) -> Any:

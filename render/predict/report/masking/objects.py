@@ -1,4 +1,4 @@
-"""Keep Secrets' values out of reports, while a diff still shows which of them changed.
+"""Mask Secrets' values in objects, while a diff still shows which of them changed.
 
 Each value gives way to a numbered token. Equal values get equal tokens, so that lines compare as
 the real ones would; the numbers are taken out again before anything is shown.
@@ -9,8 +9,9 @@ import re
 from typing import Any
 
 from render.diagnostics import InputError
-from render.kube.objects import Body, dig
-from render.predict.secret_values import SecretValues, is_ordinary
+from render.kube.objects import Body, ObjectId, dig, object_id
+from render.predict.report.masking.values import SecretValues, is_ordinary
+from render.predict.secrecy import Keys
 from render.yaml.reader import read_values
 from render.yaml.writer import dump_all
 
@@ -43,27 +44,37 @@ class Masker:
         self._hidden = 0
 
     def mask(self, body: Body) -> Any:
-        """A copy that is safe to print."""
-        return self._known_values(self._mapping(body, 0, is_object=True), ())
+        """Give a copy that is safe to print."""
+        return self._known_values(self._mapping(body, 0, is_object=True), object_id(body), ())
 
     def name(self, text: str) -> str:
         return self._secrets.mask_name(text)
 
-    def _known_values(self, value: Any, path: tuple[str, ...]) -> Any:
+    def _known_values(self, value: Any, id: ObjectId, keys: Keys) -> Any:
         """Mask by value, in what masking by place has left."""
         if isinstance(value, dict):
             return {
-                self._secrets.mask_name(key, self._token): self._known_values(item, (*path, key))
+                self._secrets.mask_name(key, self._token): self._known_values(
+                    item, id, (*keys, key)
+                )
                 for key, item in value.items()
             }
         if isinstance(value, list):
-            return [self._known_values(item, path) for item in value]
+            return [self._known_values(item, id, keys) for item in value]
         if value is None or isinstance(value, bool):
             return value
-        mask = self._secrets.mask_name if path in _IDENTITY else self._secrets.mask_value
-        parts = re.split(f"({TOKEN.pattern})", str(value))
-        parts[::2] = (mask(part, self._token) for part in parts[::2])
-        return value if (masked := "".join(parts)) == str(value) else masked
+        masked = self._known_values_in(str(value), id, keys)
+        return value if masked == str(value) else masked
+
+    def _known_values_in(self, text: str, id: ObjectId, keys: Keys) -> str:
+        if keys in _IDENTITY:
+            return self._secrets.mask_name(text, self._token)
+        parts = re.split(f"({TOKEN.pattern})", text)
+        if len(parts) == 1:
+            return self._secrets.mask_field(text, id, keys, self._token)
+        # Masking by place has written this text anew, so its lines are no longer known.
+        parts[::2] = (self._secrets.mask_value(part, [id], self._token) for part in parts[::2])
+        return "".join(parts)
 
     def _token(self, value: Any) -> str:
         self._hidden += 1

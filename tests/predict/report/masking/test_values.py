@@ -6,10 +6,10 @@ import pytest
 
 from render.diagnostics import Position
 from render.kube.objects import ObjectId
-from render.predict import acceptance
-from render.predict.report import as_github, as_json, as_markdown, as_text
+from render.predict.report import acceptance, as_github, as_json, as_markdown, as_text
 from render.predict.report.content import Report
 from render.predict.report.holding import Holding
+from render.predict.secrecy import Landing
 from render.predict.verdict import Verdict
 from tests.predict.report.builders import change, config, finding, lines_of_diff, manifest
 
@@ -24,6 +24,10 @@ def shown(value, **sets):
     sets = {name: frozenset(values) for name, values in sets.items()}
     (line,) = (line for line in lines_of_diff(None, config(k=value), **sets) if " k: " in line)
     return line.partition("k: ")[2]
+
+
+def landing(line, name="settings"):
+    return Landing("ConfigMap", name, ("data", "k"), line)
 
 
 def claim_named(name, namespace="data"):
@@ -101,22 +105,71 @@ def test_a_value_that_a_secret_only_holds(held, text, expected):
         ("1.50", 1.5, "(hidden)"),
     ],
 )
-def test_a_substituted_value_is_masked_however_ordinary(value, text, expected):
-    assert shown(text, substituted=[value]) == expected
+def test_a_substituted_value_is_masked_where_it_landed_however_ordinary(value, text, expected):
+    assert shown(text, substituted=[value], landings=[landing(str(text))]) == expected
+
+
+def test_a_short_value_is_shown_where_it_did_not_land():
+    body = config(k="db=1\nimage: nginx:1.2.1\n", other="db=1")
+    secrets = {"substituted": {"1"}, "landings": {landing("db=1")}}
+    assert lines_of_diff(None, body, **secrets)[-4:] == (
+        "+   k: |",
+        "+     db=(hidden)",
+        "+     image: nginx:1.2.1",
+        "+   other: db=1",
+    )
+    assert lines_of_diff(None, config("another", k="db=1"), **secrets)[-1] == "+   k: db=1"
+
+
+def test_a_short_value_in_a_patch_may_have_gone_anywhere():
+    patch = Landing("Kustomization", "apps", ("spec", "patches", "patch"), "value: 7")
+    assert shown("7", substituted=["7"], landings=[patch]) == "(hidden)"
+
+
+def test_a_short_value_stays_masked_in_a_config_whose_name_has_a_hash():
+    old, new = config("a-7g2hk5t9bm", k="db=1"), config("a-m4d6cf8b2t", k="db=2")
+    landings = {landing("db=1", "a-7g2hk5t9bm"), landing("db=2", "a-m4d6cf8b2t")}
+    changes = change(old, None), change(None, new)
+    written = as_text.write(Report(Verdict(changes, substituted={"1", "2"}, landings=landings)))
+    assert "-   k: db=(hidden)\n+   k: db=(hidden, new value)" in written
+
+
+def test_a_message_hides_a_short_value_only_if_it_is_about_an_object_that_has_it():
+    reached, other = claim_named("reached"), claim_named("other")
+    findings = [finding(id, message="has 5Gi") for id in (reached, other)]
+    findings.append(finding(other, message=f"is like {reached}, which has 5Gi"))
+    size = Landing(reached.kind, "reached", ("spec", "resources", "requests", "storage"), "5Gi")
+    report = Report(Verdict((), tuple(findings), substituted={"5"}, landings={size}))
+    assert [found.message.rpartition(" ")[2] for found in report.findings] == [
+        "(hidden)Gi",
+        "5Gi",
+        "(hidden)Gi",
+    ]
+
+
+def test_a_short_value_is_masked_in_the_name_that_it_went_into_and_in_no_other():
+    findings = tuple(finding(claim_named(name)) for name in ("shard-1", "disk1"))
+    report = Report(Verdict((), findings, substituted={"1"}, substituted_in_names={"shard-1"}))
+    assert [found.id.name for found in report.findings] == ["shard-(hidden)", "disk1"]
 
 
 def test_an_ordinary_value_is_masked_in_names_only_if_it_went_into_one():
-    found = finding(claim_named("app-data", "app"), message="has class app, like Pod/app/app")
-    made = change(None, manifest("ConfigMap", "app", "app", data={"app": "app"}))
-    values = frozenset({"app"})
+    found = finding(
+        claim_named("orders-data", "orders"), message="has class orders, like Pod/orders/orders"
+    )
+    made = change(None, manifest("ConfigMap", "orders", "orders", data={"orders": "orders"}))
+    values = frozenset({"orders"})
 
     report = Report(Verdict((made,), (found,), secrets=values, substituted=values))
-    assert "PersistentVolumeClaim/app/app-data" in report.acceptance_lines[0]
-    assert report.findings[0].message == "has class (hidden), like Pod/app/app"
-    assert "+   name: app\n+   namespace: app\n+ data:\n+   app: (hidden)" in as_text.write(report)
+    assert "PersistentVolumeClaim/orders/orders-data" in report.acceptance_lines[0]
+    assert report.findings[0].message == "has class (hidden), like Pod/orders/orders"
+    assert (
+        "+   name: orders\n+   namespace: orders\n+ data:\n+   orders: (hidden)"
+        in as_text.write(report)
+    )
 
-    report = Report(Verdict((made,), (found,), substituted_in_names=values))
-    assert "app" not in as_text.write(report)
+    report = Report(Verdict((made,), (found,), substituted=values, substituted_in_names=values))
+    assert "orders" not in as_text.write(report)
 
 
 def test_a_masked_id_is_accepted_as_it_is_printed():
@@ -125,6 +178,24 @@ def test_a_masked_id_is_accepted_as_it_is_printed():
     flags = acceptance.from_flags([f"data-loss:{Report(verdict).findings[0].id}"])
     accepted, remarks = acceptance.accept(verdict, flags)
     assert ([found.intended for found in accepted.findings], remarks) == (["accepted", None], [])
+
+
+def test_an_acceptance_names_one_of_the_objects_whose_masked_ids_are_equal():
+    cache, database = claim_named("hunter2"), claim_named("hunter3")
+
+    def losing(*ids):
+        findings = tuple(map(finding, ids))
+        return Verdict((), findings, secrets={"hunter2", "hunter3"}, known_ids=(cache, database))
+
+    def accepted(verdict, id):
+        settled, _ = acceptance.accept(verdict, acceptance.from_flags([f"data-loss:{id}"]))
+        return [found.id for found in settled.findings if found.intended]
+
+    printed = Report(losing(cache)).findings[0].id
+    assert str(printed) == "PersistentVolumeClaim/data/(hidden)#1"
+    assert accepted(losing(cache, database), printed) == [cache]
+    assert accepted(losing(database), printed) == []
+    assert accepted(losing(cache, database), "PersistentVolumeClaim/data/(hidden)") == []
 
 
 def test_a_diff_shows_which_value_changed():

@@ -8,7 +8,7 @@ from itertools import islice
 
 from render.diagnostics import Code, Position, Problems, suggest
 from render.files.snapshot import Snapshot
-from render.predict.secret_values import HIDDEN, SecretValues
+from render.predict.report.masking.values import HIDDEN, SecretValues
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 from render.schema.shapes import checked_value
 from render.text import decode, printable
@@ -128,7 +128,8 @@ def accept(verdict: Verdict, acceptances: Sequence[Acceptance]) -> tuple[Verdict
     """Turn accepted findings into notes, and remark on acceptances that do nothing."""
     if not acceptances:
         return verdict, []
-    acceptances = [plain for each in acceptances for plain in _unmasked(each, verdict)]
+    if any(HIDDEN in each.id for each in acceptances):
+        acceptances = _unmasked(acceptances, verdict)
     fresh = {each.target: each for each in reversed(acceptances) if not each.is_old}
     findings = tuple(_settle(finding, fresh) for finding in verdict.findings)
     named: defaultdict[_Target, list[Finding]] = defaultdict(list)
@@ -141,18 +142,15 @@ def accept(verdict: Verdict, acceptances: Sequence[Acceptance]) -> tuple[Verdict
     return replace(verdict, findings=findings), list(dict.fromkeys(filter(None, remarks)))
 
 
-def _unmasked(acceptance: Acceptance, verdict: Verdict) -> list[Acceptance]:
-    """Where an id holds a Secret's value, it is accepted as the report prints it."""
-    if HIDDEN not in acceptance.id:
-        return [acceptance]
-    mask = SecretValues(verdict).mask_id
-    meant = (
-        replace(acceptance, id=plain[2])
-        for f in verdict.findings
-        for plain, printed in zip(_targets(f), _targets(replace(f, id=mask(f.id))), strict=True)
-        if printed == acceptance.target
-    )
-    return list(meant) or [acceptance]
+def _unmasked(acceptances: Sequence[Acceptance], verdict: Verdict) -> list[Acceptance]:
+    """Give each acceptance the real id, since one with a Secret's value is copied as printed."""
+    secrets = SecretValues(verdict)
+    real_ids = {}
+    for finding in verdict.findings:
+        printed = replace(finding, id=secrets.mask_id(finding.id))
+        for as_printed, (_, _, real_id) in zip(_targets(printed), _targets(finding), strict=True):
+            real_ids[as_printed] = real_id
+    return [replace(each, id=real_ids.get(each.target, each.id)) for each in acceptances]
 
 
 def _targets(finding: Finding) -> list[_Target]:

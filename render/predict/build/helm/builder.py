@@ -117,7 +117,7 @@ class HelmReleaseBuilder:
             if context.is_live or (unread and error.cause == unread.reason):
                 raise OpaqueError(Obstacle.CHART_FAILS, error.cause) from None
             raise
-        context.secrecy.substituted.update(rendering.secrets)
+        context.secrecy.update(rendering.secrecy)
         return self._built(inputs, rendering, context)
 
     def _rendering(self, inputs: ReleaseInputs, context: BuildContext) -> Rendering:

@@ -15,21 +15,21 @@ from render.predict.build.helm.hooks import HOOK
 from render.predict.build.helm.post_render import PostRender, post_render, read_output
 from render.predict.build.helm.repeated import (
     GENERATED,
-    derived_from_secrets,
     looks_up,
     may_be_random,
-    with_other_secrets,
     without_random,
 )
 from render.predict.build.helm.template import HelmRun, template
 from render.predict.build.kustomize.documents import as_json, scoped_manifest
+from render.predict.build.other_secrets import made_from_secrets, with_other_secrets
 from render.predict.build.secret_inputs import has_plain_secret, has_substituted_secret
 from render.predict.errors import BuildError, OpaqueError
-from render.predict.secrecy import Secrecy
+from render.predict.secrecy import Secrecy, lines_of
 from render.predict.unread import Obstacle
 
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
 _PLACE_IN_A_TEMPLATE = re.compile(r"[\w./-]+/templates/[\w./-]+(?::\d+)?")
+_WITHHELD = "with a message that may show a Secret's value"
 
 Objects = Mapping[ObjectId, Body]
 
@@ -45,8 +45,8 @@ class Rendering:
     """Objects whose template leaves the namespace to Helm."""
     generated: frozenset[ObjectId]
     """Secrets with a random value."""
-    secrets: frozenset[str] = field(repr=False)
-    """Text that the chart made from a Secret's values, such as a hash."""
+    secrecy: Secrecy = field(repr=False)
+    """What the chart made from a Secret's values, such as a hash."""
 
 
 class RenderingJob(NamedTuple):
@@ -87,7 +87,7 @@ class RenderingJob(NamedTuple):
     def from_json(self, stored: Any) -> Rendering:
         manifest, hooks, crds = ({ObjectId(*n): body for n, body in part} for part in stored[0])
         bare, generated = (frozenset(ObjectId(*name) for name in part) for part in stored[1])
-        return Rendering(manifest, hooks, crds, bare, generated, secrets=frozenset())
+        return Rendering(manifest, hooks, crds, bare, generated, Secrecy())
 
 
 class _Output(NamedTuple):
@@ -105,7 +105,15 @@ def render_release(job: RenderingJob) -> Rendering:
         if _needs_an_api(job):
             reason = "its chart needs an API that this tree does not define"
             raise OpaqueError(Obstacle.UNKNOWN_API, reason) from None
-        raise _without_secrets(error, job) from None
+        if _is_same_with_other_secrets(error, job):
+            raise
+        place = _PLACE_IN_A_TEMPLATE.search(error.cause)
+        raise BuildError(f"helm fails{f' at {place[0]}' if place else ''}, {_WITHHELD}") from None
+    except OpaqueError as error:
+        if _is_same_with_other_secrets(error, job):
+            raise
+        reason = f"its chart's output cannot be read, {_WITHHELD}"
+        raise OpaqueError(error.unread.obstacle, reason) from None
     if may_be_random(chart, job.run.values):
         bodies = _settled(bodies, _output(job).templates, f"{chart} {json.loads(job.run.values)}")
     definitions = (body for file in crds for body in read_crds(file))
@@ -144,29 +152,29 @@ def _with_other_secrets(job: RenderingJob) -> RenderingJob | None:
     return job.with_run(values=as_json(other), validates_schema=False)
 
 
-def _made_from_secrets(bodies: list[Body], job: RenderingJob) -> set[str]:
+def _made_from_secrets(bodies: list[Body], job: RenderingJob) -> Secrecy:
     other = _with_other_secrets(job)
     if other is None:
-        return set()
-    public = [json.loads(other.run.values)]
-    with suppress(BuildError):  # then more is taken to be secret
-        public += _output(other).templates
-    return derived_from_secrets(bodies, public, job.run.chart) - job.secrets
+        return Secrecy()
+    unlike: list[Body] = []
+    with suppress(BuildError, OpaqueError):  # then more is taken to be secret
+        unlike = _output(other).templates
+    inline = (line for _, line in lines_of(json.loads(other.run.values)))
+    written = "\n".join([GENERATED, *inline]).encode(errors="replace")
+    public = b"\n".join([*job.run.chart.files.values(), other.run.values, written])
+    return made_from_secrets(bodies, unlike, public, job.secrets)
 
 
-def _without_secrets(error: BuildError, job: RenderingJob) -> BuildError:
-    """Keep a message only if it is the same with other secrets."""
+def _is_same_with_other_secrets(error: Exception, job: RenderingJob) -> bool:
+    """Tell whether a message can be shown."""
     other = _with_other_secrets(job)
     if other is None:
-        return error
+        return True
     try:
         _output(other)
-    except BuildError as other_error:
-        if other_error.cause == error.cause:
-            return error
-    place = _PLACE_IN_A_TEMPLATE.search(error.cause)
-    where = f" at {place[0]}" if place else ""
-    return BuildError(f"helm fails{where}, with a message that may show a Secret's value")
+    except (BuildError, OpaqueError) as other_error:
+        return str(other_error) == str(error)
+    return False
 
 
 def _settled(first: Sequence[Body], second: Sequence[Body], inputs: str) -> list[Body]:
@@ -182,7 +190,7 @@ def _settled(first: Sequence[Body], second: Sequence[Body], inputs: str) -> list
 
 
 def _rendering(
-    namespace: str, bodies: Iterable[Body], crds: Iterable[Body], secrets: set[str]
+    namespace: str, bodies: Iterable[Body], crds: Iterable[Body], secrecy: Secrecy
 ) -> Rendering:
     manifest: dict[ObjectId, Body] = {}
     hooks: dict[ObjectId, Body] = {}
@@ -203,7 +211,7 @@ def _rendering(
         {found.id: found.body for found in definitions},
         frozenset(bare),
         frozenset(generated),
-        frozenset(secrets),
+        secrecy,
     )
 
 

@@ -81,5 +81,4 @@ def _substituted(values: Values, secrecy: Secrecy) -> set[str]:
     """List the Secrets' values that a Kustomization has put among these."""
     if not secrecy.substituted:
         return set()
-    holding = [text for text in scalars(values.merged) if secrecy.is_in(text)]
-    return {secret for secret in secrecy.substituted if any(secret in text for text in holding)}
+    return {secret for text in scalars(values.merged) for secret in secrecy.held_by(text)}

@@ -8,11 +8,10 @@ from render.files.programs import find_program
 from render.flux.resource_set import ResourceSet, SetStep
 from render.kube.objects import Body
 from render.predict.build.builder import BuildContext
-from render.predict.build.helm.chart import Chart
-from render.predict.build.helm.repeated import derived_from_secrets, with_other_secrets
 from render.predict.build.helm.values import scalars
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
+from render.predict.build.other_secrets import made_from_secrets, with_other_secrets
 from render.predict.build.outcome import Built
 from render.predict.build.resource_sets.generate import generate_objects
 from render.predict.build.resource_sets.inputs import inputs_of
@@ -27,8 +26,8 @@ _MADE_UP_ID = "it uses a Static provider's id, which only the cluster knows"
 
 class _Output(NamedTuple):
     bodies: list[Body]
-    secrets: set[str]
-    """Text that the templates made from a Secret's value."""
+    secrecy: Secrecy
+    """What the templates made from a Secret's value."""
 
 
 class TemplatesJob(NamedTuple):
@@ -59,7 +58,7 @@ class TemplatesJob(NamedTuple):
         return result.bodies
 
     def from_json(self, stored: Any) -> _Output:
-        return _Output(stored, set())
+        return _Output(stored, Secrecy())
 
 
 class ResourceSetInputs(NamedTuple):
@@ -104,8 +103,9 @@ class ResourceSetBuilder:
         output = self._jobs.result(inputs.job, context.secrecy)
         common = json.loads(inputs.common_metadata)
         found = [scoped_manifest(with_common_metadata(b, *common), None) for b in output.bodies]
-        context.secrecy.substituted |= output.secrets
-        context.secrecy.in_names |= output.secrets & {part for one in found for part in one.id}
+        names = {part for one in found for part in one.id}
+        context.secrecy.update(output.secrecy)
+        context.secrecy.in_names |= output.secrecy.substituted & names
         gaps = [
             Unread(Obstacle.ONLY_ON_CLUSTER, reason, hides_objects=True) for reason in inputs.unseen
         ]
@@ -119,7 +119,7 @@ def _output(job: TemplatesJob) -> _Output:
     """A second run, with other secrets, shows what is made from them."""
     templates = json.loads(job.templates)
     if not job.secrets:
-        return _Output(_generate(templates), set())
+        return _Output(_generate(templates), Secrecy())
     other: list[Body] | str = []
     try:
         other = _generate(with_other_secrets(templates, job.secrets))
@@ -132,8 +132,7 @@ def _output(job: TemplatesJob) -> _Output:
             raise
         raise BuildError("it fails, with a message that may show a Secret's value") from None
     unlike = other if isinstance(other, list) else []
-    written = Chart({"": job.templates.encode()}, "")
-    return _Output(bodies, derived_from_secrets(bodies, unlike, written))
+    return _Output(bodies, made_from_secrets(bodies, unlike, job.templates.encode(), job.secrets))
 
 
 def _generate(templates: Any) -> list[Body]:

@@ -129,7 +129,8 @@ def test_whatever_a_chart_makes_from_a_secret_is_secret():
     )
     values = {"url": "db://hunter2", "pin": 4711, "user": "alice"}
     found = rendered(text, values, secrets={"hunter2", "4711"})
-    assert found.secrets == {hashlib.sha256(b"db://hunter2").hexdigest(), "DB://HUNTER2", "x9422"}
+    made = {hashlib.sha256(b"db://hunter2").hexdigest(), "DB://HUNTER2", "x9422"}
+    assert found.secrecy.substituted == made | {"4711"}
 
 
 def test_a_failure_is_quoted_only_if_it_does_not_depend_on_a_secret():

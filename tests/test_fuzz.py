@@ -24,7 +24,6 @@ from render.estate.files import EstateFiles
 from render.estate.model import schedules
 from render.files.snapshot import Snapshot
 from render.flux.sources import address
-from render.importer.fix.lines import CannotMark, ManifestFile
 from render.kube.databases import database_to_dump, major_upgrades
 from render.kube.quantities import parse_quantity
 from render.manifests.tree import render_tree
@@ -43,6 +42,7 @@ from render.predict.sources.fetching.hosts import FetchError, RemoteUrl
 from render.predict.sources.sourceignore import kept_paths
 from render.predict.sources.versions import highest_match
 from render.settings import read_settings
+from render.workspace.marks.manifest_file import CannotMark, ManifestFile
 from render.yaml.reader import LENIENT, read_documents, read_values
 from render.yaml.writer import dump
 from tests.support.charts import archive, chart_files

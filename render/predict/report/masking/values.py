@@ -10,7 +10,7 @@ import html
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from urllib.parse import quote, quote_plus
 
@@ -86,12 +86,13 @@ class SecretValues:
         return replaced(text, spans, hide)
 
     def mask_value(
-        self, text: str, about: Iterable[ObjectId] = (), hide: Hide = lambda _: HIDDEN
+        self, text: str, about: Sequence[ObjectId] = (), hide: Hide = lambda _: HIDDEN
     ) -> str:
         """Mask a text that may quote any field of the objects that it is about."""
         reached = (self._landings.get((id.kind, id.name), ()) for id in about)
-        short = _needles(self._short_in(line for lines in reached for _, line in lines))
-        return replaced(text, (*self._in_any_text(text), *short.words(text)), hide)
+        short = self._short_in(line for lines in reached for _, line in lines)
+        short -= {id.name for id in about}  # names have their own rule
+        return replaced(text, (*self._in_any_text(text), *_needles(short).words(text)), hide)
 
     def mask_message(self, text: str, about: Iterable[ObjectId] = ()) -> str:
         """Mask a sentence, in which objects are named as `Kind/namespace/name`."""

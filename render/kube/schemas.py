@@ -1,6 +1,6 @@
 """Check values against Kubernetes' own schemas, and against the schema of a CRD.
 
-The schemas come from the kubernetes-validate package. Nothing is loaded before the first check,
+`scripts/kubernetes_types.py` writes the file of types. Nothing is loaded before the first check,
 and no fault quotes a value, which may be a secret.
 """
 
@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,10 +17,6 @@ from render.kube.fields import FieldPath, dotted
 from render.kube.quantities import parse_quantity
 
 Schema = Mapping[str, Any]
-
-_RELEASES = [f"1.{minor}" for minor in range(37, 24, -1)]
-"""The Kubernetes releases whose kinds are known. Values are checked against the newest."""
-_NEWEST = _RELEASES[0]
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 
@@ -48,29 +43,30 @@ class SchemaFault(NamedTuple):
 
 
 def type_faults(value: object, type_name: str) -> list[SchemaFault]:
-    """The faults of a value against one of Kubernetes' types, such as OBJECT_META."""
+    """Check a value against one of Kubernetes' types, such as OBJECT_META."""
     return _built_in(type_name).faults(value)
 
 
 def type_of(api_version: str, kind: str) -> str | None:
-    """The name of a built-in kind's type, if Kubernetes still has it in that version."""
-    return _types_by_kind(_NEWEST).get((api_version, kind))
+    """Name a built-in kind's type, if Kubernetes still has it in that version."""
+    return _api().kinds.get(f"{api_version} {kind}")
 
 
 def served_kinds() -> list[tuple[str, str]]:
-    """Each apiVersion and kind that Kubernetes has."""
-    return list(_types_by_kind(_NEWEST))
+    """List each apiVersion and kind that Kubernetes has."""
+    return [(api_version, kind) for api_version, kind in map(str.split, _api().kinds)]
 
 
 def last_release_with(api_version: str, kind: str) -> str | None:
-    return next((x for x in _RELEASES if (api_version, kind) in _types_by_kind(x)), None)
+    """Name the last release of Kubernetes that had a kind which it has since removed."""
+    return _api().removed.get(f"{api_version} {kind}")
 
 
 def type_schema(type_name: str) -> Schema:
-    """A type's JSON Schema, with all that it refers to under `$defs`."""
+    """Give a type's JSON Schema, with all that it refers to under `$defs`."""
 
     def schema(name: str) -> Schema:
-        return _SCALARS.get(name) or _definitions(_NEWEST)[name]
+        return _SCALARS.get(name) or _api().types[name]
 
     def referred(name: str) -> list[str]:
         return re.findall(r'"#/\$defs/([^"]+)"', json.dumps(schema(name)))
@@ -167,20 +163,14 @@ def _built_in(type_name: str) -> SchemaChecker:
     return SchemaChecker(type_schema(type_name))
 
 
-@cache
-def _definitions(release: str) -> Mapping[str, Schema]:
-    # Found, not imported: the package's code loads a second YAML parser and a slower validator.
-    package = find_spec("kubernetes_validate")
-    assert package and package.origin
-    folder = Path(package.origin).parent / "kubernetes-json-schema" / f"v{release}.0-local-strict"
-    found: Mapping[str, Schema] = json.loads((folder / "_definitions.json").read_bytes())["$defs"]
-    return found
+class _Api(NamedTuple):
+    kinds: Mapping[str, str]
+    """The name of the type of each `APIVERSION KIND`."""
+    removed: Mapping[str, str]
+    types: Mapping[str, Schema]
 
 
 @cache
-def _types_by_kind(release: str) -> Mapping[tuple[str, str], str]:
-    return {
-        (f"{served['group']}/{served['version']}".removeprefix("/"), served["kind"]): name
-        for name, schema in _definitions(release).items()
-        for served in schema.get("x-kubernetes-group-version-kind", ())
-    }
+def _api() -> _Api:
+    sections = json.loads(Path(__file__).with_name("kubernetes_types.json").read_bytes())
+    return _Api(sections["kinds"], sections["removed"], sections["types"])

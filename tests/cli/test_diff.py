@@ -191,4 +191,4 @@ def test_the_text_report_imports_nothing_heavy(diff, tmp_path):
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "render.predict.judge" in imported
-    assert not imported & {"jinja2", "kubernetes_validate", "rich", "render.predict.audit"}
+    assert not imported & {"jinja2", "requests", "rich", "render.predict.audit"}

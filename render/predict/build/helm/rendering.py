@@ -19,6 +19,7 @@ from render.predict.build.helm.repeated import (
     may_be_random,
     without_random,
 )
+from render.predict.build.helm.rewriting import at_another_time
 from render.predict.build.helm.template import HelmRun, template
 from render.predict.build.kustomize.documents import as_json, scoped_manifest
 from render.predict.build.other_secrets import made_from_secrets, with_other_secrets
@@ -114,8 +115,7 @@ def render_release(job: RenderingJob) -> Rendering:
             raise
         reason = f"its chart's output cannot be read, {_WITHHELD}"
         raise OpaqueError(error.unread.obstacle, reason) from None
-    if may_be_random(chart, job.run.values):
-        bodies = _settled(bodies, _output(job).templates, f"{chart} {json.loads(job.run.values)}")
+    bodies = _without_chance(bodies, job)
     definitions = (body for file in crds for body in read_crds(file))
     return _rendering(job.run.namespace, bodies, definitions, _made_from_secrets(bodies, job))
 
@@ -129,6 +129,18 @@ def _output(job: RenderingJob) -> _Output:
         # Such a chart refuses to upgrade unless it finds its old password on the cluster.
         output = template(job.run._replace(is_upgrade=False))
     return _Output(post_render(read_output(output.templates), job.post_render), output.crds)
+
+
+def _without_chance(bodies: list[Body], job: RenderingJob) -> list[Body]:
+    """Put constants in place of what is random or tells the time, which a second run shows."""
+    chart, later = job.run.chart, at_another_time(job.run.chart)
+    if later is chart and not may_be_random(chart, job.run.values):
+        return bodies
+    try:
+        again = _output(job.with_run(chart=later))
+    except BuildError:  # it checks the date
+        again = _output(job)
+    return _settled(bodies, again.templates, f"{chart} {json.loads(job.run.values)}")
 
 
 def _needs_an_api(job: RenderingJob) -> bool:

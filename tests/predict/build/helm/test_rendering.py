@@ -9,6 +9,7 @@ from render import limits
 from render.files.programs import ProgramError
 from render.predict.build.helm.post_render import PostRender
 from render.predict.build.helm.rendering import RenderingJob, render_release
+from render.predict.build.helm.repeated import GENERATED
 from render.predict.build.helm.template import HelmRun
 from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
@@ -115,6 +116,11 @@ def test_what_is_random_is_the_same_in_every_run():
     assert first == second
     assert names(first.generated) == ["Secret/home/app"]
     assert names(first.manifest.keys() & upgraded.manifest.keys()) == ["Secret/home/app"]
+
+
+def test_what_tells_the_time_is_the_same_in_every_run():
+    text = config('a: y{{ date "2006" now }}\n  b: {{ "now" }} and now')
+    assert data(rendered(text)) == {"a": GENERATED, "b": "now and now"}
 
 
 def test_a_chart_that_wants_its_old_password_on_upgrade_is_rendered_as_an_install():

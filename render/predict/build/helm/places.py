@@ -1,6 +1,5 @@
 """Where charts are looked for, and what source-controller does to one that it has found."""
 
-import json
 import posixpath
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from render.predict.build.helm.chart import DEFAULTS, METADATA, Chart
 from render.predict.build.helm.fetched import fetched_chart
 from render.predict.build.helm.request import HELM_REPOSITORY, ChartRequest, is_published
 from render.predict.build.helm.values import merge_maps, read_values_file
+from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
@@ -210,4 +210,4 @@ def _with_values_files(
             defaults = merge_maps(defaults, read_values_file(content, path))
         elif not request.ignore_missing_values_files:
             raise BuildError(f"{path}, which valuesFiles lists, does not exist")
-    return chart.with_files({DEFAULTS: json.dumps(defaults).encode()}) if defaults else chart
+    return chart.with_files({DEFAULTS: as_json(defaults)}) if defaults else chart

@@ -81,8 +81,8 @@ def _kustomize(bodies: Sequence[Body], renderer: Body) -> list[Body]:
 def _patches(renderer: Body) -> Iterator[Body]:
     """The beta versions of HelmRelease have two more lists, with patches that are not text."""
     for patch in list_at(renderer, "patchesStrategicMerge"):
-        yield {"patch": json.dumps(patch)}
+        yield {"patch": as_json(patch).decode()}
     for patch in list_at(renderer, "patches"):
         yield {"patch": dig(patch, "patch"), "target": dig(patch, "target")}
     for patch in list_at(renderer, "patchesJson6902"):
-        yield {"patch": json.dumps(dig(patch, "patch")), "target": dig(patch, "target")}
+        yield {"patch": as_json(dig(patch, "patch")).decode(), "target": dig(patch, "target")}

@@ -8,6 +8,7 @@ from typing import Any
 from render.diagnostics import InputError, Position
 from render.files.paths import clean, join
 from render.kube.objects import Body, list_at
+from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError
 from render.yaml.reader import LENIENT, read_documents, read_values
 
@@ -94,9 +95,9 @@ def with_flux_spec(
     for component in components:
         append(fields, "components", component)
     for patch in list_at(spec, "patchesStrategicMerge"):
-        append(fields, "patchesStrategicMerge", json.dumps(patch))
+        append(fields, "patchesStrategicMerge", as_json(patch).decode())
     for patch in list_at(spec, "patchesJson6902"):
-        operations = json.dumps(_pick(patch, "patch").get("patch"))
+        operations = as_json(_pick(patch, "patch").get("patch")).decode()
         append(fields, "patchesJson6902", _pick(patch, "target") | {"patch": operations})
     for image in list_at(spec, "images"):
         _merge_image(fields, _pick(image, "name", "newName", "newTag", "digest"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from render.flux.helm_release import HelmRelease, ReleaseTarget
-from render.kube.objects import ObjectId
+from render.kube.objects import ObjectId, is_unseen
 from render.predict.build.builder import BuildContext
 from render.predict.build.helm.capabilities import api_versions_for
 from render.predict.build.helm.chart import DEFAULTS, Chart
@@ -70,11 +70,16 @@ def templating_of(
         name=release.target.name,
         namespace=release.target.namespace,
         is_upgrade=is_upgrade,
-        # A large schema doubles helm's time, and the values of a live release have passed it.
-        validates_schema=action.validates_schema and not context.is_live,
+        validates_schema=action.validates_schema and _is_worth_validating(values, context),
         api_versions=api_versions_for(chart, fields, context.api_versions()),
     )
     return Templating(config, RenderingJob(run, PostRender.of(release), secrets), release, chart)
+
+
+def _is_worth_validating(values: Values, context: BuildContext) -> bool:
+    """The values of a live release have passed, and a stand-in for an unknown one need not."""
+    is_partial = values.unseen or any(map(is_unseen, scalars(values.merged)))
+    return not (context.is_live or is_partial)
 
 
 def _substituted(values: Values, secrecy: Secrecy) -> set[str]:

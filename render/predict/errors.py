@@ -7,16 +7,18 @@ from render.predict.unread import Obstacle, Unread
 class BuildError(Exception):
     """Flux fails too, so the build is Failed. The cause never quotes a file's content."""
 
-    def __init__(self, cause: str, at: Position | None = None) -> None:
+    def __init__(self, cause: str, at: Position | None = None, code: Code | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
         self.at = at
+        self.code = code
+        """The reader's, if a file could not be read."""
 
     @classmethod
     def reading(cls, error: InputError) -> "BuildError":
         first = error.diagnostics[0]
         place = f"{first.at.file}: " if first.at else ""
-        return cls(f"{place}{first.cause} ({first.fix})", first.at)
+        return cls(f"{place}{first.cause} ({first.fix})", first.at, first.code)
 
 
 class OpaqueError(Exception):

@@ -8,6 +8,8 @@ from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, CRD, NAMESPACED
 from render.kube.objects import Body, defined_kind, dig, group_kind, list_at
 from render.predict.build.helm.chart import DEFAULTS, Chart
 from render.predict.build.helm.post_render import read_output
+from render.predict.errors import BuildError, OpaqueError
+from render.predict.unread import Obstacle
 
 _CRDS_FILE = re.compile(r"(charts/[^/]+/)*crds/.*\.(yaml|yml|json)")
 _QUESTION = re.compile(rb'APIVersions\.Has\s+"([\w./-]+)"')
@@ -57,7 +59,10 @@ def own_api_versions(chart: Chart) -> set[str]:
 @lru_cache(maxsize=256)
 def read_crds(file: bytes) -> list[Body]:
     """These are large, and mostly the same in two versions of a chart."""
-    return [body for body in read_output(file) if group_kind(body) == CRD]
+    try:
+        return [body for body in read_output(file) if group_kind(body) == CRD]
+    except BuildError as error:  # Flux applies these without kustomize, so it may well take them
+        raise OpaqueError(Obstacle.CHART_FAILS, f"a file in crds/ is not read: {error}") from None
 
 
 def _with_groups(kinds: Iterable[str]) -> set[str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
+from render.diagnostics import Code
 from render.flux.helm_release import HelmRelease
 from render.kube.objects import Body, annotations, dig, list_at
 from render.predict.build.helm.hooks import HOOK
@@ -24,13 +25,17 @@ _OUTPUT = "helm-output.yaml"
 
 
 def read_output(text: bytes) -> list[Body]:
-    """Raises OpaqueError: helm has accepted the text, so Flux may too."""
+    """Raises BuildError where Flux refuses what helm accepts, and else OpaqueError."""
     documents = text.split(b"\n---\n")
     # A hook with a name of the server's choosing replaces nothing, and is never deleted by name.
     named = (one for one in documents if not (HOOK.encode() in one and _GENERATE_NAME.search(one)))
     try:
         objects = read_objects(b"\n---\n".join(named), "the chart's output")
     except BuildError as error:
+        if error.code is Code.DUPLICATE_KEY:
+            # helm-controller passes every release through kustomize, to label its objects.
+            key = error.cause.partition("duplicate ")[2].partition(", first given")[0]
+            raise BuildError(f"its chart writes the {key} twice, which Flux refuses") from None
         raise OpaqueError(Obstacle.CHART_FAILS, error.cause) from None
     return [found.body for found in objects]
 

@@ -102,10 +102,10 @@ def test_post_renderers_run_in_order_and_common_metadata_last(strategy, hook_nam
     assert [name.name for name in found.hooks] == [hook_name]
 
 
-def test_a_hook_needs_no_name_and_other_unreadable_output_is_no_verdict():
+def test_a_hook_needs_no_name_and_a_repeated_key_fails():
     hook = "kind: Job\nmetadata:\n  generateName: a-\n  annotations: {helm.sh/hook: pre-install}"
     assert names(rendered(f"{hook}\n---\n{config()}").manifest) == ["ConfigMap/home/app"]
-    with pytest.raises(OpaqueError, match="duplicate key"):
+    with pytest.raises(BuildError, match="writes the key 'a' twice"):
         rendered(config("a: x\n  a: y"))
 
 

@@ -8,6 +8,7 @@ from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, CRD, NAMESPACED
 from render.kube.objects import Body, defined_kind, dig, group_kind, list_at
 from render.predict.build.helm.chart import DEFAULTS, Chart
 from render.predict.build.helm.post_render import read_output
+from render.predict.build.helm.rewriting import rewritten
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
 
@@ -47,6 +48,20 @@ def _names(chart: Chart, group: str) -> bool:
 def asked_for(chart: Chart) -> set[str]:
     """The APIs that the chart's templates test for by name."""
     return {name.decode() for text in chart.templates for name in _QUESTION.findall(text)}
+
+
+def without_retired_apis(chart: Chart) -> Chart:
+    """Have the chart find no alpha or beta version of a built-in group, as on a cluster of today.
+
+    `helm template` claims every version that Kubernetes has ever had.
+    """
+
+    def unserved(question: re.Match[bytes]) -> bytes:
+        group, _, rest = question[1].decode().partition("/")
+        is_retired = group in BUILT_IN_GROUPS and re.match(r"v\d+(alpha|beta)", rest)
+        return b'APIVersions.Has ""' if is_retired else question[0]
+
+    return rewritten(chart, b"APIVersions", lambda action: _QUESTION.sub(unserved, action))
 
 
 def own_api_versions(chart: Chart) -> set[str]:

@@ -10,7 +10,12 @@ from typing import Any, NamedTuple
 from render.digest import sha256
 from render.kube.kinds import SECRET
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, mapping_at
-from render.predict.build.helm.capabilities import asked_for, own_api_versions, read_crds
+from render.predict.build.helm.capabilities import (
+    asked_for,
+    own_api_versions,
+    read_crds,
+    without_retired_apis,
+)
 from render.predict.build.helm.hooks import HOOK
 from render.predict.build.helm.post_render import PostRender, post_render, read_output
 from render.predict.build.helm.repeated import (
@@ -98,8 +103,8 @@ class _Output(NamedTuple):
 
 def render_release(job: RenderingJob) -> Rendering:
     """Raises BuildError or OpaqueError."""
-    chart = job.run.chart
-    job = job.with_run(api_versions=job.run.api_versions | own_api_versions(chart))
+    chart = without_retired_apis(job.run.chart)
+    job = job.with_run(chart=chart, api_versions=job.run.api_versions | own_api_versions(chart))
     try:
         bodies, crds = _output(job)
     except BuildError as error:

@@ -192,13 +192,15 @@ def _with_templating(
 ) -> ReleaseInputs:
     release, before = inputs.release, _previous_inputs(context)
     old = before.templating if before else None
-    inputs = replace(inputs, templating=templating_of(release, chart, values, old, context))
-    if old is None or old.config.chart == chart:
+    assert inputs.request
+    new = templating_of(release, inputs.request, chart, values, old, context)
+    inputs = replace(inputs, templating=new)
+    if not (old and before and before.request) or old.config.chart == chart:
         return inputs
     # Unless the HelmRelease itself names the new chart, the two arrive one by one.
     if (old.release.source, old.release.chart) != (release.source, release.chart):
         return inputs
-    halfway = templating_of(release, old.config.chart, values, old, context)
+    halfway = templating_of(release, before.request, old.config.chart, values, old, context)
     return inputs if halfway is old else replace(inputs, with_old_chart=halfway)
 
 

@@ -23,6 +23,7 @@ class ChartRequest(NamedTuple):
     """A version, a range or a tag. Empty for a path, and for an OCI digest alone."""
     values_files: tuple[str, ...] = ()
     ignore_missing_values_files: bool = False
+    follows_revision: bool = False
 
     @property
     def where(self) -> list[object]:
@@ -64,6 +65,7 @@ def request_of(release: HelmRelease, find: Find) -> ChartRequest:
         chart.version if chart.source.kind == HELM_REPOSITORY else "",
         chart.values_files,
         chart.ignore_missing_values_files,
+        chart.follows_revision,
     )
 
 

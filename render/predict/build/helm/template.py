@@ -20,6 +20,7 @@ from render.files.programs import (
 )
 from render.predict.build.answers import answer_of
 from render.predict.build.helm.chart import METADATA, Chart, pack
+from render.predict.build.kustomize.documents import as_json
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
 
@@ -51,6 +52,8 @@ class HelmRun(NamedTuple):
     validates_schema: bool = True
     api_versions: frozenset[str] = frozenset()
     """For `.Capabilities`, besides the groups that helm knows by itself."""
+    version_suffix: str = ""
+    """What Flux appends to the chart's version."""
 
 
 class HelmOutput(NamedTuple):
@@ -119,12 +122,21 @@ def _split(output: bytes) -> HelmOutput:
 def _files_for_helm(run: HelmRun) -> Iterator[tuple[str, bytes]]:
     for path, content in run.chart.files.items():
         if path == METADATA:
-            # The cluster's version is not known, and helm would check its own instead.
-            yield path, re.sub(rb"(?m)^kubeVersion:.*\n?(?:[ \t].*\n?)*", b"", content)
+            yield path, _metadata(run)
         elif posixpath.basename(path) != _SCHEMA:
             yield path, content
         elif run.validates_schema and (schema := _self_contained(content)):
             yield path, schema
+
+
+def _metadata(run: HelmRun) -> bytes:
+    metadata = dict(run.chart.metadata)
+    # The cluster's version is not known, and helm would check its own instead.
+    metadata.pop("kubeVersion", None)
+    if run.version_suffix:
+        version = run.chart.version.removeprefix("v").partition("+")[0]
+        metadata["version"] = f"{version}+{run.version_suffix}"
+    return as_json(metadata)
 
 
 @lru_cache(maxsize=64)

@@ -11,8 +11,10 @@ from render.predict.build.helm.capabilities import api_versions_for
 from render.predict.build.helm.chart import DEFAULTS, Chart
 from render.predict.build.helm.post_render import PostRender
 from render.predict.build.helm.rendering import RenderingJob
+from render.predict.build.helm.request import ChartRequest
 from render.predict.build.helm.template import HelmRun
 from render.predict.build.helm.values import Values, merge_maps, scalars
+from render.predict.build.helm.version_suffix import version_suffix
 from render.predict.build.kustomize.documents import as_json
 from render.predict.secrecy import Secrecy
 
@@ -25,6 +27,7 @@ class ReleaseConfig(NamedTuple):
     id: ObjectId
     target: ReleaseTarget
     chart: Chart
+    version_suffix: str
     fields: bytes
     """The values, the post-renderers and the common metadata, as JSON."""
     unseen_values: str
@@ -47,6 +50,7 @@ class Templating:
 
 def templating_of(
     release: HelmRelease,
+    request: ChartRequest,
     chart: Chart,
     values: Values,
     old: Templating | None,
@@ -54,7 +58,8 @@ def templating_of(
 ) -> Templating:
     """Give `old` if nothing is upgraded. Mirrors DetermineReleaseState, and Helm's reuseValues."""
     fields = as_json([values.merged, *map(release.fields.get, _UPGRADING_FIELDS)])
-    config = ReleaseConfig(release.id, release.target, chart, fields, values.unseen_digest)
+    suffix = version_suffix(request, chart, fields)
+    config = ReleaseConfig(release.id, release.target, chart, suffix, fields, values.unseen_digest)
     if old and old.config == config:
         return old
     merged, secrets = values.merged, values.secrets | _substituted(values, context.secrecy)
@@ -66,6 +71,7 @@ def templating_of(
     action = release.upgrade if is_upgrade else release.install
     run = HelmRun(
         chart=chart,
+        version_suffix=suffix,
         values=as_json(merged),
         name=release.target.name,
         namespace=release.target.namespace,

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from render.flux.helm_release import HelmRelease
 from render.kube.data import holds_data
 from render.kube.kinds import NAMESPACE
-from render.kube.objects import Body, ObjectId, group_kind, is_ciphertext
+from render.kube.objects import Body, ObjectId, is_ciphertext
 from render.predict.build.builder import Absent, BuildContext
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.hooks import Hook
 from render.predict.build.helm.places import Charts, chart_places
 from render.predict.build.helm.real_upgrade import as_in_real_upgrade
-from render.predict.build.helm.rendering import Rendering, RenderingJob
+from render.predict.build.helm.rendering import Objects, Rendering, RenderingJob
 from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
 from render.predict.build.helm.templating import Templating, templating_of
@@ -136,11 +136,8 @@ class HelmReleaseBuilder:
     ) -> BuiltRelease:
         templating, halfway = inputs.templating, inputs.with_old_chart
         assert templating
-        hooks = {
-            name: Hook.of(body)
-            for name, body in rendering.hooks.items()
-            if self._holds(body) or name in rendering.generated
-        }
+        holding = self._holding(rendering.hooks, rendering)
+        hooks = {name: Hook.of(body) for name, body in holding.items()}
         lasting = {name: rendering.hooks[name] for name in hooks if hooks[name].lasts}
         objects = {**rendering.crds, **lasting, **rendering.manifest}
         return BuiltRelease(
@@ -159,11 +156,14 @@ class HelmReleaseBuilder:
         before = context.previous.build if context.previous else None
         if not (templating.is_upgrade and isinstance(before, BuiltRelease)):
             return frozenset()
-        live = {name: body for name, body in before.rendering.manifest.items() if self._holds(body)}
+        live = self._holding(before.rendering.manifest, before.rendering)
         chart = as_in_real_upgrade(templating.chart, live, templating.release.target)
         if not (live and chart):
             return frozenset()
-        real = self._unless_refused(templating.job.with_run(chart=chart), context)
+        # The rewritten chart holds the base's objects, with any Secret's value that is in them.
+        job = templating.job.with_run(chart=chart)
+        job = job._replace(secrets=job.secrets | before.templating.job.secrets)
+        real = self._unless_refused(job, context)
         return frozenset(live.keys() - real.manifest.keys() if real else ())
 
     def _unless_refused(self, job: RenderingJob, context: BuildContext) -> Rendering | None:
@@ -173,8 +173,15 @@ class HelmReleaseBuilder:
         except BuildError:
             return None
 
-    def _holds(self, body: Body) -> bool:
-        return holds_data(body, self._data_kinds) or group_kind(body) == NAMESPACE
+    def _holding(self, objects: Objects, rendering: Rendering) -> Objects:
+        """Pick the data, the Namespaces and the generated passwords."""
+        return {
+            name: body
+            for name, body in objects.items()
+            if holds_data(body, self._data_kinds)
+            or name.group_kind == NAMESPACE
+            or name in rendering.generated
+        }
 
 
 def _previous_inputs(context: BuildContext) -> ReleaseInputs | None:

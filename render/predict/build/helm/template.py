@@ -21,6 +21,7 @@ from render.files.programs import (
 from render.predict.build.answers import answer_of
 from render.predict.build.helm.chart import METADATA, Chart, pack
 from render.predict.build.kustomize.documents import as_json
+from render.predict.build.versions import program_version
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.unread import Obstacle
 
@@ -30,6 +31,7 @@ _BUILT_IN_DIALECT = re.compile(
 )
 _SOURCE = re.compile(rb"^---\n# Source: (.*)\n", re.MULTILINE)
 _IN_CRDS_FOLDER = re.compile(rb"[^/]+(/charts/[^/]+)*/crds/")
+_UNKNOWN_FUNCTION = re.compile(r'function "\w+" not defined')
 _LONGEST_MESSAGE = 400
 _PROBE = Chart(
     {
@@ -74,6 +76,7 @@ def template(run: HelmRun) -> HelmOutput:
     except ProgramError as error:
         raise error.during(run.chart.origin) from None
     if finished.status:
+        _require_current_helm(finished.errors)
         raise BuildError(f"helm fails: {_message(finished.errors)}")
     if len(finished.output) > limits.FILE_BYTES:
         reason = f"the chart's output is over {limits.FILE_BYTES // limits.MIB} MiB"
@@ -101,6 +104,13 @@ def _run(program: str, run: HelmRun) -> Finished:
             seconds=limits.HELM_SECONDS,
             memory_bytes=limits.HELM_MEMORY_BYTES,
         )
+
+
+def _require_current_helm(errors: str) -> None:
+    """helm-controller embeds Helm 4, which has functions that Helm 3 lacks."""
+    if _UNKNOWN_FUNCTION.search(errors) and program_version("helm").startswith("v3."):
+        reason = "its chart calls a function that Helm 3, which is on PATH, lacks; Flux has Helm 4"
+        raise OpaqueError(Obstacle.NO_HELM, reason)
 
 
 def _message(errors: str) -> str:

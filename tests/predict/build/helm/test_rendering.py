@@ -7,6 +7,7 @@ import pytest
 
 from render import limits
 from render.files.programs import ProgramError
+from render.predict.build.helm import template
 from render.predict.build.helm.post_render import PostRender
 from render.predict.build.helm.rendering import RenderingJob, render_release
 from render.predict.build.helm.repeated import GENERATED
@@ -193,6 +194,15 @@ def test_a_template_has_a_cap_on_memory(monkeypatch):
     monkeypatch.setattr(limits, "HELM_MEMORY_BYTES", 300 * limits.MIB)
     with pytest.raises(ProgramError, match="runs out of memory"):
         rendered('{{ $_ := repeat 400000000 "x" }}')
+
+
+def test_a_function_that_is_not_defined_is_a_failure_only_with_the_helm_that_flux_has(monkeypatch):
+    monkeypatch.setattr(template, "program_version", lambda _: "v4.2.0+g1")
+    with pytest.raises(BuildError, match="not defined"):
+        rendered("{{ newFunction }}")
+    monkeypatch.setattr(template, "program_version", lambda _: "v3.19.0+g1")
+    with pytest.raises(OpaqueError, match="Flux has Helm 4"):
+        rendered("{{ newFunction }}")
 
 
 def test_without_helm_nothing_is_known(monkeypatch):

@@ -18,14 +18,15 @@ def diff_report(
     acceptances = acceptance.from_flags(accepted)
     before, after = open_sides(base, head)
     acceptances += acceptance.from_files(before, after)
-    options, on_settings = change_options(flags, before, after)
+    options, remarks = change_options(flags, before, after)
     roots = estate_roots(after)
     with requiring_fresh(after, roots):
         verdict = predict(before, after, options)
         for root in roots:
-            verdict = with_promotions(verdict, before, after, root)
+            verdict, on_promotions = with_promotions(verdict, before, after, root)
+            remarks += on_promotions
         for root in sorted({*roots, *estate_roots(before)}):
             verdict = with_spec_lines(verdict, before, after, root)
     verdict, on_acceptances = acceptance.accept(verdict, acceptances)
-    report = Report(verdict, (before.label, after.label), (*on_settings, *on_acceptances))
+    report = Report(verdict, (before.label, after.label), (*remarks, *on_acceptances))
     return with_fetched(report, options)

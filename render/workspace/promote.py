@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from render.diagnostics import Code, InputError, Problems, refusal
+from render.diagnostics import Code, Diagnostic, InputError, Problems, refusal
 from render.estate.files import EstateFiles
 from render.estate.promotion import plan
-from render.estate.promotion.pins import Pin
+from render.estate.promotion.pins import RECORD, Pin
 from render.estate.promotion.plan import Planner, Revision, Step, Take
 from render.estate.promotion.set_fields import Assignment, spelled
 from render.estate.promotion.stages import Stages, differing_files
@@ -109,7 +109,9 @@ def _prove(now: EstateFiles, afterwards: EstateFiles) -> Tree:
     refusals = []
     for fault in faults:
         cause = f"the result would not render: {fault.cause}"
-        refusals.append(fault._replace(code=Code.PROMOTION_REFUSED, cause=cause))
+        is_unwritten = fault.at and fault.at.file.endswith(f"/{RECORD}")  # a field of --set
+        at = None if is_unwritten else fault.at
+        refusals.append(Diagnostic(at, Code.PROMOTION_REFUSED, cause, fault.fix))
     raise InputError(*refusals)
 
 

@@ -19,11 +19,13 @@ from render.yaml.reader import read_documents
 from render.yaml.search import read_loosely
 
 
-def with_promotions(verdict: Verdict, base: Snapshot, head: Snapshot, root: str) -> Verdict:
-    """Add the promotions of the estate in the folder `root`, and `stage-skipped`."""
+def with_promotions(
+    verdict: Verdict, base: Snapshot, head: Snapshot, root: str
+) -> tuple[Verdict, list[str]]:
+    """Add the promotions of the estate in the folder `root`, and `stage-skipped`; and remark."""
     keys = _changed_pins(base, head, root)
     if not keys:
-        return verdict
+        return verdict, []
     files = Excerpt(ProjectIndex(head, root), {name for _, name in keys})
     after = Stages(files, read_platform(files), {})
     pins = [after.pin(stage, name) for stage, name in keys if after.is_pinned(stage)]
@@ -31,13 +33,14 @@ def with_promotions(verdict: Verdict, base: Snapshot, head: Snapshot, root: str)
     before = _stages_before(ProjectIndex(base, root), new, after)
     clusters = _clusters_reached(verdict.changes, root)
 
-    promotions = []
+    promotions, remarks = [], []
     skipped: list[Finding] = []
     for pin in new:
         if before and _moved_with_its_stage(pin, before, after):
             continue
         old = before.sound_pin(pin.environment, pin.project) if before else None
         promotions.append(_promotion(pin, old))
+        remarks += _remarks_on_ending(old, pin)
         earlier = after.environments[pin.environment].promote_from or ""
         if before and _skips(pin, old, before, earlier):
             reached = clusters[pin.environment, pin.project]
@@ -45,7 +48,8 @@ def with_promotions(verdict: Verdict, base: Snapshot, head: Snapshot, root: str)
 
     ranks = list(Severity)
     findings = sorted((*verdict.findings, *skipped), key=lambda one: ranks.index(one.severity))
-    return replace(verdict, findings=tuple(findings), promotions=(*verdict.promotions, *promotions))
+    all_promotions = (*verdict.promotions, *promotions)
+    return replace(verdict, findings=tuple(findings), promotions=all_promotions), remarks
 
 
 def _changed_pins(base: Snapshot, head: Snapshot, root: str) -> list[tuple[str, str]]:
@@ -106,6 +110,15 @@ def _promotion(pin: Pin, old: Pin | None) -> Promotion:
         approved_by=history.approved_by,
         reason="; ".join(dict.fromkeys(reasons)) or None,
     )
+
+
+def _remarks_on_ending(old: Pin | None, pin: Pin) -> list[str]:
+    """Tell the reviewer when a rollback, a hotfix or a pause ends."""
+    if not old or not old.is_set_by_hand:
+        return []
+    ended = [reason for reason in old.reasons if reason not in pin.reasons]
+    where = f"{pin.project} in {pin.environment}"
+    return [f"This change ends what was set by hand for {where}: {reason}" for reason in ended]
 
 
 def _skips(pin: Pin, old: Pin | None, before: Stages, earlier: str) -> bool:

@@ -9,10 +9,12 @@ from typing import Any
 from render.diagnostics import Position, Problems
 from render.estate.documents.source import Layers, Source
 from render.estate.placement import Placement, overridden, overrides_of
+from render.estate.promotion.set_fields import leaves
 from render.estate.read import Estate, read_estate
 from render.estate.resolve import Resolved, resolve
 from render.files.paths import is_within, join
 from render.files.snapshot import Snapshot
+from render.kube.kinds import KUSTOMIZATION, NAMESPACE
 from render.kube.objects import GroupKind, ObjectId, dig, is_same
 from render.layout import RENDERED, RENDERED_PROJECTS
 from render.manifests.item import Item
@@ -186,15 +188,22 @@ class _Edit:
             return self.old.placement.layers.templates.get(str(field[1]), field[:2])
         return field[:2] if len(field) > 1 else ()
 
+    def _own_prefixes(self, field: YamlPath, code: FindingCode) -> list[YamlPath]:
+        """List where in the Project the object is described, the likeliest place first."""
+        item = self.old_item
+        if item.kind == NAMESPACE:
+            return [("namespace",)]
+        if item.kind == KUSTOMIZATION:
+            return [("dependsOn",), ("flux",)]
+        if not field:
+            return []
+        names = _LIKELY_FIELDS.get(code, ())
+        if item.field[0] == "claims" and item.id.name != item.field[1]:
+            names = ("backup", *names)
+        return [*((*field, name) for name in names), field, field[:2]]
+
     def _in_project(self, field: YamlPath, code: FindingCode) -> Position | None:
-        own: list[YamlPath] = []
-        if field:
-            own += [(*field, name) for name in _LIKELY_FIELDS.get(code, ())]
-            own += [field, field[:2]]
-        elif self.old_item.field:  # the Namespace, or the Kustomization
-            own += (
-                [("namespace",)] if not self.old_item.id.namespace else [("dependsOn",), ("flux",)]
-            )
+        own = self._own_prefixes(field, code)
         if self.new_item is None:
             prefixes = [*_PROJECT_FIELDS_THAT_MOVE, *own]
         else:
@@ -219,9 +228,14 @@ class _Edit:
 
     def _place(self, path: YamlPath, *, key: bool = False) -> Position:
         """Point into the head if it has the field, or an override that removes it."""
-        overrides = self.new.placement.layers.overrides
-        is_in_head = _has(self.new.fields, path) or any(_has(o.fields, path) for o in overrides)
-        return (self.new if is_in_head else self.old).placement.at(*path, key=key)
+        if _has(self.new.fields, path):
+            return self.new.placement.at(*path, key=key)
+        for override in reversed(self.new.placement.layers.overrides):
+            removed = [each for each, value in leaves(override.fields) if value is None]
+            for start in removed:
+                if tuple(path[: len(start)]) == start:
+                    return self.new.placement.at(*start, key=True)
+        return self.old.placement.at(*path, key=key)
 
 
 def _changed_line(old: Source, new: Source, prefixes: Iterable[YamlPath]) -> Position | None:

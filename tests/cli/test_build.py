@@ -85,6 +85,24 @@ def test_it_lists_what_the_cluster_must_provide(estate):
         assert need in said
 
 
+def test_the_hook_lists_only_what_is_new_for_the_cluster_to_provide(estate):
+    said = estate.project("app", "secrets: {old: {filled: true}}").run("build", "--exit-code").err
+    assert "app/old" in said
+    estate.commit()
+    assert "must provide" not in estate.ok("build", "--exit-code").err
+    estate.edit("projects/app/project.yaml", "{old", "{new: {filled: true}, old")
+    said = estate.run("build", "--exit-code").err
+    assert "app/new" in said and "app/old" not in said
+    assert "app/new, app/old" in estate.ok("build", "--exit-code", "--verbose").err
+
+
+def test_a_conflict_in_a_file_that_is_no_longer_rendered_goes_with_the_file(starter):
+    ours = starter.files()[WEB]
+    left = WEB.replace("web", "old")
+    starter.write({left: b"<<<<<<< HEAD\n" + ours + b"=======\n>>>>>>> other\n"}).ok("build")
+    assert left not in starter.files()
+
+
 @pytest.mark.parametrize("link", ["rendered", "rendered/projects/default", ".render-staging"])
 def test_nothing_is_written_through_a_link(estate, tmp_path, link):
     outside = Estate(tmp_path / "outside").write({"keep": "me"})

@@ -1,9 +1,12 @@
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
 
-from tests.support.commands import ROOT, git, render
+from tests.support.commands import ROOT, git, program, render
 from tests.support.trees import flux
 
 
@@ -33,6 +36,45 @@ def test_it_overwrites_nothing(estate):
     assert before.items() <= estate.files().items()
     added = {name.split("/")[0] for name in estate.files().keys() - before.keys()}
     assert added == {".render", ".gitattributes"}
+
+
+def test_a_merge_that_would_commit_a_stale_tree_stops(estate, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    estate.ok("init")
+    estate.ok("build")
+    estate.commit()
+    git(estate.root, "switch", "--create", "class")
+    estate.edit("platform.yaml", "environments:", "storage: {className: fast}\nenvironments:")
+    estate.ok("build")
+    estate.commit()
+    git(estate.root, "switch", "main")
+    estate.project("two", "claims: {data: {size: 1Gi, durability: recoverable}}").ok("build")
+    last = estate.commit()
+    subprocess.run([program("pre-commit"), "install"], cwd=estate.root, check=True)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(estate.root, "merge", "--no-edit", "class")
+    assert git(estate.root, "rev-parse", "HEAD") == last
+    assert b"fast" in estate.files()["rendered/projects/default/two/claims.yaml"]
+
+
+def test_it_says_what_an_earlier_hook_configuration_lacks(estate):
+    assert "add this to" not in estate.ok("init").err
+    types = "default_install_hook_types: [pre-commit, pre-merge-commit]\n"
+    said = estate.edit(".pre-commit-config.yaml", types, "").ok("init").err
+    assert types in said and "repos:" not in said
+
+
+def test_reviews_fold_the_tree_and_the_copies_but_not_a_pins_record(estate):
+    estate.write({".gitattributes": "*.png binary"}).commit()
+    estate.ok("init")
+    once = estate.files()[".gitattributes"]
+    estate.ok("init")
+    assert once.startswith(b"*.png binary\n") and estate.files()[".gitattributes"] == once
+    paths = ["rendered/clusters/a/b.yaml", "pins/a/b/files/projects/b.yaml", "pins/a/b/pin.yaml"]
+    for attribute in ("linguist-generated", "gitlab-generated"):
+        lines = git(estate.root, "check-attr", attribute, *paths).splitlines()
+        assert [line.split()[-1] for line in lines] == ["true", "true", "unspecified"]
 
 
 def test_in_a_subfolder_it_sets_the_path_for_flux(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.support.estates import project
+from tests.support.stages import refused, stages_of
 
 SETTINGS = "projects/notes/config/settings.toml"
 APPROVED = ("--approved-by", "release-team")
@@ -25,19 +26,6 @@ def changed_stages(estate, *command):
     return {
         name.split("/")[1] if name[0] == "p" else name.split("/")[2].split("-")[0] for name in names
     }
-
-
-def refused(estate, *arguments, status=1):
-    before = estate.files()
-    result = estate.run("promote", *arguments)
-    assert result.status == status, result.err
-    assert estate.files() == before
-    return result.err
-
-
-def stages_of(estate, name):
-    projects = estate.ok("status", "--format", "json").json["projects"]
-    return {s["environment"]: s for p in projects if p["name"] == name for s in p["stages"]}
 
 
 @pytest.mark.parametrize(

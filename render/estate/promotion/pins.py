@@ -1,7 +1,6 @@
 """Pins: the copy of a Project that a promoted environment renders, and its record."""
 
 import json
-import shlex
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ from render.estate.documents.specs import API_VERSION, read_specs
 from render.estate.files import EstateFiles, canonical, is_litter, join_inside
 from render.estate.promotion.copies import hide_markers, show_markers
 from render.estate.promotion.set_fields import SetField, leaves
-from render.files.paths import join
 from render.layout import PINS, pin_folder
 from render.yaml.faults import find_conflict
 from render.yaml.writer import dump
@@ -159,7 +157,7 @@ def modified(environment: str, project: str, how: str, file: str = RECORD) -> In
         Position(f"{folder}/{file}"),
         Code.PIN_MODIFIED,
         f"the pin of '{project}' in '{environment}' does not match its hash: {how}",
-        f"undo the edit (git restore {folder}), change the spec, and run: "
+        f"undo the edit (git restore --source=HEAD {folder}), change the spec, and run: "
         f"render promote {project} --to {environment}",
     )
 
@@ -222,12 +220,12 @@ def _refuse_conflict(files: EstateFiles, folder: PinFolder) -> None:
         conflict = find_conflict((files.read(path) or b"").decode(errors="replace"), path)
         if conflict:
             environment, project, _ = folder
-            place = shlex.quote(join(files.root, folder.path))
             raise refusal(
                 conflict.at,
                 Code.MERGE_CONFLICT,
                 f"two branches changed the pin of '{project}' in '{environment}'",
-                f"keep this branch's pin: git restore --source=HEAD --staged --worktree {place}\n"
+                "keep this branch's pin. In the estate's folder, run:\n"
+                f"    git restore --source=HEAD --staged --worktree {folder.path}\n"
                 "    Then run 'render build', and repeat the other branch's "
                 f"'render promote {project} --to {environment}' if it is still wanted.",
             ) from None

@@ -4,6 +4,7 @@ A pin's copies never change, so they keep the override under the old name. The p
 """
 
 from render.diagnostics import Code, refusal
+from render.estate.bundle import Bundle
 from render.estate.environments import Environment
 from render.estate.promotion.pins import Pin
 from render.estate.promotion.stages import Stages, bundle_of
@@ -29,27 +30,37 @@ def name_at_revision(target: Environment, now: Stages, then: Stages) -> str:
 
 
 def with_former_name(pin: Pin, stages: Stages, *candidates: str | None) -> Pin:
-    """Note which of the `candidates` names the pin's override. Refuses to lose the override."""
-    current = stages.projects.get(pin.project)
-    expects_override = current and pin.environment in current.project.data.get("environments", ())
+    """Note which of the `candidates`, if any, is the name of the pin's override."""
     formers = [name for name in candidates if name and name not in stages.environments]
-    if not formers and not expects_override:
+    if not formers:
+        _refuse_lost_override(pin, stages)
         return pin
-    overrides = bundle_of(pin).project.data.get("environments", {})
-    if pin.environment in overrides:
-        return pin
-    for name in formers:
-        if name in overrides:
-            return pin._replace(former_environment=name)
-    unknown = sorted(overrides.keys() - stages.environments.keys())
-    if unknown and not formers:
+    overrides = _override_names(bundle_of(pin))
+    names = [name for name in (pin.environment, *formers) if name in overrides]
+    return pin._replace(former_environment=names[0]) if names and names[0] in formers else pin
+
+
+def _refuse_lost_override(pin: Pin, stages: Stages) -> None:
+    """Refuse copies from before a rename, where nothing tells which override is the stage's."""
+    today = stages.projects.get(pin.project)
+    if not today or pin.environment not in _override_names(today):
+        return
+    overrides = _override_names(bundle_of(pin))
+    unknown = sorted(overrides - stages.environments.keys())
+    if pin.environment in overrides or not unknown:
+        return
+    current = stages.sound_pin(pin.environment, pin.project)
+    if not current or pin.environment in _override_names(bundle_of(current)):
         cause = (
             f"this version of '{pin.project}' has an override for '{unknown[0]}', which is no "
             f"environment now, and none for '{pin.environment}'"
         )
         fix = "promote today's spec through the earlier stages first"
         raise refusal(None, Code.PROMOTION_REFUSED, cause, fix)
-    return pin
+
+
+def _override_names(bundle: Bundle) -> set[str]:
+    return set(bundle.project.data.get("environments", ()))
 
 
 def refuse_half_a_rename(stages: Stages, carried_over: str | None) -> None:

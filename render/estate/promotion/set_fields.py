@@ -136,7 +136,9 @@ def check_names(data: Mapping[str, Any], path: Sequence[str]) -> None:
         is_named_thing = key not in node.get("properties", {}) and "properties" in below
         if is_named_thing and isinstance(present, dict) and key not in present:
             whole = spelled(path[: depth + 1])
-            fix = suggest(key, present, f"to add it, give all of it: --set '{whole}={{...}}'")
+            fix = f"to add it, give all of it: --set '{whole}={{...}}'"
+            if present:
+                fix = suggest(key, present, f"name one of {', '.join(present)}; or, {fix}")
             raise refusal(None, Code.UNKNOWN_REFERENCE, f"there is no {whole}", fix)
         node = below
 

@@ -119,9 +119,12 @@ def _possible_projects(output: str) -> list[str]:
 
 
 def _cause(finding: Finding, output: str, before: _Side, after: _Side) -> Position | None:
-    known = after.by_output.get(output) or before.by_output.get(output)
-    if not known:
+    owners = [side.by_output[output] for side in (before, after) if output in side.by_output]
+    if not owners:
         return None
+    # The folder keeps its name when the Project moves to another cluster.
+    here = (one for one in owners if one.placement.cluster == posixpath.basename(finding.cluster))
+    known = next(here, owners[0])
     old, new = before.counterpart(known.placement), after.counterpart(known.placement)
     if not new:
         return _why_gone(known, after.estate)
@@ -198,8 +201,6 @@ class _Edit:
         if not field:
             return []
         names = _LIKELY_FIELDS.get(code, ())
-        if item.field[0] == "claims" and item.id.name != item.field[1]:
-            names = ("backup", *names)
         return [*((*field, name) for name in names), field, field[:2]]
 
     def _in_project(self, field: YamlPath, code: FindingCode) -> Position | None:

@@ -52,7 +52,7 @@ def test_a_renamed_claim_is_one_error_at_its_line(live):
         ("size: 1Gi", "size: 500Mi", "size: 500Mi"),
         ("y: recoverable", "y: reconstructible", "durability: reconstructible"),
         ("1Gi\n", "2Gi\n    className: fast\n", "className: fast"),
-        ("1Gi\n", "2Gi\n    backup: {keep: 1}\n", "backup: {keep: 1}"),
+        ("1Gi\n", "1Gi\n    backup: {keep: 1}\n", "backup: {keep: 1}"),
         ("1Gi\n", "1Gi\n    backup: false\n", "backup: false"),
         ("\nclaims:", "\nnamespace: {name: store}\nclaims:", "namespace: {name: store}"),
         ("\nclaims:", "\nenabled: false\nclaims:", "enabled: false"),

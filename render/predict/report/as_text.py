@@ -191,7 +191,7 @@ def _account(explanation: Explanation, report: Report, terminal: Terminal) -> It
 
 def _tree(node: Node, sizes: _Sizes, terminal: Terminal, lead: str, indent: str) -> Iterator[str]:
     names = ", ".join(_sized(id, sizes) for id in node.ids)
-    yield from terminal.paragraph(lead, names, indent)
+    yield from terminal.paragraph(lead, f"{names} (removed)" if node.is_removed else names, indent)
     for child in node.children:
         branch, trunk = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
         yield from _tree(child, sizes, terminal, indent + branch, indent + trunk)

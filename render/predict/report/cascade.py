@@ -16,6 +16,8 @@ class Node:
     ids: list[ObjectId]
     """One object, or several of one kind with nothing below them."""
     children: list["Node"] = field(default_factory=list)
+    is_removed: bool = False
+    """Whether this is the edit, from which the rest follows."""
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -37,6 +39,15 @@ def cascade_of(explanation: Explanation) -> Node | None:
     if sum(not node.children for node in root.walk()) > _MOST_SINGLE_LEAVES:
         for node in list(root.walk()):
             _fold_leaves(node)
+    return _from_the_edit(root, explanation.removed)
+
+
+def _from_the_edit(root: Node, removed: ObjectId | None) -> Node:
+    """Start at the removed object, if the loss lies below it."""
+    for node in root.walk():
+        if node.ids == [removed] and node.children:
+            node.is_removed = True
+            return node
     return root
 
 

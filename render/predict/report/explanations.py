@@ -39,6 +39,8 @@ class Explanation:
     """The first one is told in full, and stands for the rest."""
     place: Position | None
     """Where to look for the edit behind the first one."""
+    removed: ObjectId | None
+    """The outermost object on the way to the first one that its applier no longer has."""
     losses: tuple[Change, ...]
     """The deletions among and below the findings' objects that take data with them."""
 
@@ -89,10 +91,14 @@ class Explainer:
         alike: dict[Hashable, list[Finding]] = {}
         for group in self._by_removal(findings):
             alike.setdefault(likeness(group[0]), []).extend(group)
-        return [
-            Explanation(tuple(group), self._place(group[0]), self._losses(group))
-            for group in alike.values()
-        ]
+        return list(map(self._explanation, alike.values()))
+
+    def _explanation(self, findings: Sequence[Finding]) -> Explanation:
+        removal = self._outermost_removal(findings[0])
+        removed = removal.id if removal and not removal.after else None
+        return Explanation(
+            tuple(findings), self._place(findings[0]), removed, self._losses(findings)
+        )
 
     def _by_removal(self, findings: Sequence[Finding]) -> Iterator[list[Finding]]:
         """Join the findings that are linked, directly or through others, by a removal."""

@@ -11,13 +11,12 @@ from tests.predict.report.test_markdown import hostile
 
 
 def test_a_terminal_shows_a_tree_from_the_edit_to_the_data():
-    assert as_text.write(report(*cascade("a", "b"))).split("\n")[5:12] == [
+    assert as_text.write(report(*cascade("a", "b"))).split("\n")[5:11] == [
         "  lost: 4Gi in 2 objects",
-        "  via: Kustomization/flux-system/flux-system",
-        "       └─ Kustomization/flux-system/apps",
-        "          └─ Namespace/data",
-        "             ├─ PersistentVolumeClaim/data/a (2Gi)",
-        "             └─ PersistentVolumeClaim/data/b (2Gi)",
+        "  via: Kustomization/flux-system/apps (removed)",
+        "       └─ Namespace/data",
+        "          ├─ PersistentVolumeClaim/data/a (2Gi)",
+        "          └─ PersistentVolumeClaim/data/b (2Gi)",
         "  at:  clusters/main/apps.yaml:1:1",
     ]
 

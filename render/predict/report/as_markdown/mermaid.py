@@ -34,6 +34,8 @@ def _label(node: Node, sizes: Mapping[ObjectId, str | None]) -> Iterator[str]:
     yield f"{name} and {len(rest):,} more" if rest else name
     if size := total_size(sizes.get(one) for one in node.ids):
         yield size
+    if node.is_removed:
+        yield "is removed"
 
 
 def _as_text(text: str) -> str:

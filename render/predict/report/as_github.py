@@ -16,7 +16,7 @@ def write(report: Report) -> str:
     lines = [f"{report.outcome}: {report.headline}"]
     if report.coverage:
         lines.append(inert_in_log(one_line(report.coverage)))
-    explanations = Explainer(report.verdict.changes).by_cause_and_place(report.findings)
+    explanations = Explainer(report.verdict.changes).by_cause(report.findings, per_place=True)
     lines += (_annotation(explanation, report) for explanation in explanations)
     lines += (workflow_command("warning", {"title": "render"}, remark) for remark in report.remarks)
     return "".join(f"{line}\n" for line in lines)

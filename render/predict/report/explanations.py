@@ -5,7 +5,7 @@ Findings share a cause if they follow from one removal, or if they say the same 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -77,20 +77,18 @@ class Explainer:
                 for link in {*change.chain, change.id}:
                     self._losses_below[change.cluster, link].append(change)
 
-    def by_cause(self, findings: Sequence[Finding]) -> list[Explanation]:
-        """Give one explanation for each cause, in the order of the findings."""
-        return self._explain(findings, _wording)
-
-    def by_cause_and_place(self, findings: Sequence[Finding]) -> list[Explanation]:
-        """Keep equal causes in different places apart, for reports that point at a line."""
-        return self._explain(findings, lambda first: (_wording(first), self._place(first)))
-
-    def _explain(
-        self, findings: Sequence[Finding], likeness: Callable[[Finding], Hashable]
+    def by_cause(
+        self, findings: Sequence[Finding], *, per_place: bool = False
     ) -> list[Explanation]:
+        """Give one explanation for each cause, in the order of the findings.
+
+        `per_place` keeps equal causes in different places apart, for reports that point at a line.
+        """
+        names = _names_in(findings)
         alike: dict[Hashable, list[Finding]] = {}
         for group in self._by_removal(findings):
-            alike.setdefault(likeness(group[0]), []).extend(group)
+            place = self._place(group[0]) if per_place else None
+            alike.setdefault((_wording(group[0], names), place), []).extend(group)
         return list(map(self._explanation, alike.values()))
 
     def _explanation(self, findings: Sequence[Finding]) -> Explanation:
@@ -164,17 +162,25 @@ def _nearest_the_edit(finding: Finding) -> tuple[int, int, bool]:
     return rank, len(finding.chain), not holds_others
 
 
-def _wording(finding: Finding) -> Hashable:
+def _names_in(findings: Iterable[Finding]) -> set[str]:
+    """Gather the names of all findings, since one's name may be a plain word of another's text."""
+    names = set()
+    for finding in findings:
+        names.add(finding.cluster)
+        for link in (*finding.chain, finding.id):
+            names.update((link.namespace, link.name))
+    return names
+
+
+def _wording(finding: Finding, names: set[str]) -> Hashable:
     """Give what a finding says, less what only tells its own object from another."""
-    links = (*finding.chain, finding.id)
-    own_names = {finding.cluster, finding.id.namespace, *(link.name for link in links)}
-    own_ids = set(map(str, links))
+    own_ids = set(map(str, (*finding.chain, finding.id)))
 
     def general(word: re.Match[str]) -> str:
         kind, _, rest = word[0].partition("/")
         if word[0] in own_ids or (rest and rest.partition("/")[0] == finding.id.namespace):
             return kind
-        return "" if word["size"] or word[0] in own_names else word[0]
+        return "" if word["size"] or word[0] in names else word[0]
 
     said = _NAME_OR_SIZE.sub(general, f"{finding.message}\n{finding.fix}")
     return finding.code, finding.severity, finding.intended, said

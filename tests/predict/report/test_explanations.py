@@ -110,6 +110,10 @@ def test_findings_that_differ_only_in_their_own_names_and_sizes_are_one_cause():
     assert causes(made) == [["mail-config", "wiki-config"], ["git-config"]]
 
 
+def test_a_name_that_is_also_a_word_of_the_message_splits_no_cause():
+    assert len(report(bumped("data", "1Gi"), bumped("wiki", "1Gi")).explanations) == 1
+
+
 def test_each_place_of_one_cause_has_its_annotation():
     written = as_github.write(report(bumped("mail", "1Gi"), bumped("wiki", "2Gi")))
     assert "(1 error)" in written

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.charts import chart_files
+from tests.support.charts import archive, chart_files
 from tests.support.commands import program, render, write_files
 from tests.support.trees import ENTRY, MARK, app, claim, files_of, namespace, release, thing
 
@@ -93,7 +93,7 @@ def test_a_chart_bump(folder, snapshot):
             one["spec"]["chart"]["spec"] |= {"version": version, "sourceRef": source}
         write_files(folder / side, files_of(app(REPOSITORY, *releases)))
         chart = chart_files({"templates/all.yaml": CHART}, "wiki", version)
-        write_files(folder / "charts" / f"wiki-{version}", chart)
+        write_files(folder / "charts", {f"wiki-{version}.tgz": archive(chart, "wiki")})
     assert (
         reports(folder, "diff", "before", "after", "--entry", ENTRY, "--charts", "charts")
         == snapshot

@@ -4,10 +4,10 @@ kind: ClusterRole
 metadata:
   name: render-live
 rules:
-  - {verbs: [get, list], apiGroups: [""], resources: [namespaces, persistentvolumeclaims, persistentvolumes]}
+  - {verbs: [get, list], apiGroups: [""], resources: [namespaces, persistentvolumeclaims, persistentvolumes, services]}
   - {verbs: [get, list], apiGroups: [storage.k8s.io], resources: [storageclasses]}
-  - {verbs: [get, list], apiGroups: [apps], resources: [statefulsets]}
-  - {verbs: [get, list], apiGroups: [batch], resources: [cronjobs]}
+  - {verbs: [get, list], apiGroups: [apps], resources: [daemonsets, deployments, statefulsets]}
+  - {verbs: [get, list], apiGroups: [batch], resources: [cronjobs, jobs]}
   - {verbs: [get, list], apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions]}
   - {verbs: [get, list], apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations]}
   - {verbs: [get, list], apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases]}

@@ -33,14 +33,23 @@ def labelled_owners(body: Body) -> Iterator[ObjectId]:
 
 def why_not_ready(applier: Body) -> str | None:
     """Give the reason of its Ready condition. The message is left out: it may quote a Secret."""
-    conditions = list_at(applier, "status", "conditions")
-    ready: Body = next((one for one in conditions if dig(one, "type") == "Ready"), {})
+    ready = _condition(applier, "Ready")
     if ready.get("status") != "True":
         return f"it is not ready ({ready.get('reason') or 'never reconciled'})"
     generation = dig(applier, "metadata", "generation")
     if dig(applier, "status", "observedGeneration") not in (None, generation):
         return "it has not acted on its latest spec"
     return None
+
+
+def is_stalled(applier: Body) -> bool:
+    """Tell whether it has given up, until its spec or its inputs change."""
+    return _condition(applier, "Stalled").get("status") == "True"
+
+
+def _condition(applier: Body, wanted: str) -> Body:
+    conditions = list_at(applier, "status", "conditions")
+    return mapping_at(next((one for one in conditions if dig(one, "type") == wanted), None))
 
 
 def applied_commit(applier: Body) -> str | None:

@@ -78,6 +78,7 @@ def test_a_mark_that_has_not_landed_is_named_with_the_reason(kubectl, tmp_path):
         ("orphan_policy_has_not_landed", "data-loss", "from the base in `spec.deletionPolicy`"),
         ("earlier_removal_of_a_kustomization", "data-loss", "If its removal was merged earlier"),
         ("claim_grown_by_hand", "apply-rejected", "cannot shrink (10Gi to 5Gi)"),
+        ("keep_annotated_by_hand_then_uninstalled", "release-uninstalled", "a new `version`"),
         ("retirement_has_not_landed", "orphaned", "The base has no such mark"),
     ],
 )
@@ -86,6 +87,26 @@ def test_a_finding_says_what_git_does_not_show(name, code, said, kubectl, tmp_pa
     found = only(CASES[name].diff(tmp_path, *LIVE), code)
     assert said in found["message"] + found["fix"]
     assert found["severity"] != "note"
+
+
+def test_a_revert_shows_its_loss_although_deployments_may_not_be_listed(kubectl, tmp_path):
+    case = CASES["refused_edit_is_reverted"]
+    kubectl.serve(case.cluster, forbidden=["Deployment"])
+    result = case.diff(tmp_path, *LIVE)
+    assert holds(f"lost {PG}", result)
+    assert "may not list deployments.apps" in only(result, "not-analysed")["message"]
+
+
+@pytest.mark.parametrize(("is_managed", "expected"), [(True, "quiet"), (False, "blocked")])
+def test_a_field_that_the_server_dropped_is_no_refusal(is_managed, expected, kubectl, tmp_path):
+    source = {"kind": "PersistentVolumeClaim", "name": "sample", "namespace": "fixtures"}
+    base, head = (app(HOME, config(value=n), claim(dataSourceRef=source)) for n in "12")
+    cluster = on_cluster(base)
+    del cluster[PG]["spec"]["dataSourceRef"]
+    fields = {"f:spec": {"f:dataSourceRef": {}} if is_managed else {}}
+    cluster[PG]["metadata"]["managedFields"] = [{"manager": "flux", "fieldsV1": fields}]
+    kubectl.serve(cluster)
+    assert holds(expected, diff(tmp_path, base, head, *LIVE))
 
 
 def test_only_a_mark_that_was_not_read_is_left_to_check(kubectl, tmp_path):

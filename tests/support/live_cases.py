@@ -1,5 +1,6 @@
-"""Changes that only the cluster can judge. The first six were seen with the real controllers."""
+"""Changes that only the cluster can judge. Those in tests/conformance/live play on a real one."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 
@@ -67,13 +68,14 @@ def on_cluster(repository):
     return settled(bootstrapped(repository))
 
 
-def with_chart(version, *objects, is_released=True):
+def with_chart(version, *objects, is_released=True, beside=(), **spec):
     source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
     wiki = release(chart=None)
     wiki["spec"] = {"interval": "1h", "chart": {"spec": {"chart": "./chart", "sourceRef": source}}}
+    wiki["spec"] |= spec
     files = {f"chart/templates/{n}.yaml": json.dumps(body) for n, body in enumerate(objects)}
     files["chart/Chart.yaml"] = f"apiVersion: v2\nname: wiki\nversion: {version}\n"
-    return bootstrapped(app(HOME, *[wiki] * is_released)) | files
+    return bootstrapped(app(HOME, *beside, *[wiki] * is_released)) | files
 
 
 def released(*manifest):
@@ -125,6 +127,76 @@ def keep_live_then_uninstalled():
 def keep_stripped_then_dropped():
     before = with_chart("1.0.0", config(), claim(notes=KEEP))
     return released(config(), claim()), before, with_chart("2.0.0", config())
+
+
+def keep_written_by(manager, cluster):
+    label = {"f:labels": {"f:helm.toolkit.fluxcd.io/name": {}}}
+    note = {"f:annotations": {"f:helm.sh/resource-policy": {}}}
+    cluster[PG]["metadata"]["managedFields"] = [
+        {"manager": "helm-controller", "fieldsV1": {"f:metadata": label}},
+        {"manager": manager, "fieldsV1": {"f:metadata": note}},
+    ]
+    return cluster
+
+
+@case(f"{LOST}, finding release-uninstalled {RELEASE}", SAFE)
+def keep_annotated_by_hand_then_uninstalled():
+    trees = (with_chart("1.0.0", claim(notes=KEEP), is_released=there) for there in (True, False))
+    return keep_written_by("kubectl-annotate", released(claim(notes=KEEP))), *trees
+
+
+@case(SAFE, "blocked")
+def keep_is_stored_although_git_has_dropped_it():
+    trees = (with_chart("1.0.0", claim(), is_released=there) for there in (True, False))
+    return keep_written_by("helm-controller", released(claim(notes=KEEP))), *trees
+
+
+@case(LOST, f"unchanged {PG}")
+def failed_upgrade_hides_a_removal():
+    cluster = released(config()) | {PG: released(claim())[PG]}
+    cluster[RELEASE]["status"]["history"][0]["status"] = "failed"
+    return cluster, with_chart("1.0.0", config()), with_chart("1.0.1", config())
+
+
+@case(LOST, f"unchanged {PG}")
+def release_has_not_acted_on_its_spec():
+    cluster, base = released(config(), claim()), with_chart("1.0.0", config())
+    cluster[RELEASE]["metadata"]["generation"] = 2
+    cluster[RELEASE]["status"]["lastAttemptedGeneration"] = 1
+    return cluster, base, base
+
+
+def _with_values_elsewhere(installed_values):
+    reference = {"valuesFrom": [{"kind": "ConfigMap", "name": "values"}]}
+    values = config("values") | {"data": {"values.yaml": "persistence: false"}}
+    base = with_chart("1.0.0", config(), beside=[values], **reference)
+    cluster = installed(settled(base), RELEASE, [config(), claim()])
+    digest = hashlib.sha256(installed_values.encode()).hexdigest()
+    cluster[RELEASE]["status"]["history"][0]["configDigest"] = f"sha256:{digest}"
+    return cluster, base, base
+
+
+@case(LOST, "quiet")
+def release_has_not_read_its_new_values():
+    return _with_values_elsewhere("persistence: true\n")
+
+
+@case(f"quiet, unchanged {PG}", "quiet")
+def real_helm_renders_more_from_the_same_values():
+    return _with_values_elsewhere("persistence: false\n")
+
+
+@case(f"{LOST}, finding data-loss {PG}", "blocked, rejected Deployment/data/db")
+def refused_edit_is_reverted():
+    cluster = not_ready(on_cluster(app(HOME, workload(), claim())), "app", "ReconciliationFailed")
+    return cluster, app(HOME, workload(app="other")), app(HOME, workload())
+
+
+@case(f"blocked, rejected Deployment/data/db, survives {PG}", "blocked")
+def refused_edit_while_flux_is_behind():
+    base = app(HOME, workload(), claim())
+    cluster = not_ready(on_cluster(base), "app", "HealthCheckFailed")
+    return cluster, base, app(HOME, workload(app="other"))
 
 
 @case(f"{SAFE}, orphaned {PG}", SAFE)

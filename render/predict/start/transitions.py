@@ -1,6 +1,6 @@
 """Give each cluster the state that it starts from: by Git and its history, or as it runs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,9 +20,10 @@ from render.predict.options import Options
 from render.predict.sources.checkout import Checkouts
 from render.predict.start.backlog import as_last_applied
 from render.predict.start.history import History
+from render.predict.start.live.appliers import running_appliers
 from render.predict.start.live.cluster import LiveCluster, audited_kinds, reading
 from render.predict.start.live.correction import Correction
-from render.predict.start.live.differences import is_ahead
+from render.predict.start.live.differences import Progress
 from render.predict.start.live.matching import add_live_entries, match_clusters
 
 Builders = Mapping[GroupKind, MakeBuilder]
@@ -38,7 +39,7 @@ def load_transitions(
         clusters = walk_clusters((Checkouts(base), Checkouts(head)), pairs, shared)
         live = match_clusters(contexts, clusters)
         return [
-            _from_cluster(name, walks, live[name], partial(is_ahead, base, head))
+            _from_cluster(name, walks, live[name], base, head)
             if name in live
             else _from_git(name, walks)
             for name, walks in clusters.items()
@@ -59,7 +60,7 @@ def load_whole(tree: Snapshot, builders: Builders, options: Options) -> list[Tra
         for name, cluster in live.items():
             cluster.read(audited_kinds(clusters[name].base.appliers))
         return [
-            _from_cluster(name, walks, live[name], partial(is_ahead, tree, tree))
+            _from_cluster(name, walks, live[name], tree, tree)
             if name in live
             else rescoped(transition_from_nothing(name, walks.base))
             for name, walks in clusters.items()
@@ -79,14 +80,13 @@ def _from_git(cluster: str, walks: Walks) -> Transition:
 
 
 def _from_cluster(
-    cluster: str, walks: Walks, live: LiveCluster, is_later: Callable[[str], bool]
+    cluster: str, walks: Walks, live: LiveCluster, base: Snapshot, head: Snapshot
 ) -> Transition:
     """Start from the cluster as it is, in place of the base."""
     add_live_entries(live, walks)
-    correction = Correction(live, walks.base, is_later)
-    running = correction.running(walks.head.appliers)
+    running = running_appliers(live, walks.base, walks.head.appliers)
     in_git = transition_between(cluster, walks, running)
-    from_cluster = replace(in_git, base=running)
-    return correction.of(
-        rescoped(from_cluster, live.cluster_scoped), rescoped(in_git, live.cluster_scoped)
-    )
+    running_scoped = rescoped(replace(in_git, base=running), live.cluster_scoped).base
+    in_git = rescoped(in_git, live.cluster_scoped)
+    progress = Progress(live, base, head)
+    return Correction(live, progress, walks.base.shared, in_git, running_scoped).transition()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from render.flux.applier import Removal
+from render.flux.controllers import controller_of, is_release
 from render.flux.markers import without_marks
 from render.graph import reachable
 from render.kube import kinds
@@ -20,6 +21,8 @@ from render.predict.findings.stuck import stopped
 from render.predict.findings.wording import finding, why_disposable
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model.result import ClusterResult
+from render.predict.model.state import Copy
+from render.predict.start.live.field_managers import as_the_finalizer_sees_it
 from render.predict.verdict import Finding, FindingCode, Severity
 
 NEVER = "never"
@@ -71,17 +74,29 @@ class LiveSurvey:
 
     def findings(self) -> Iterator[Finding]:
         yield from live.kinds_forbidden(self._catching_up)
-        for found in (one for check in _ON_CATCHING_UP for one in check(self._catching_up)):
-            message = f"{found.message} That happens when Flux catches up with this tree."
-            yield replace(found, message=message)
-        yield from self._marks()
+        yield from self._on_catching_up()
+        for key in self._guarding:
+            yield from self._marks_of(key)
         for key in self.outside_git:
-            yield from self._outside_git(key) if key not in self._catching_up.risks else ()
+            if key not in self._catching_up.risks:
+                yield from self._outside_git(key)
+        yield from self._never_backed_up()
+        yield from self._appliers_behind()
+
+    def _on_catching_up(self) -> Iterator[Finding]:
+        for check in _ON_CATCHING_UP:
+            for found in check(self._catching_up):
+                message = f"{found.message} That happens when Flux catches up with this tree."
+                yield replace(found, message=message)
+
+    def _never_backed_up(self) -> Iterator[Finding]:
         for key in self._survey.precious:
             if self.last_backup(key) == NEVER:
                 message = "has never been backed up: its backup CronJob has not succeeded once."
                 fix = f"Look at its Jobs: `kubectl get cronjobs,jobs -n {key.id.namespace}`."
                 yield self._finding(key, FindingCode.BACKUP_REDUCED, Severity.WARNING, message, fix)
+
+    def _appliers_behind(self) -> Iterator[Finding]:
         for key, why in self._observed.behind.items():
             message, fix = f"has not caught up: {why}.", "Merge no removal from it until it has."
             yield self._finding(key, FindingCode.CHANGE_SKIPPED, Severity.WARNING, message, fix)
@@ -91,34 +106,41 @@ class LiveSurvey:
                 fix = "Merge no removal that counts on its spec until Flux has applied it."
                 yield self._finding(key, FindingCode.CHANGE_SKIPPED, Severity.WARNING, message, fix)
 
-    def _marks(self) -> Iterator[Finding]:
-        survey = self._survey
-        for key in self._guarding:
-            actual = self._observed.find(key)
-            for owner, copy in survey.owners(key).items():
-                mark, spec = copy.marks.prune, survey.spec(owner)
-                if not (actual and spec.deletes(without_marks(actual), Removal.DROPPED)):
-                    continue
-                is_exposed = spec.deletes(actual, Removal.DROPPED)
-                if copy.spared and is_exposed:
-                    yield self._finding(
-                        key,
-                        FindingCode.MARK_NEVER_LANDS,
-                        Severity.ERROR,
-                        "is protected in Git, but not on the cluster. Removing it now deletes it.",
-                        f"Merge `{mark}` without what makes Flux skip it, then put that back."
-                        if spec.skips(actual, copy.body)
-                        else f"Wait until {owner} has applied the mark, and run this again.",
-                    )
-                elif not copy.spared and not is_exposed:
-                    yield self._finding(
-                        key,
-                        FindingCode.CHANGE_SKIPPED,
-                        Severity.WARNING,
-                        "is marked on the cluster, but not in Git. Removing it now leaves it "
-                        "behind.",
-                        f"If it is to go, wait until {owner} has taken the mark off.",
-                    )
+    def _marks_of(self, key: Key) -> Iterator[Finding]:
+        """Compare an object's protection on the cluster with that in Git."""
+        actual = self._observed.find(key)
+        if actual is None:
+            return
+        for owner, copy in self._survey.owners(key).items():
+            spec = self._survey.spec(owner)
+            if not spec.deletes(without_marks(actual), Removal.DROPPED):
+                continue
+            as_seen = as_the_finalizer_sees_it(actual, controller_of(owner.id))
+            if copy.spared and spec.deletes(as_seen, Removal.DROPPED):
+                yield self._finding(
+                    key,
+                    FindingCode.MARK_NEVER_LANDS,
+                    Severity.ERROR,
+                    "is protected in Git, but not on the cluster. Removing it now deletes it.",
+                    self._how_to_land(owner, actual, copy),
+                )
+            elif not copy.spared and not spec.deletes(actual, Removal.DROPPED):
+                yield self._finding(
+                    key,
+                    FindingCode.CHANGE_SKIPPED,
+                    Severity.WARNING,
+                    "is marked on the cluster, but not in Git. Removing it now leaves it behind.",
+                    f"If it is to go, wait until {owner} has taken the mark off.",
+                )
+
+    def _how_to_land(self, owner: Key, actual: Body, copy: Copy) -> str:
+        if self._survey.spec(owner).skips(actual, copy.body):
+            return (
+                f"Merge `{copy.marks.prune}` without what makes Flux skip it, then put that back."
+            )
+        if controller_of(owner.id).corrects_drift or owner in self._observed.behind:
+            return f"Wait until {owner} has applied the mark, and run this again."
+        return live.UPGRADE_FIRST
 
     @cached_property
     def _guarding(self) -> set[Key]:
@@ -127,7 +149,7 @@ class LiveSurvey:
         makers = filter(None, map(self.manager, self.outside_git))
         data = {*survey.data, *self.outside_git}
         found = data.union(*map(survey.result.containers, data))
-        found.update(key for key in makers if key.id.group_kind == kinds.HELM_RELEASE)
+        found.update(key for key in makers if is_release(key.id))
         return found | set(map(survey.in_git, found))
 
     def _outside_git(self, key: Key) -> Iterator[Finding]:

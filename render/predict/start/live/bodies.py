@@ -4,33 +4,22 @@ The fields that either tree declares get their live values. Of the others, which
 operator filled in, only those count that decide a deletion.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from render.flux.controllers import CONTROLLERS
 from render.flux.status import as_installed
 from render.kube.data import holds_data, retaining_switch
-from render.kube.kinds import CRD, HELM_RELEASE
+from render.kube.kinds import CRD
 from render.kube.marks import OURS
 from render.kube.merging import merge
-from render.kube.objects import (
-    Body,
-    GroupKind,
-    dig,
-    group_kind,
-    is_same,
-    is_unseen,
-    list_at,
-    mapping_at,
-)
+from render.kube.objects import Body, ObjectId, dig, group_kind, is_same, is_unseen, mapping_at
 from render.kube.quantities import parse_quantity
 from render.kube.stateful_sets import deletes_claims
-
-Path = tuple[str, ...]
+from render.predict.build.outcome import Manifest
+from render.predict.start.live.field_managers import MARK, FieldNames, managers_of
 
 NOT_SHOWN = "(as on the cluster)"
-_MARK = re.compile(r"fluxcd.*/(prune|reconcile|ssa|force)$|^helm\.sh/resource-policy$")
 _NOTES = ("labels", "annotations")
 _ASIDE = ("apiVersion", "kind", "metadata", "status", "sops")
 _APPLIER_DEFAULTS = (
@@ -46,74 +35,77 @@ _QUANTITIES = {"requests", "limits", "capacity", "size"}
 _PUBLIC = {"chart", "deletionPolicy", "path", "persistentVolumeReclaimPolicy", "storageClassName"}
 
 
+def live_manifest(
+    name: ObjectId, live: Body, old: Manifest | None, new: Manifest | None
+) -> Manifest:
+    """Give a live object the form of its manifests. Returns `old` itself if the cluster agrees."""
+    written = old or new
+    body = as_written(live, old.body if old else None, new.body if new else None)
+    if written and body is written.body:
+        return written
+    return Manifest(name, body, written.at if written else None)
+
+
+def bare_manifest(name: ObjectId, api_version: str) -> Manifest:
+    """Stand in for an object of which only an inventory tells."""
+    metadata = {"name": name.name}
+    if name.namespace:
+        metadata["namespace"] = name.namespace
+    return Manifest(name, {"apiVersion": api_version, "kind": name.kind, "metadata": metadata})
+
+
 def as_written(live: Body, old: Body | None, new: Body | None) -> Body:
-    """Take the base's and the head's manifests. Returns `old` itself if the cluster agrees."""
+    """Cut a live object down to what the base's and the head's bodies declare."""
     written, kind = old or new, group_kind(live)
     live = as_installed(live)
     if written is None:
         return _without_bookkeeping(live)
     body = {**written, "metadata": _metadata(live, old or {}, new or {})}
-    is_applier = kind in CONTROLLERS
     # Another version of a kind may have other fields.
-    if is_applier or (kind != CRD and live["apiVersion"] == written.get("apiVersion")):
+    is_comparable = kind != CRD and live["apiVersion"] == written.get("apiVersion")
+    if kind in CONTROLLERS or is_comparable:
+        aside = {name: value for name, value in body.items() if name in _ASIDE}
         actual, was, wanted = (_content(one or {}) for one in (live, old, new))
-        rest = {name: value for name, value in body.items() if name in _ASIDE}
-        body = rest | _Projection(is_applier).of(actual, was, wanted, ())
-        body = body if is_applier else _with_live_stakes(body, live)
+        body = aside | _Projection(live).of(actual, was, wanted, path=())
+        if kind not in CONTROLLERS:
+            body = _with_live_stakes(body, live)
     return written if is_same(body, written) else body
 
 
-def kept_by_others(live: Body, old: Body | None, applier: GroupKind) -> Body:
-    """Find the marks and the applier's switches that Git lacks and that an apply leaves in place.
-
-    `flux suspend` is one. kustomize-controller takes over whatever kubectl set, and Helm does not.
-    """
-    paths: list[Path] = [
-        ("metadata", part, name)
-        for part in _NOTES
-        for name in mapping_at(live, "metadata", part)
-        if _MARK.search(name)
-    ]
-    if group_kind(live) in CONTROLLERS:
-        paths += (("spec", name) for name in ("suspend", "force", "deletionPolicy"))
-    patch: Body = {}
-    for path in paths:
-        if dig(old, *path) is not None or not (value := dig(live, *path)):
-            continue
-        holders = set(_managers(live, path))
-        own = set(
-            _managers(live, ("metadata", "labels", f"{CONTROLLERS[applier].owner_labels}name"))
-        )
-        is_undone = applier != HELM_RELEASE and any(name.startswith("kubectl") for name in holders)
-        if own and holders and not holders & own and not is_undone:
-            for name in reversed(path):
-                value = {name: value}
-            patch = merge(patch, value, by_name=False)
-    return patch
-
-
-def without_live_text(value: Any, old: Any, new: Any, path: Path = ()) -> Any:
+def without_live_text(value: Any, old: Any, new: Any, path: FieldNames = ()) -> Any:
     """Hide text that only the cluster has: Flux may have substituted it from a Secret."""
     if isinstance(value, dict):
         return {
-            k: without_live_text(v, dig(old, k), dig(new, k), (*path, k)) for k, v in value.items()
+            name: without_live_text(item, dig(old, name), dig(new, name), (*path, name))
+            for name, item in value.items()
         }
     if isinstance(value, list):
         return [
-            without_live_text(v, _item(old, n), _item(new, n), path) for n, v in enumerate(value)
+            without_live_text(item, _item(old, index), _item(new, index), path)
+            for index, item in enumerate(value)
         ]
-    is_public = _VERBATIM.isdisjoint(path) and (
-        path[-1] in _PUBLIC or not _QUANTITIES.isdisjoint(path[-2:]) or _MARK.search(str(path[-1]))
-    )
     is_plain = value is None or isinstance(value, bool)
-    return value if is_plain or is_public or value in (old, new) else NOT_SHOWN
+    return value if is_plain or _is_public(path) or value in (old, new) else NOT_SHOWN
+
+
+def _is_public(path: FieldNames) -> bool:
+    if not _VERBATIM.isdisjoint(path):
+        return False
+    return path[-1] in _PUBLIC or _is_quantity(path) or bool(MARK.search(str(path[-1])))
+
+
+def _is_quantity(path: FieldNames) -> bool:
+    return not _QUANTITIES.isdisjoint(path[-2:])
 
 
 class _Projection:
-    def __init__(self, is_applier: bool) -> None:
-        self._is_applier = is_applier
+    """Takes the live value of each declared field, and of an applier also the undeclared ones."""
 
-    def of(self, live: Any, old: Any, new: Any, path: Path) -> Any:
+    def __init__(self, whole: Body) -> None:
+        self._whole = whole
+        self._is_applier = group_kind(whole) in CONTROLLERS
+
+    def of(self, live: Any, old: Any, new: Any, path: FieldNames) -> Any:
         written = new if old is None else old
         if written is not None and is_same(live, written):
             return written
@@ -121,27 +113,40 @@ class _Projection:
             return dict(self._fields(live, mapping_at(old), mapping_at(new), path))
         if isinstance(live, list) and isinstance(written, list) and len(live) == len(written):
             later = new if isinstance(new, list) and len(new) == len(live) else None
-            return [self.of(v, _item(old, n), _item(later, n), path) for n, v in enumerate(live)]
+            return [
+                self.of(item, _item(old, index), _item(later, index), path)
+                for index, item in enumerate(live)
+            ]
         return written if written is not None and _means_the_same(live, written, path) else live
 
-    def _fields(self, live: Body, old: Body, new: Body, path: Path) -> Iterator[tuple[str, Any]]:
+    def _fields(
+        self, live: Body, old: Body, new: Body, path: FieldNames
+    ) -> Iterator[tuple[str, Any]]:
         is_verbatim = self._is_applier and not _VERBATIM.isdisjoint(path)
-        for name in {**old, **new, **(live if self._is_applier else {})}:
+        declared = {**old, **new}
+        for name in {**declared, **live} if self._is_applier else declared:
+            below = (*path, name)
             if name not in live:
                 if name in old and _is_left_out(old[name], is_verbatim):
                     yield name, old[name]
-            elif name in old or name in new:
-                yield name, self.of(live[name], old.get(name), new.get(name), (*path, name))
+                elif self._is_dropped_by_the_server(below):
+                    yield name, old.get(name, declared[name])
+            elif name in declared:
+                yield name, self.of(live[name], old.get(name), new.get(name), below)
             elif is_verbatim:
                 yield name, live[name]
-            elif (name, live[name]) not in _APPLIER_DEFAULTS and (
-                value := self.of(live[name], None, None, (*path, name))
-            ):
-                yield name, value
+            elif (name, live[name]) not in _APPLIER_DEFAULTS:
+                value = self.of(live[name], None, None, below)
+                if value:
+                    yield name, value
+
+    def _is_dropped_by_the_server(self, absent: FieldNames) -> bool:
+        """What a feature gate drops keeps its manager. What someone has removed has none."""
+        return bool(managers_of(self._whole, absent))
 
 
 def _is_left_out(value: Any, is_verbatim: bool) -> bool:
-    """Whether the server may store nothing for it."""
+    """Tell whether the server may store nothing for a value."""
     if value is None or is_unseen(value):
         return True
     if isinstance(value, dict) and value:
@@ -149,31 +154,35 @@ def _is_left_out(value: Any, is_verbatim: bool) -> bool:
     return not is_verbatim and not value
 
 
-def _means_the_same(live: Any, written: Any, path: Path) -> bool:
+def _means_the_same(live: Any, written: Any, path: FieldNames) -> bool:
     if is_unseen(written) or (path and path[-1] in _DURATIONS):
         return True
-    if not _QUANTITIES.isdisjoint(path[-2:]) and (amount := parse_quantity(written)) is not None:
-        return amount == parse_quantity(live)
+    if _is_quantity(path) and parse_quantity(written) is not None:
+        return parse_quantity(written) == parse_quantity(live)
     return is_same(live, written)
 
 
 def _metadata(live: Body, old: Body, new: Body) -> Body:
-    """Our own annotations say what the user means, which holds whether or not it has landed."""
     metadata = dict(mapping_at(old or new, "metadata"))
     for part in _NOTES:
         actual, was, wanted = (mapping_at(body, "metadata", part) for body in (live, old, new))
-        entries = {
-            name: value if is_unseen(value) or str(name).startswith(OURS) else actual.get(name)
-            for name, value in was.items()
-        }
-        for name, value in actual.items():
-            is_ours = name.startswith(OURS)
-            if name not in was and (_MARK.search(name) or (not old if is_ours else name in wanted)):
-                entries[name] = value
-        entries = {name: value for name, value in entries.items() if value is not None}
+        entries = _notes(actual, was, wanted, is_in_base=bool(old))
         if entries or metadata.get(part):
             metadata[part] = entries
     return metadata
+
+
+def _notes(actual: Body, was: Body, wanted: Body, is_in_base: bool) -> Body:
+    """Our own annotations say what the user means, which holds whether or not it has landed."""
+    entries = {}
+    for name, value in was.items():
+        is_from_git = is_unseen(value) or str(name).startswith(OURS)
+        entries[name] = value if is_from_git else actual.get(name)
+    for name, value in actual.items():
+        counts = not is_in_base if name.startswith(OURS) else name in wanted
+        if name not in was and (counts or MARK.search(name)):
+            entries[name] = value
+    return {name: value for name, value in entries.items() if value is not None}
 
 
 def _content(body: Body) -> Body:
@@ -186,11 +195,13 @@ def _with_live_stakes(body: dict[str, Any], live: Body) -> dict[str, Any]:
         return body
     for name, value in mapping_at(live, "spec").items():
         tried = {**body, "spec": {**mapping_at(body, "spec"), name: value}}
-        body = tried if _stakes(tried) != _stakes(body) else body
+        if _stakes(tried) != _stakes(body):
+            body = tried
     if _stakes(body) != _stakes(live):  # a switch among its annotations
         notes = mapping_at(_without_bookkeeping(live), "metadata", "annotations")
         tried = merge(body, {"metadata": {"annotations": notes}}, by_name=False)
-        body = tried if _stakes(tried) == _stakes(live) else body
+        if _stakes(tried) == _stakes(live):
+            body = tried
     return body
 
 
@@ -206,12 +217,6 @@ def _without_bookkeeping(live: Body) -> Body:
     metadata["annotations"] = {k: v for k, v in notes if not k.startswith("kubectl.")}
     body = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
     return body | dict(_content(live))
-
-
-def _managers(live: Body, path: Path) -> Iterator[str]:
-    for entry in list_at(live, "metadata", "managedFields"):
-        if dig(entry, "fieldsV1", *(f"f:{name}" for name in path)) is not None:
-            yield str(entry.get("manager"))
 
 
 def _item(items: Any, index: int) -> Any:

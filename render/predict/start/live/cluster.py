@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 
+from render.flux.controllers import CONTROLLERS
 from render.flux.status import inventory
 from render.kube import kinds
 from render.kube.data import DATA_KINDS
@@ -14,10 +15,9 @@ from render.predict.load.tree import Appliers
 from render.predict.options import Options
 from render.predict.start.live.kubectl import Kubectl
 
-APPLIERS = (kinds.KUSTOMIZATION, kinds.RESOURCE_SET, kinds.HELM_RELEASE)
 GIT_REPOSITORY = (kinds.SOURCE_GROUP, "GitRepository")
 _ALWAYS = (
-    *(*APPLIERS, GIT_REPOSITORY),
+    *(*CONTROLLERS, GIT_REPOSITORY),
     *(kinds.CLAIM, kinds.VOLUME, kinds.NAMESPACE, kinds.STORAGE_CLASS),
 )
 """With the custom data kinds: what decides a loss even where Git does not name it."""
@@ -53,6 +53,7 @@ class LiveCluster:
         self.context, self._pool = context, pool
         self._kubectl = Kubectl(context)
         self._lists: dict[GroupKind, Future[dict[ObjectId, Body] | None]] = {}
+        self._glances: dict[GroupKind, Mapping[ObjectId, Body] | None] = {}
         self._wanted = dict.fromkeys([*_ALWAYS, *(DATA_KINDS.keys() - ON_DEMAND), *data_kinds])
         self._started = pool.submit(self._start)
 
@@ -75,29 +76,37 @@ class LiveCluster:
         self._request(wanted)
 
     def of_kind(self, kind: GroupKind) -> Mapping[ObjectId, Body] | None:
-        """Its objects; None if it was not read, or may not be."""
+        """Give its objects; None if it was not read, or may not be."""
         self._started.result()
         return self._lists[kind].result() if kind in self._lists else None
 
+    def glance_at(self, kind: GroupKind) -> Mapping[ObjectId, Body] | None:
+        """List a kind for one question, and leave it out of all other answers."""
+        self._started.result()
+        if kind not in self._glances:
+            self._glances[kind] = self._list(kind) if kind in self._resources else {}
+        return self._glances[kind]
+
     def is_worth_reading(self, kind: GroupKind) -> bool:
-        """Whether an object of that kind may be data, or may take data along."""
+        """Tell whether an object of that kind may be data, or may take data along."""
         return kind in self._wanted or kind in ON_DEMAND or not kinds.is_known(kind)
 
     def find(self, name: ObjectId) -> Body | None:
         return (self.of_kind(name.group_kind) or {}).get(name)
 
     def lacks(self, name: ObjectId) -> bool:
-        """Whether the object is known not to exist."""
+        """Tell whether the object is known not to exist."""
         found = self.of_kind(name.group_kind)
         if found is None:
-            return name.group_kind in APPLIERS and name.group_kind not in self._resources
+            return name.group_kind in CONTROLLERS and name.group_kind not in self._resources
         return name not in found
 
     @property
     def lists(self) -> dict[GroupKind, Mapping[ObjectId, Body]]:
         """All that was read."""
         self.read()
-        return {kind: found for kind in self._lists if (found := self.of_kind(kind)) is not None}
+        answers = {kind: self.of_kind(kind) for kind in self._lists}
+        return {kind: found for kind, found in answers.items() if found is not None}
 
     @property
     def forbidden(self) -> list[str]:
@@ -113,8 +122,13 @@ class LiveCluster:
     @cached_property
     def inventories(self) -> dict[ObjectId, dict[ObjectId, str]]:
         """By applier that has an inventory: its objects, with their apiVersions."""
-        appliers = (item for kind in APPLIERS for item in (self.of_kind(kind) or {}).items())
-        return {name: found for name, body in appliers if (found := inventory(body)) is not None}
+        found = {}
+        for kind in CONTROLLERS:
+            for name, body in (self.of_kind(kind) or {}).items():
+                listed = inventory(body)
+                if listed is not None:
+                    found[name] = listed
+        return found
 
     @cached_property
     def parents(self) -> dict[ObjectId, list[ObjectId]]:

@@ -82,6 +82,7 @@ class HelmAction(NamedTuple):
 
     remediation: Remediation
     """What runs after at least one failure."""
+    retries: bool
     takes_ownership: bool
     validates_schema: bool
     crds: str
@@ -111,6 +112,8 @@ class HelmRelease(ApplierSpec):
     """The actions with `disableHooks`, by Helm's names for them."""
     preserves_values: bool
     renames_chart_in_place: bool
+    orphans_dependants: bool
+    """An uninstall leaves what its objects own, such as a StatefulSet's claims."""
 
     @classmethod
     def parse(cls, body: Body) -> Self:
@@ -141,6 +144,7 @@ class HelmRelease(ApplierSpec):
             ),
             preserves_values=upgrade.get("preserveValues") is True,
             renames_chart_in_place=upgrade.get("chartNameChangeStrategy") == "InPlaceUpdate",
+            orphans_dependants=dig(spec, "uninstall", "deletionPropagation") == "orphan",
         )
 
     @property
@@ -209,6 +213,7 @@ def _action(fields: Body, strategy: Remediation) -> HelmAction:
     only_retries = dig(fields, "strategy", "name") == "RetryOnFailure"
     return HelmAction(
         remediation=strategy if remediates and not only_retries else Remediation.NONE,
+        retries=bool(remediation.get("retries")),
         takes_ownership=fields.get("disableTakeOwnership") is not True,
         validates_schema=fields.get("disableSchemaValidation") is not True,
         crds=str(fields.get("crds") or ("Skip" if fields.get("skipCRDs") is True else "Create")),

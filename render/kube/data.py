@@ -43,6 +43,8 @@ class DataKind(NamedTuple):
     """Sizes that its webhook refuses to lower, as an invalid update."""
     free_fields: tuple[str, ...] = ()
     """Fields whose edits neither destroy data nor meet a check other than their schema's."""
+    stays_in_namespace: bool = False
+    """What a switch retains is in the object's Namespace, and still goes with that."""
     is_sure: Test = lambda _: True
     """Fails where Git cannot show whether there is anything to lose."""
 
@@ -102,6 +104,7 @@ def _kafka(*pools: str) -> DataKind:
 
     return DataKind(
         retained_by=(Switch("deleteClaim: false", keeps_claims),),
+        stays_in_namespace=True,
         destroyed_by=tuple(map(_drops_claims, pools)),
     )
 
@@ -224,12 +227,14 @@ DATA_KINDS: Mapping[GroupKind, DataKind] = {
     ("cluster.x-k8s.io", "Cluster"): DataKind("the whole cluster that it represents"),
     ("elasticsearch.k8s.elastic.co", "Elasticsearch"): DataKind(
         retained_by=(_set("spec.volumeClaimDeletePolicy", "DeleteOnScaledownOnly"),),
+        stays_in_namespace=True,
         grow_only=("spec.nodeSets.*.volumeClaimTemplates.*.spec.resources.requests.storage",),
     ),
     kinds.EXTERNAL_SECRET: DataKind(
         "its Secret, whose generated value exists nowhere else",
         generates_secret,
         (_set("spec.target.creationPolicy", "Orphan", "Merge", "None"),),
+        stays_in_namespace=True,
         is_sure=_refreshes_rarely,
     ),
     ("external-secrets.io", "PushSecret"): DataKind(
@@ -325,6 +330,12 @@ def retaining_switch(body: Body) -> Switch | None:
     """Find the object's own setting under which its data outlives it."""
     row = data_kind(body)
     return next((switch for switch in row.retained_by if switch.is_on(body)), None) if row else None
+
+
+def leaves_data_in_namespace(body: Body) -> bool:
+    """Tell whether its data outlives the object, but not the object's Namespace."""
+    row = data_kind(body)
+    return bool(row and row.stays_in_namespace and retaining_switch(body) and holds_data(body))
 
 
 def destroying_edits(old: Body, new: Body) -> list[str]:

@@ -40,12 +40,27 @@ _SERVERS = {
     "SQL Server": _Server("mssql/server"),
 }
 _BY_IMAGE = {image: name for name, server in _SERVERS.items() for image in server.images.split()}
+_ON_POSTGRES_IMAGE = ("postgres", "postgis", "pgvector", "timescaledb")
+_FIRST_WITH_OWN_FOLDER = 18
 
 
 def database_to_dump(image: str) -> str | None:
     """Name the database that an image runs, if a copy of its files is no backup."""
     name, _ = _server_and_tag(image)
     return name if name and _SERVERS[name].needs_dump else None
+
+
+def default_data_folder(image: str) -> tuple[str, str] | None:
+    """Give the variable that names an image's data folder, and its default.
+
+    Only PostgreSQL's own image, and those built on it, are commonly given another.
+    """
+    name, _, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
+    version = re.search(r"pg(\d{1,3})", tag) or re.match(r"(\d{1,3})(?![^-.])", tag)
+    if name not in _ON_POSTGRES_IMAGE or not version:
+        return None
+    folder = "data" if int(version[1]) < _FIRST_WITH_OWN_FOLDER else f"{version[1]}/docker"
+    return "PGDATA", f"/var/lib/postgresql/{folder}"
 
 
 def major_upgrades(old: Body, new: Body) -> Iterator[tuple[str, str, str]]:

@@ -60,6 +60,8 @@ BUILT_IN_GROUPS = frozenset(
     }
 )
 
+BUILT_IN_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
+
 CLUSTER_SCOPED = table(
     {
         "": "Namespace Node PersistentVolume",

@@ -1,6 +1,7 @@
-"""Which claims the StatefulSet controller deletes by itself."""
+"""The claims that the StatefulSet controller makes, and those that it deletes by itself."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.kube import kinds
@@ -12,6 +13,7 @@ from render.kube.objects import (
     group_kind,
     is_unseen,
     list_at,
+    mapping_at,
     object_id,
 )
 
@@ -20,6 +22,8 @@ AUTOSCALERS: dict[GroupKind, tuple[str, int, str, int]] = {
     ("keda.sh", "ScaledObject"): ("minReplicaCount", 0, "maxReplicaCount", 100),
 }
 """Each kind's fields for the fewest and the most replicas, with their defaults."""
+_MOST_CLAIMS = 100
+"""Of one template. The claims of a larger set would all share the fate of these."""
 
 
 class Scale(NamedTuple):
@@ -29,16 +33,20 @@ class Scale(NamedTuple):
     least: int
     most: int
 
-    def __str__(self) -> str:
-        count = str(self.most) if self.least == self.most else f"{self.least}-{self.most}"
-        return f"{count} from ordinal {self.start}" if self.start else count
-
     def drops_pods_of(self, old: "Scale") -> bool:
         return old.most > 0 and (
             self.start > old.start
             or self.start + self.least < old.start + old.least
             or self.start + self.most < old.start + old.most
         )
+
+    def drops_pod(self, ordinal: int, old: "Scale") -> bool:
+        """Tell whether the set could have that Pod, and is no longer as sure to."""
+        if ordinal not in range(old.start, old.start + old.most):
+            return False
+        if ordinal in range(old.start, old.start + old.least):
+            return ordinal not in range(self.start, self.start + self.least)
+        return ordinal not in range(self.start, self.start + self.most)
 
 
 def deletes_claims(body: Body, when: str) -> bool:
@@ -60,6 +68,47 @@ def is_replica_claim(body: Body, claim: ObjectId) -> bool:
 def claim_templates(body: Body) -> list[str]:
     templates = list_at(body, "spec", "volumeClaimTemplates")
     return [str(dig(template, "metadata", "name")) for template in templates]
+
+
+def claim_stems(body: Body) -> list[str]:
+    """List the names of a set's claims, less their ordinals."""
+    return [f"{template}-{object_id(body).name}" for template in claim_templates(body)]
+
+
+def first_claims(body: Body) -> list[str]:
+    """Name the claims of a set's first Pod."""
+    return [f"{stem}-{_scale(body, None).start}" for stem in claim_stems(body)]
+
+
+def split_claim_name(name: str) -> tuple[str, int]:
+    """Split a claim's name into its stem and its ordinal. The stem is empty if it has none."""
+    found = re.fullmatch(r"(.+)-([0-9]{1,18})", name)
+    return (found[1], int(found[2])) if found else ("", 0)
+
+
+def made_claims(body: Body, scaler: Body | None) -> Iterator[Body]:
+    """List the claims that a running set has made. Mirrors getPersistentVolumeClaims."""
+    templates = list_at(body, "spec", "volumeClaimTemplates")
+    for template, stem in zip(templates, claim_stems(body), strict=True):
+        for ordinal in _ordinals_with_claims(body, scaler):
+            metadata = {
+                **mapping_at(template, "metadata"),
+                "name": f"{stem}-{ordinal}",
+                "namespace": object_id(body).namespace,
+            }
+            spec = mapping_at(template, "spec")
+            yield {"apiVersion": "v1", "kind": kinds.CLAIM[1], "metadata": metadata, "spec": spec}
+
+
+def _ordinals_with_claims(body: Body, scaler: Body | None) -> list[int]:
+    scale = _scale(body, scaler)
+    if deletes_claims(body, "whenScaled"):
+        # The highest one goes first, so it counts even if an autoscaler seldom gets there.
+        counts = {*range(1, min(scale.least, _MOST_CLAIMS) + 1), scale.least, scale.most}
+    else:
+        # A set that is scaled to zero still has the claim from when it ran.
+        counts = {1, *range(1, min(scale.least, _MOST_CLAIMS) + 1)}
+    return [scale.start + count - 1 for count in sorted(counts) if count > 0]
 
 
 def replica_of(body: Body, claim: str) -> str | None:

@@ -78,6 +78,8 @@ def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) 
         places = [key, *survey.result.containers(key)]
         places += [survey.in_git(key)] if survey.remover(key) else []
         own = {code for place in places for code in codes.get((cluster, place.id), ())}
+        if all(map(survey.is_marked, filter(survey.is_shared, places))):
+            own.discard(FindingCode.TWO_OWNERS)
         own.update(risks.container_code(place) for place in survey.prunable_containers(key))
         risk = () if piece.disposable else tuple(code for code in FindingCode if code in own)
         owner = next(iter(survey.owners(key))).id

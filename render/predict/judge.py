@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from render.files.snapshot import Snapshot
 from render.predict.findings import backups, live, unapplied, unread_inputs, unseen
 from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
-from render.predict.findings.helm import releases, unopened
+from render.predict.findings.helm import releases, unopened, upgrades
 from render.predict.findings.loss import (
     abandoned,
     addresses,
@@ -16,9 +16,10 @@ from render.predict.findings.loss import (
     replaced,
     retained,
     secrets,
+    unmounted,
 )
 from render.predict.findings.protection import marks, owners
-from render.predict.findings.stuck import skipped, stopped
+from render.predict.findings.stuck import postponed, skipped, stopped
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
 from render.predict.model.reconcilers import BUILDERS
@@ -30,7 +31,6 @@ from render.predict.verdict import Finding, FindingCode, Severity, Verdict
 CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     deleted.data_loss,
     edits.destroyed_by_operator,
-    edits.claims_scaled_away,
     edits.unseen_set_scaled,
     edits.major_upgrade,
     edits.unchecked_edit,
@@ -48,9 +48,10 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     marks.guard_removed,
     marks.mark_never_lands,
     replaced.claim_replaced,
-    replaced.claim_unmounted,
+    unmounted.claim_unmounted,
     replaced.stateful_set_replaced,
     abandoned.data_abandoned,
+    abandoned.entry_gone,
     abandoned.orphaned,
     backups.backup_reduced,
     secrets.secret_overwritten,
@@ -58,19 +59,22 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     owners.two_owners,
     owners.move_race,
     stopped.apply_rejected,
+    stopped.may_be_rejected,
+    stopped.namespace_only_elsewhere,
     stopped.build_fails,
     stopped.dangling_dependency,
     stopped.circular_dependency,
     releases.release_uninstalled,
-    releases.deleted_later,
-    releases.chart_edit_waits,
+    postponed.deleted_later,
+    upgrades.chart_edit_waits,
+    upgrades.keep_never_lands,
     releases.may_be_remediated,
-    releases.password_regenerated,
-    releases.release_name_shared,
+    upgrades.password_regenerated,
+    upgrades.release_name_shared,
     unopened.unopened_releases,
     skipped.change_skipped,
     skipped.defaults_spelled_out,
-    skipped.change_postponed,
+    postponed.change_postponed,
     unapplied.backlog_released,
     unapplied.ignored_then_removed,
     unapplied.moved_under_mark,

@@ -113,7 +113,7 @@ def test_only_a_mark_that_was_not_read_is_left_to_check(kubectl, tmp_path):
     base = app(HOME, claim(notes=MARK), secret(notes=MARK | {"gitops-render/durability": "kept"}))
     kubectl.serve(on_cluster(base))
     found = diff(tmp_path, base, app(HOME), *LIVE).json["findings"]
-    assert {f["id"]: "Check before you merge" in f["fix"] for f in found} == {
+    assert {f["id"]: "Check before you merge" in f["message"] + f["fix"] for f in found} == {
         PG: False,
         "Secret/data/key": True,
     }

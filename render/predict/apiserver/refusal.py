@@ -10,9 +10,12 @@ class Refusal(NamedTuple):
 
     reason: str
     fix: str
+    """One action, as a clause."""
     invalid: bool = True
     """Status 422, which force answers by deleting the object."""
     sure: bool = True
     """False where it depends on something that Git does not show."""
     missing: ObjectId | None = None
     """The deleted Namespace or CRD that the object needs."""
+    advice: str = ""
+    """How to get the change all the same, as sentences that name no object."""

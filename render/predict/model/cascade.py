@@ -16,7 +16,7 @@ from render.kube.objects import (
     list_at,
     named_owners,
 )
-from render.kube.stateful_sets import deletes_claims, owns_claim
+from render.kube.stateful_sets import claim_stems, deletes_claims, owns_claim, split_claim_name
 from render.predict.apiserver.normal import normal
 from render.predict.load.tree import Key
 from render.predict.model.state import Copy
@@ -49,15 +49,15 @@ class Cascades:
 
     def _find(self, key: Key) -> Iterator[Key]:
         if key.id.namespace:
-            yield Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote)
+            yield namespace_of(key)
         if definition := self.definition(key):
             yield definition
         for copy in self._copies.get(key, ()):
             named = (Key(name, key.remote) for name in named_owners(key.id, copy.body))
             yield from (owner for owner in named if owner in self._copies and owner != key)
         if key.id.group_kind == CLAIM:
-            sets = self._sets.get((key.id.namespace, key.remote), ())
-            yield from (owner for owner, body in sets if owns_claim(body, key.id))
+            stem, _ = split_claim_name(key.id.name)
+            yield from self._deleting_sets.get((key.id.namespace, stem, key.remote), ())
 
     @cached_property
     def _definitions(self) -> dict[tuple[object, str], Key]:
@@ -68,13 +68,21 @@ class Cascades:
         }
 
     @cached_property
-    def _sets(self) -> dict[tuple[str, str], list[tuple[Key, Body]]]:
+    def _deleting_sets(self) -> dict[tuple[str, str, str], list[Key]]:
+        """The StatefulSets that delete their claims, by those claims' namespace and stem."""
         found = defaultdict(list)
         for key, copies in self._copies.items():
-            for copy in copies if key.id.group_kind == STATEFUL_SET else ():
+            if key.id.group_kind != STATEFUL_SET:
+                continue
+            for copy in copies:
                 if deletes_claims(copy.body, "whenDeleted"):
-                    found[key.id.namespace, key.remote].append((key, copy.body))
+                    for stem in claim_stems(copy.body):
+                        found[key.id.namespace, stem, key.remote].append(key)
         return found
+
+
+def namespace_of(key: Key) -> Key:
+    return Key(ObjectId(*NAMESPACE, "", key.id.namespace), key.remote)
 
 
 def takes_along(container: Key, as_deleted: Body, inner: Key, live: Body) -> bool:

@@ -1,12 +1,12 @@
 """helm-controller's reconcile and finalizer, and the Helm actions that they run.
 
 Each function names its counterpart in helm-controller's internal/ or in Helm's pkg/. An action
-fails here only if the API server refuses an object: findings warn of one that merely may fail.
+fails if the API server refuses an object, or if the simulation supposes that it is unhealthy.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from render.flux.applier import Removal
@@ -24,8 +24,14 @@ from render.predict.model.plan import Attempt, Plan
 from render.predict.model.simulation import Reconciler, Simulation
 from render.predict.model.state import Cause, Live, Loss, State, Status
 
-_UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
 Refusals = list[tuple[Key, Refusal]]
+
+_UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
+_NOT_ADOPTABLE = Refusal(
+    "it exists already, and the release may not take it over",
+    "remove `disableTakeOwnership` from the HelmRelease",
+    invalid=False,
+)
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,22 @@ class Revision:
         return self.version.build
 
     @property
+    def chart_name(self) -> str:
+        return self.build.templating.chart.name
+
+    @property
+    def config(self) -> object:
+        """What helm-controller compares, to tell whether an upgrade is due."""
+        return self.build.templating.config
+
+    @property
     def crds(self) -> Copies:
         crds = self.build.rendering.crds
         return {key: copy for key, copy in self.version.objects.items() if key.id in crds}
 
     @cached_property
     def manifest(self) -> Copies:
+        """Its objects but for hooks and the `crds/` folder."""
         rendering = self.build.rendering
         aside = (rendering.crds.keys() | rendering.hooks.keys()) - rendering.manifest.keys()
         return {key: copy for key, copy in self.version.objects.items() if key.id not in aside}
@@ -60,10 +76,16 @@ class Revision:
         return {key: copy for key, copy in objects if event in Hook.of(copy.body).events}
 
     def deleted_by_hooks(self, event: str | None = None) -> Iterator[Key]:
-        """At that event, or at any. Helm never deletes a CRD that is a hook."""
+        """List what hooks delete at that event, or at any. Helm never deletes a CRD hook."""
         for name, hook in self.build.hooks.items():
             if hook.deletes and event in (None, *hook.events) and name.group_kind != CRD:
                 yield Key(name, self.version.target)
+
+    def placed(self, key: Key, namespace: str) -> Key:
+        """Find where Helm looks for an object: in that namespace, unless it names its own."""
+        if key.id not in self.build.rendering.without_namespace:
+            return key
+        return Key(key.id._replace(namespace=namespace), key.remote)
 
 
 class Stored(NamedTuple):
@@ -75,162 +97,217 @@ class Stored(NamedTuple):
 
 
 def revision_of(version: Version | None) -> Revision | None:
-    """None unless the chart was opened."""
+    """Read an applier as a release. None unless it is one, and its chart was opened."""
     return Revision(version) if version and isinstance(version.build, BuiltRelease) else None
 
 
-def reconcile(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
-    _Release(simulation, state, applier, now).reconcile()
+def reconcile(simulation: Simulation, state: State, applier: Key, attempt: Attempt) -> None:
+    _Release(simulation, state, applier, attempt).reconcile()
     state.due.discard(applier)  # without drift detection, its own deletions do not wake it
 
 
-def finalize(simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
+def finalize(simulation: Simulation, state: State, applier: Key, attempt: Attempt) -> None:
     """Mirrors reconcileDelete."""
-    if not now.spec.suspend:
-        _Release(simulation, state, applier, now).uninstall(Cause.UNINSTALLED)
+    if not attempt.spec.suspend:
+        _Release(simulation, state, applier, attempt).uninstall(Cause.UNINSTALLED)
 
 
 def reach(plan: Plan, applier: Key) -> Iterator[Key]:
-    """Helm deletes by name: also a namesake's objects, and those in a new target namespace."""
-    for version in plan.versions[applier]:
-        assert isinstance(version.spec, HelmRelease)
-        target = version.spec.target
-        for other in _by_storage(plan).get(Key(target.storage, version.target), ()):
-            yield from other.version.objects
-        for old in filter(None, map(revision_of, plan.versions[applier])):
-            yield from (_placed(old, key, target.namespace) for key in old.version.objects)
-            yield from old.deleted_by_hooks()
+    """List what Helm may delete by name, without the HelmRelease dropping it.
+
+    That is all of a release whose record it shares, its objects' doubles in a new target
+    namespace, and what hooks and remediations delete.
+    """
+    versions = plan.versions[applier]
+    revisions = list(filter(None, map(revision_of, versions)))
+    for record in {version.record for version in versions if version.record}:
+        for other in plan.base.by_record.get(record, ()):
+            if other != applier and revision_of(plan.base.appliers[other]):
+                yield from plan.base.appliers[other].objects
+    for revision in revisions:
+        yield from revision.deleted_by_hooks()
+    if applier in plan.base.appliers and _stays_the_same(versions):
+        return
+    for namespace in {version.spec.target_namespace or "" for version in versions}:
+        for revision in revisions:
+            yield from (revision.placed(key, namespace) for key in revision.version.objects)
+
+
+def _stays_the_same(versions: list[Version]) -> bool:
+    revisions = list(map(revision_of, versions))
+    return all(one and revisions[0] and one.config == revisions[0].config for one in revisions)
+
+
+def obstacles(plan: Plan, applier: Key) -> Iterator[Key]:
+    """List the objects of others that a release which may not take ownership would meet."""
+    for revision in filter(None, map(revision_of, plan.versions[applier])):
+        if not (revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership):
+            for key in revision.manifest:
+                if key in plan.base.owners or len(plan.owners[key]) > 1:
+                    yield key
 
 
 class _Release:
-    """`state.memory` has a Stored by storage key, and by HelmRelease its `status.history`."""
+    """One step of one HelmRelease.
 
-    def __init__(self, simulation: Simulation, state: State, applier: Key, now: Attempt) -> None:
-        assert isinstance(now.spec, HelmRelease)
-        self.simulation, self.state, self.applier, self.now = simulation, state, applier, now
-        self.spec, self.storage = now.spec, Key(now.spec.target.storage, now.target)
+    `state.memory` has a Stored by Helm's record, and by HelmRelease its `status.history`.
+    """
+
+    def __init__(
+        self, simulation: Simulation, state: State, applier: Key, attempt: Attempt
+    ) -> None:
+        assert isinstance(attempt.spec, HelmRelease)
+        self.simulation, self.state = simulation, state
+        self.applier, self.attempt, self.spec = applier, attempt, attempt.spec
+        self.record = Key(attempt.spec.record, attempt.target)
+        self.is_healthy = applier not in simulation.premise.unhealthy
+        self.may_be_refused = applier not in simulation.premise.accepted
+
+    # helm-controller
 
     def reconcile(self) -> None:
-        """Mirrors reconcileRelease, and AtomicRelease.actionForState."""
-        state, applier, new = self.state, self.applier, revision_of(self.now.version)
+        """Mirrors reconcileRelease."""
+        state, applier = self.state, self.applier
         state.status[applier] = Status.FAILED
-        if self.now.objects is None:
+        if self.attempt.objects is None:
             return
-        if last := self._history():
-            old_chart = last.build.templating.chart.name
-            new_chart = new.build.templating.chart.name if new else old_chart
-            if self.spec.retargeting(last.spec, old_chart, new_chart):
-                self.uninstall(Cause.RETARGETED)
+        new = revision_of(self.attempt.version)
+        if self._is_retargeted(new):
+            self.uninstall(Cause.RETARGETED)
         refused = self._release(new) if new else []
         if refused:
             state.refused[applier] = tuple(refused)
             return
-        state.inventory[applier] = frozenset(self.simulation.objects(self.now))
+        state.inventory[applier] = frozenset(self.simulation.objects(self.attempt))
         state.status[applier] = Status.READY
         state.applied.add(applier)
 
+    def _is_retargeted(self, new: Revision | None) -> bool:
+        last = self._history()
+        if last is None:
+            return False
+        return bool(self.spec.retargeting(last.spec, last.chart_name, (new or last).chart_name))
+
     def _release(self, new: Revision) -> Refusals:
-        stored = self._stored(self.storage)
+        """Mirrors AtomicRelease.actionForState."""
+        stored = self._stored(self.record)
         if stored is None:
             return self._install(new)
+        old = stored.deployed or stored.latest
         # A live cluster may show that the base's own upgrade is still to come.
         is_behind = stored.latest.manifest.keys() - new.manifest.keys()
-        if is_behind or stored.latest.build.templating.config != new.build.templating.config:
-            return self._upgrade(stored.deployed or stored.latest, new)
+        if is_behind or stored.latest.config != new.config:
+            return self._upgrade(old, new)
         self.state.memory[self.applier] = new
         if stored.latest == stored.deployed:
             return []
-        return self._dry_run(new) or self._upgrade(stored.deployed or stored.latest, new)
+        return self._refusals(new) or self._upgrade(old, new)
 
-    def _install(self, new: Revision) -> Refusals:
+    # Helm's actions
+
+    def _install(self, new: Revision, is_retry: bool = False) -> Refusals:
         """Mirrors action.Install, and the uninstall that remediates it."""
         action = self.spec.install
         self._apply_crds(new, action)
-        if refused := self._not_adoptable(new.manifest, action):
+        refused = self._not_adoptable(new.manifest, action)
+        if refused:
             return refused
         self._run_hooks(new, "pre-install")
         refused = self._apply(new)
-        self._store(new, None if refused else new)
-        if not refused:
+        if self.is_healthy and not refused:
+            self._store(new, deployed=new)
             self._run_hooks(new, "post-install")
-        elif action.remediation is Remediation.UNINSTALL:
-            self.uninstall(Cause.REMEDIATED, refused[0])
+            return []
+        self._store(new, deployed=None)
+        if action.remediation is Remediation.UNINSTALL:
+            self.uninstall(Cause.REMEDIATED, refused)
+            if action.retries and not is_retry:  # what was in its way may be gone now
+                return self._install(new, is_retry=True)
         return refused
 
     def _upgrade(self, old: Revision, new: Revision) -> Refusals:
-        """Mirrors action.Upgrade and kube.Client.update: it deletes last, and only on success."""
-        action, before = self.spec.upgrade, dict(self.state.live)
-        both = old.manifest.keys() & new.manifest.keys()
-        if halfway := new.build.with_old_chart:
-            self._drop(old, both - _among(both, halfway.manifest), Cause.HALF_UPGRADED)
+        """Mirrors action.Upgrade and kube.Client.update, which deletes last, if nothing failed."""
+        action = self.spec.upgrade
+        staying = old.manifest.keys() & new.manifest.keys()
+        added = new.manifest.keys() - staying
+        # Read before the upgrade writes over them.
+        adoptable = [key for key in added if not self._is_kept_by_another(key)]
+        if new.build.with_old_chart:
+            missing = staying - _among(staying, new.build.with_old_chart.manifest)
+            self._drop(old, missing, Cause.HALF_UPGRADED)
         self._apply_crds(new, action)
-        if refused := self._not_adoptable(new.manifest.keys() - old.manifest.keys(), action):
+        refused = self._not_adoptable(added, action)
+        if refused:
             return refused
         self._run_hooks(new, "pre-upgrade")
         refused = self._apply(new)
-        self._store(new, old if refused else new)
         if not refused:
-            self._drop(old, old.manifest.keys() - new.manifest.keys(), Cause.UPGRADED)
-            self._drop(old, _among(both, new.build.dropped_on_cluster), Cause.NOT_RENDERED)
+            self._drop(old, old.manifest.keys() - staying, Cause.UPGRADED)
+            self._drop(old, _among(staying, new.build.dropped_on_cluster), Cause.NOT_RENDERED)
+        if self.is_healthy and not refused:
+            self._store(new, deployed=new)
             self._run_hooks(new, "post-upgrade")
-        elif action.remediation is Remediation.ROLLBACK:
+            return []
+        self._store(new, deployed=old)
+        if action.remediation is Remediation.ROLLBACK:
             self._run_hooks(old, "pre-rollback", "post-rollback")
             self._apply(old)
-            added = new.manifest.keys() - old.manifest.keys()
-            unprotected = (key for key in added if not self._is_kept_by_another(before.get(key)))
-            self._drop(new, unprotected, Cause.ROLLED_BACK, refused[0])
+            self._drop(new, adoptable, Cause.ROLLED_BACK, refused)
         elif action.remediation is Remediation.UNINSTALL:
-            self.uninstall(Cause.REMEDIATED, refused[0])
+            self.uninstall(Cause.REMEDIATED, refused)
             return self._install(new)
         return refused
 
-    def uninstall(self, cause: Cause, refused: tuple[Key, Refusal] | None = None) -> None:
+    def uninstall(self, cause: Cause, refused: Refusals | None = None) -> None:
         """Mirrors Uninstall.deleteRelease. It reads the stored manifest, and no live object."""
-        last = self._history()
-        storage = Key(last.spec.target.storage, self.now.target) if last else None
-        if not last and self.applier not in self.state.memory:
-            self._delete(self._inventory_of_unopened(), cause)
+        last, is_first_step = self._history(), self.applier not in self.state.memory
         self.state.memory[self.applier] = None
-        if storage and (stored := self._stored(storage)):
-            self.state.memory[storage] = None
-            doomed = (
-                _placed(stored.latest, key, self.spec.target.namespace)
-                for key, copy in stored.latest.manifest.items()
-                # `keep` counts if the chart has it, and if the cluster shows that it has landed.
-                for body in (stored.latest.build.rendering.manifest.get(key.id, {}), copy.body)
-                if self.spec.deletes(body, Removal.APPLIER_DELETED)
-            )
-            self._delete(doomed, cause, refused)
+        if last is None:
+            if is_first_step:
+                self._delete(self._inventory_of_unopened(), cause)
+            return
+        record = Key(last.spec.record, self.attempt.target)
+        stored = self._stored(record)
+        if stored:
+            self.state.memory[record] = None
+            doomed = self._not_kept(stored.latest)
+            self._delete(doomed, cause, refused, self.spec.orphans_dependants)
             self._run_hooks(stored.latest, "pre-delete", "post-delete")
 
+    def _not_kept(self, stored: Revision) -> Iterator[Key]:
+        """Mirrors filterManifestsToKeep. A live cluster may show that `keep` has not landed."""
+        for key, copy in stored.manifest.items():
+            bodies = stored.build.rendering.manifest.get(key.id, {}), copy.body
+            if any(self.spec.deletes(body, Removal.APPLIER_DELETED) for body in bodies):
+                yield stored.placed(key, self.spec.target.namespace)
+
     def _inventory_of_unopened(self) -> Iterator[Key]:
-        """Only a live cluster has it. A CRD from `crds/`, which stays, lacks Helm's annotation."""
-        before = self.simulation.plan.base.appliers.get(self.applier)
-        for key, copy in before.objects.items() if before else ():
+        """List what a live cluster shows of it. A CRD from `crds/` lacks Helm's annotation."""
+        before = self.simulation.before.appliers.get(self.applier)
+        if before is None:
+            return
+        for key, copy in before.objects.items():
             stays = key.id.group_kind == CRD and RELEASE_NAME not in annotations(copy.body)
             if not stays and self.spec.deletes(copy.body, Removal.APPLIER_DELETED):
                 yield key
 
     def _drop(
-        self,
-        old: Revision,
-        keys: Iterable[Key],
-        cause: Cause,
-        refused: tuple[Key, Refusal] | None = None,
+        self, old: Revision, keys: Iterable[Key], cause: Cause, refused: Refusals | None = None
     ) -> None:
-        """The policy is read from the live object, where another manager leaves Helm's in place."""
-        doomed = [
-            key
-            for key in keys
-            if (live := self.state.live.get(key))
-            and self.spec.deletes(live.copy.body, Removal.DROPPED)
-            and (
-                _is_helms(live) or self.spec.deletes(old.version.objects[key].body, Removal.DROPPED)
-            )
-        ]
+        """Delete what an upgrade or a rollback no longer has, unless the live object is kept."""
+        doomed = []
+        for key in keys:
+            live = self.state.live.get(key)
+            if live is None or not self.spec.deletes(live.copy.body, Removal.DROPPED):
+                continue
+            # Another manager's apply leaves the annotation that Helm wrote in place.
+            written_by_helm = old.version.objects[key].body
+            if _is_helms(live) or self.spec.deletes(written_by_helm, Removal.DROPPED):
+                doomed.append(key)
         self._delete(doomed, cause, refused)
 
-    def _is_kept_by_another(self, live: Live | None) -> bool:
+    def _is_kept_by_another(self, key: Key) -> bool:
+        live = self.state.live.get(key)
         if live is None or _is_helms(live):
             return False
         return not self.spec.deletes(live.copy.body, Removal.DROPPED)
@@ -242,108 +319,104 @@ class _Release:
 
     def _run_hooks(self, revision: Revision, *events: str) -> None:
         """Mirrors execHook, which heeds no resource policy."""
-        for event in (x for x in events if x.partition("-")[2] not in self.spec.hookless):
-            self._delete(revision.deleted_by_hooks(event), Cause.HOOK_RUN)
-            self._write(revision.hooks(event))
+        for event in events:
+            _, _, action = event.partition("-")
+            if action not in self.spec.hookless:
+                self._delete(revision.deleted_by_hooks(event), Cause.HOOK_RUN)
+                self._write(revision.hooks(event))
 
     def _not_adoptable(self, keys: Iterable[Key], action: HelmAction) -> Refusals:
         """Mirrors existingResourceConflict."""
-        refusal = Refusal(
-            "it exists, and the release may not take ownership",
-            "remove `disableTakeOwnership`, or leave the object out of the chart",
-            invalid=False,
-        )
-        return [
-            (key, refusal)
-            for key in ([] if action.takes_ownership else sorted(keys))
-            if (live := self.state.live.get(key))
-            and live.owner != self.applier
-            and annotations(live.copy.body).get(RELEASE_NAME) != self.spec.target.name
-        ]
+        if action.takes_ownership or not self.may_be_refused:
+            return []
+        return [(key, _NOT_ADOPTABLE) for key in sorted(keys) if self._is_someone_elses(key)]
 
-    def _dry_run(self, new: Revision) -> Refusals:
-        manifest = new.manifest
-        answers = (
-            (key, store.dry_run(self.simulation, self.state, key, manifest[key]))
-            for key in sorted(self.simulation.within(manifest))
-        )
-        return [
-            (key, refusal)
-            for key, refusal in answers
-            if refusal and refusal.sure and not _is_remade(refusal, manifest, key.remote)
-        ]
+    def _is_someone_elses(self, key: Key) -> bool:
+        live = self.state.live.get(key)
+        if live is None or live.owner == self.applier:
+            return False
+        return annotations(live.copy.body).get(RELEASE_NAME) != self.spec.target.name
 
-    def _apply(self, new: Revision) -> Refusals:
-        """Helm has no dry run: it writes each object that is not refused."""
-        refused = dict(self._dry_run(new))
-        self._write({key: copy for key, copy in new.manifest.items() if key not in refused})
+    # The API server
+
+    def _refusals(self, revision: Revision) -> Refusals:
+        if not self.may_be_refused:
+            return []
+        found = []
+        for key in sorted(self.simulation.within(revision.manifest)):
+            refusal = store.dry_run(self.simulation, self.state, key, revision.manifest[key])
+            if not (refusal and refusal.sure):
+                continue
+            # Helm makes the release's own Namespaces and CRDs first.
+            if not (refusal.missing and Key(refusal.missing, key.remote) in revision.manifest):
+                found.append((key, refusal))
+        return found
+
+    def _apply(self, revision: Revision) -> Refusals:
+        """Write each object that is not refused, since Helm has no dry run."""
+        refused = dict(self._refusals(revision))
+        self._write({key: copy for key, copy in revision.manifest.items() if key not in refused})
         return list(refused.items())
 
     def _write(self, objects: Copies) -> None:
-        """An adopted object keeps its Kustomization's labels, and so can still be pruned."""
+        """Write objects. An adopted one keeps its Kustomization's labels, so that can prune it."""
         for key in self.simulation.within(objects):
-            live = self.state.live.get(key)
-            is_prunable = live and not _is_helms(live) and not live.copy.spared
-            owner = live.owner if live and is_prunable else self.applier
+            live, owner = self.state.live.get(key), self.applier
+            if live and live.owner and not (_is_helms(live) or live.copy.spared):
+                owner = live.owner
             store.persist(self.simulation, self.state, key, Live(objects[key], owner))
 
     def _delete(
-        self, keys: Iterable[Key], cause: Cause, refused: tuple[Key, Refusal] | None = None
+        self,
+        keys: Iterable[Key],
+        cause: Cause,
+        refused: Refusals | None = None,
+        orphans_dependants: bool = False,
     ) -> None:
-        own = self.state.lost[self.applier] if cause is Cause.UNINSTALLED else None
-        chain, stale = (own.chain, own.stale) if own else ((self.applier,), self.now.stale)
-        why = refused and refused[1]._replace(reason=f"{refused[0]}: {refused[1].reason}")
+        chain: tuple[Key, ...] = (self.applier,)
+        stale, why = self.attempt.stale, None
+        if cause is Cause.UNINSTALLED:
+            own = self.state.lost[self.applier]
+            chain, stale = own.chain, own.stale
+        if refused:
+            first, refusal = refused[0]
+            why = refusal._replace(reason=f"{first}: {refusal.reason}")
         for key in store.in_deletion_order(keys):
             if live := self.state.copy(key):
                 loss = Loss(cause, (*chain, key), live, stale, cause not in _UNSURE, why)
-                store.delete(self.simulation, self.state, loss)
+                store.delete(self.simulation, self.state, loss, orphans_dependants)
+
+    # What is remembered
 
     def _history(self) -> Revision | None:
-        before = revision_of(self.simulation.plan.base.appliers.get(self.applier))
-        last: Revision | None = self.state.memory.get(self.applier, before)
+        at_start = revision_of(self.simulation.before.appliers.get(self.applier))
+        last: Revision | None = self.state.memory.get(self.applier, at_start)
         return last
 
-    def _stored(self, storage: Key) -> Stored | None:
-        live = _by_storage(self.simulation.plan).get(storage, [])
-        before = revision_of(self.simulation.plan.base.appliers.get(self.applier))
-        first = before if before in live else next(iter(live), None)
-        stored: Stored | None = self.state.memory.get(storage, first and Stored(first, first))
-        return stored
+    def _stored(self, record: Key) -> Stored | None:
+        if record in self.state.memory:
+            stored: Stored | None = self.state.memory[record]
+            return stored
+        before = self.simulation.before
+        sharing = before.by_record.get(record, [])
+        for key in sorted(sharing, key=lambda key: key != self.applier):
+            if revision := revision_of(before.appliers[key]):
+                return Stored(revision, revision)
+        return None
 
     def _store(self, latest: Revision, deployed: Revision | None) -> None:
-        self.state.memory[self.storage] = Stored(latest, deployed)
+        self.state.memory[self.record] = Stored(latest, deployed)
         self.state.memory[self.applier] = latest
 
 
-@lru_cache(maxsize=1)
-def _by_storage(plan: Plan) -> dict[Key, list[Revision]]:
-    """The base's releases, by where Helm stores them."""
-    found: dict[Key, list[Revision]] = {}
-    for revision in filter(None, map(revision_of, plan.base.appliers.values())):
-        storage = Key(revision.spec.target.storage, revision.version.target)
-        found.setdefault(storage, []).append(revision)
-    return found
-
-
-def _placed(revision: Revision, key: Key, namespace: str) -> Key:
-    """A manifest that names no namespace is read with the HelmRelease's present one."""
-    is_bare = key.id in revision.build.rendering.without_namespace
-    return Key(key.id._replace(namespace=namespace), key.remote) if is_bare else key
-
-
 def _among(keys: Iterable[Key], names: Iterable[ObjectId]) -> set[Key]:
-    """A kind whose CRD makes it cluster-scoped has lost the namespace that it was rendered with."""
+    """Pick keys by name. A kind whose CRD makes it cluster-scoped was rendered with a namespace."""
     spellings = {each for name in names for each in (name, name._replace(namespace=""))}
     return {key for key in keys if key.id in spellings}
-
-
-def _is_remade(refusal: Refusal, manifest: Copies, remote: str) -> bool:
-    """Tell whether the manifest itself has the Namespace or the CRD that is missing."""
-    return refusal.missing is not None and Key(refusal.missing, remote) in manifest
 
 
 def _is_helms(live: Live) -> bool:
     return live.owner is not None and is_release(live.owner.id)
 
 
-RECONCILER = Reconciler(HELM_RELEASE, HelmReleaseBuilder, reconcile, finalize, reach)
+RECONCILER = Reconciler(HELM_RELEASE, HelmReleaseBuilder, reconcile, finalize, reach, obstacles)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ from render.predict.model.dry_runs import DryRuns
 from render.predict.model.ignore import keep_live_values
 from render.predict.model.index import Copies, Index, Version
 from render.predict.model.state import Copy
+from render.predict.model.stateful_sets import StatefulSets, unlisted_claims
 
 _BOOTSTRAP = ObjectId(*KUSTOMIZATION, FLUX_SYSTEM, FLUX_SYSTEM)
 
@@ -74,14 +75,14 @@ class Plan:
         self.base, self.head = Index(), Index()
         self._cascades = Cascades(self.copies)
         self._dry_runs = DryRuns(self.base, self.head, self._cascades)
-        self._observed = observed = transition.observed
+        self._observed = transition.observed
         self._merged: dict[tuple[Attempt, Copy, Copy], Copy] = {}
         appliers = (*transition.base.values(), *transition.interim, *transition.head.values())
         self._marks: dict[Key | None, Marks] = {one.key: one.spec.marks for one in appliers}
-        for key, applier in sorted(transition.base.items()):
-            self.base.add(self._version(applier, transition.head.get(key), is_base=True))
-        for key, found in observed.unowned.items() if observed else ():
-            self.base.owners[key] = {NOBODY: self._intern(key, found, None)}
+        self._add_base(transition)
+        self.stateful_sets = StatefulSets(self.base)
+        self.writers = self._last_writers()
+        """Each live object's copies, by the owners that may have written it last."""
         for applier in sorted(transition.interim, key=lambda applier: applier.key):
             self._version(applier)
         for _, applier in sorted(transition.head.items()):
@@ -93,13 +94,29 @@ class Plan:
         self.readers: dict[Key, set[Key]] = defaultdict(set)
         """By object that changes, the appliers whose build depends on it."""
         for key, attempts in self.attempts.items():
-            for read in {read for each in attempts for read in each.reads}:
-                self.readers[read].add(key)
-        self.writers = dict(self.base.owners)
-        """Each live object's copies, by the owners that may have written it last."""
-        for key, owner in observed.labelled.items() if observed else ():
-            if copies := self.writers.get(key):
-                self.writers[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
+            for attempt in attempts:
+                for read in attempt.reads:
+                    self.readers[read].add(key)
+
+    def _add_base(self, transition: Transition) -> None:
+        """Index what is live: what the appliers have applied, and then what no inventory lists."""
+        for key, applier in sorted(transition.base.items()):
+            self.base.add(self._version(applier, transition.head.get(key), is_base=True))
+        if self._observed:
+            for key, found in self._observed.unowned.items():
+                self.base.owners[key] = {NOBODY: self._intern(key, found, None)}
+        for owner, key, found in list(unlisted_claims(self.base, self._observed)):
+            if key not in self.base.owners:
+                placed = replace(found, at=self.positions.get(owner))
+                self.base.owners[key] = {NOBODY: self._intern(key, placed, None)}
+
+    def _last_writers(self) -> dict[Key, dict[Key, Copy]]:
+        writers = dict(self.base.owners)
+        labelled = self._observed.labelled if self._observed else {}
+        for key, owner in labelled.items():
+            if copies := writers.get(key):
+                writers[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
+        return writers
 
     def _version(
         self, applier: Applier, successor: Applier | None = None, is_base: bool = False
@@ -239,6 +256,18 @@ class Plan:
             key in v.objects and (v.spec.fields.get("postBuild") or "${" in str(v.spec.fields))
             for v in versions
         )
+
+    def is_old_drift(self, key: Key) -> bool:
+        """Tell whether the cluster differs from Git on an object that the change leaves alone."""
+        drift = self._observed.drift.get(key) if self._observed else None
+        return drift is not None and not drift.is_edited
+
+    def once_applied(self, owner: Key, key: Key, live: Copy, desired: Copy) -> Copy:
+        """Work out the live object once its owner has run under the head's spec."""
+        attempt = self.attempts_of(owner, self.head.appliers[owner].copy)[0]
+        if attempt.spec.skips(live.body, desired.body):
+            return live
+        return self.updated(attempt, key, live, desired)
 
     def updated(self, by: Attempt, key: Key, live: Copy, desired: Copy) -> Copy:
         """What an update leaves on the cluster, given `spec.ignore`."""

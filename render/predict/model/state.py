@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -49,21 +49,31 @@ class Live(NamedTuple):
 
 
 class Cause(IntEnum):
-    PRUNED = 1
-    FINALIZED = 2
-    CONTAINED = 3
-    FORCED = 4
-    COLLECTED = 5
+    """Why an object is deleted. Of two equally likely causes, findings tell of the earlier."""
+
+    PRUNED = auto()
+    FINALIZED = auto()
+    """Its applier is deleted."""
+    CONTAINED = auto()
+    """Its Namespace, its CRD or its owner is deleted."""
+    FORCED = auto()
+    COLLECTED = auto()
     """By the garbage collector, for want of the owner that it names."""
-    # Helm's: an upgrade, one that saw only half of the change, three uninstalls, and three more.
-    UPGRADED = 6
-    HALF_UPGRADED = 7
-    UNINSTALLED = 8
-    RETARGETED = 9
-    REMEDIATED = 10
-    ROLLED_BACK = 11
-    HOOK_RUN = 12
-    NOT_RENDERED = 13
+    SCALED_DOWN = auto()
+    """Its StatefulSet no longer has its Pod."""
+    UPGRADED = auto()
+    """The new revision of its release lacks it."""
+    HALF_UPGRADED = auto()
+    """An upgrade that has the new values but still the old chart lacks it."""
+    UNINSTALLED = auto()
+    RETARGETED = auto()
+    """Its release is uninstalled, to be installed under another name or in another place."""
+    REMEDIATED = auto()
+    """Its release is uninstalled after a failure."""
+    ROLLED_BACK = auto()
+    HOOK_RUN = auto()
+    NOT_RENDERED = auto()
+    """The chart leaves it out when it can look at the cluster."""
 
 
 class Loss(NamedTuple):

@@ -42,8 +42,10 @@ def in_deletion_order(keys: Iterable[Key]) -> list[Key]:
     return sorted(keys, key=lambda key: (key.id.group_kind in SCOPES, key))
 
 
-def delete(simulation: Simulation, state: State, loss: Loss) -> None:
-    """A Namespace, a CRD or an owner takes its objects along, marked or not."""
+def delete(
+    simulation: Simulation, state: State, loss: Loss, orphans_dependants: bool = False
+) -> None:
+    """Delete an object. A Namespace, a CRD or an owner takes its objects along, marked or not."""
     key = loss.chain[-1]
     if key not in state.lost or (loss.sure and not state.lost[key].sure):
         state.lost[key] = loss
@@ -52,6 +54,8 @@ def delete(simulation: Simulation, state: State, loss: Loss) -> None:
         state.due.add(key)
         return
     remove(simulation, state, key, is_noticed=loss.cause is not Cause.FORCED)
+    if orphans_dependants and key.id.group_kind not in SCOPES:
+        return
     for inner in simulation.contents(key):
         live = state.copy(inner)
         if live and takes_along(key, loss.copy.body, inner, live.body):

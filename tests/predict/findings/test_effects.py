@@ -66,7 +66,7 @@ def test_a_generated_password_that_is_refreshed_anyway_only_warns():
 def test_a_label_that_is_no_text_takes_the_mark_among_the_labels_along():
     assert judge(app(claim(labels=MARK | {"tier": "1"})), app()).errors == set()
     lost = judge(app(claim(labels=MARK | {"tier": 1})), app()).finding("data-loss", "pg")
-    assert "`tier` is not in quotes" in lost.fix
+    assert "`tier` is not in quotes" in lost.message
     unmarked = judge(app(claim(labels=MARK)), app(claim(labels=MARK | {"tier": 1})))
     assert unmarked.errors == {"protection-dropped pg"}
 
@@ -107,7 +107,7 @@ def test_under_force_an_edit_is_known_valid_known_invalid_or_a_warning(old, new,
 
 def test_no_mark_is_advised_against_a_forced_namespace():
     base, head = (app(x, claim(), force=True) for x in (namespace(), namespace(labels={"a": "?"})))
-    assert "no mark helps" in judge(base, head).finding("data-loss", "pg").fix
+    assert "No prune mark protects" in judge(base, head).finding("data-loss", "pg").advice
 
 
 def test_without_force_an_unknown_edit_of_a_database_is_a_note():

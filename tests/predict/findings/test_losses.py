@@ -55,15 +55,16 @@ def test_a_loss_tells_its_size_its_cause_and_the_safe_way():
     found = result.finding("data-loss", "pg")
     assert found.message == (
         "will be deleted, with its 2Gi of data. "
-        "Deleting Namespace/data deletes it, although it is marked."
+        "Deleting Namespace/data deletes it, although it has a prune mark."
     )
-    assert "first add `kustomize.toolkit.fluxcd.io/prune: disabled" in found.fix
+    assert found.fix == "Keep Namespace/data in Git."
+    assert "first add `kustomize.toolkit.fluxcd.io/prune: disabled" in found.advice
     assert "PersistentVolumeClaim/data/pg (2Gi)" in result.finding("data-loss", "data").message
 
 
 def test_a_misspelt_mark_is_pointed_out():
     result = judge(app(claim(notes={FLUX + "prune": "false"})), app())
-    assert "'false'" in result.finding("data-loss", "pg").fix
+    assert "'false'" in result.finding("data-loss", "pg").message
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_an_everyday_edit_is_quiet(estate, path, old, new):
 def test_a_deleted_spec_blocks_and_a_retirement_is_quiet(estate):
     spec = (estate.root / SPEC).read_bytes()
     (estate.root / SPEC).unlink()
-    assert "`retire: <reason>` on Project wiki" in error(estate, "data-abandoned")["fix"]
+    assert "`retire: <reason>`" in error(estate, "data-abandoned")["fix"]
     assert alarms(estate.write({SPEC: spec + b"retire: done\n"}).merge()) == {}
     (estate.root / SPEC).unlink()
     report = estate.merge()

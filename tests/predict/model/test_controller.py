@@ -185,7 +185,7 @@ def test_a_refusal_blocks_its_stage_and_the_prune_but_not_earlier_stages():
 def test_a_namespace_takes_marked_objects_of_other_kustomizations_along():
     rest = {ENTRY: [flux("spaces"), flux("app")], "app": [claim(notes=MARK), stateful_set()]}
     result = judge(rest | {"spaces": [namespace()]}, rest | {"spaces": []})
-    assert result.actions == {"data": "deleted", "pg": "deleted", "db": "deleted"}
+    assert result.actions == dict.fromkeys(("data", "pg", "db", "data-db-0"), "deleted")
     assert {"data-loss data", "data-loss pg", "data-loss db"} <= result.errors
     assert judge(rest | {"spaces": [namespace(notes=MARK)]}, rest | {"spaces": []}).errors == set()
 

@@ -12,7 +12,7 @@ def test_the_answer_to_an_update(name):
         judge(app(*SETTING, live, force=force), app(*SETTING, desired, force=force))
         for force in (False, True)
     )
-    [action], [under_force] = plain.actions.values(), forced.actions.values()
+    action, under_force = (one.actions[live["metadata"]["name"]] for one in (plain, forced))
     assert action == ("configured" if answer == ACCEPTED else "rejected")
     assert (under_force in ("deleted", "recreated")) == (answer == INVALID)
     assert (under_force == "rejected") == (answer == REFUSED)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from render import settings
+from render.flux.controllers import is_release
 from render.flux.markers import PRUNE_DISABLED
-from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE, is_known
+from render.kube.data import data_kind
+from render.kube.kinds import CRD, NAMESPACE, is_known
 from render.kube.objects import defined_kind
 from render.predict.build.outcome import Built, Opaque, gaps_of
 from render.predict.findings.audit.risks import BY_FIX, container_code
@@ -34,8 +36,7 @@ def unread_builds(survey: Survey) -> Iterator[Finding]:
     for key, version in survey.tree.appliers.items():
         build = version.build
         # A chart that nobody tried to fetch is left to `unseen_data`.
-        is_release = key.id.group_kind == HELM_RELEASE
-        if isinstance(build, Opaque) and (not is_release or NOT_FETCHED in build.reason):
+        if isinstance(build, Opaque) and (not is_release(key.id) or NOT_FETCHED in build.reason):
             yield not_analysed(survey.result, key, f"is not analysed: {build.reason}.", _LOOK)
         for gap in gaps_of(build):
             subject = Key(gap.subject, version.target) if gap.subject else key
@@ -48,8 +49,8 @@ def unread_builds(survey: Survey) -> Iterator[Finding]:
 def unseen_data(survey: Survey) -> Iterator[Finding]:
     """One note for all charts and one for all unknown kinds, or they would drown the rest."""
     unseen = [key for key in sorted(survey.tree.owners) if _may_hold_data(survey, key)]
-    releases = [key.id.name for key in unseen if key.id.group_kind == HELM_RELEASE]
-    kinds = {f"{k.id.kind}.{k.id.group}" for k in unseen if k.id.group_kind != HELM_RELEASE}
+    releases = [key.id.name for key in unseen if is_release(key.id)]
+    kinds = {f"{k.id.kind}.{k.id.group}" for k in unseen if not is_release(k.id)}
     for entry in survey.tree.entries[:1]:
         if releases:
             yield not_analysed(
@@ -110,5 +111,5 @@ def _may_hold_data(survey: Survey, key: Key) -> bool:
     kind = key.id.group_kind
     if survey.is_opened(key):
         return False
-    is_unknown = kind == HELM_RELEASE or not is_known(kind)
+    is_unknown = is_release(key.id) or not (is_known(kind) or data_kind(survey.tree.body(key)))
     return is_unknown and key not in survey.data and not why_disposable(survey.tree.body(key))

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from render.flux.applier import ApplierSpec, Removal
+from render.flux.applier import ApplierSpec
+from render.flux.controllers import is_release
 from render.flux.markers import PRUNE_DISABLED, Marker
-from render.kube.kinds import CRD, HELM_RELEASE, STATEFUL_SET
-from render.kube.objects import Body, GroupKind, dig, list_at
+from render.kube.data import leaves_data_in_namespace
+from render.kube.kinds import CRD, STATEFUL_SET
+from render.kube.objects import Body, GroupKind, dig, is_ciphertext, list_at
 from render.predict.findings.helm.unopened import hints_of
 from render.predict.findings.wording import is_kept, its_contents, size_of, why_disposable
 from render.predict.load.tree import Key, Transition
@@ -19,7 +22,7 @@ from render.predict.model.state import Copy
 class Piece(NamedTuple):
     size: str | None
     dies_with_object: bool
-    """False for a StatefulSet's claims, which outlive it but not their Namespace."""
+    """False where the data outlives it but not its Namespace, as a StatefulSet's claims do."""
     disposable: str | None
 
 
@@ -38,12 +41,20 @@ class Survey:
         """With `--live`, the change from the cluster as it is to the tree."""
         self.result = ClusterResult(_from_nothing(cluster), data_kinds)
         self.tree = self.result.head
+        self.remover = cache(self._find_remover)
         pieces = ((key, self._piece(key)) for key in sorted(self.tree.owners))
         self.data = {key: piece for key, piece in pieces if piece}
         self.precious = {key: piece for key, piece in self.data.items() if not piece.disposable}
 
     def owners(self, key: Key) -> Mapping[Key, Copy]:
         return self.tree.owners.get(key, {})
+
+    def is_shared(self, key: Key) -> bool:
+        return len(self.owners(key)) > 1
+
+    def is_marked(self, key: Key) -> bool:
+        """Tell whether every copy of the object has a mark that spares it."""
+        return all(copy.spared for copy in self.owners(key).values())
 
     def spec(self, applier: Key) -> ApplierSpec:
         return self.tree.appliers[applier].spec
@@ -61,23 +72,12 @@ class Survey:
         exposed = (copy.marks.prune for copy in self.owners(key).values() if not copy.spared)
         return next(exposed, PRUNE_DISABLED)
 
-    def remover(self, key: Key, seen: frozenset[Key] = frozenset()) -> Key | None:
-        """The Kustomization that deletes the object once it, or that Kustomization, leaves Git."""
-        for owner, copy in self.owners(key).items():
-            spec = self.spec(owner)
-            if release := revision_of(self.tree.appliers[owner]):
-                goes = key in release.manifest and spec.deletes(copy.body, Removal.APPLIER_DELETED)
-                if goes and owner not in seen and (above := self.remover(owner, seen | {owner})):
-                    return above
-            elif owner not in seen and (
-                spec.deletes(copy.body, Removal.DROPPED)
-                or (
-                    spec.deletes(copy.body, Removal.APPLIER_DELETED)
-                    and self.remover(owner, seen | {owner})
-                )
-            ):
-                return owner
-        return None
+    def _find_remover(self, key: Key) -> Key | None:
+        """Find the applier that deletes the object once it, or one above it, leaves Git."""
+        loss = self.result.what_if.removed(self.tree, key)
+        if loss is None:
+            return None
+        return next(applier for applier in reversed(loss.chain[:-1]) if not is_release(applier.id))
 
     def prunable_containers(self, key: Key) -> list[Key]:
         # Whoever removes Flux's own CRDs is uninstalling Flux, whose controllers go with them.
@@ -98,16 +98,17 @@ class Survey:
     def _piece(self, key: Key) -> Piece | None:
         body, kind = self.tree.body(key), key.id.group_kind
         templates = list_at(body, "spec", "volumeClaimTemplates") if kind == STATEFUL_SET else []
-        if kind == HELM_RELEASE:
+        if is_release(key.id):
             sizes = [] if self.is_opened(key) else list(hints_of(self.tree, key).storage.values())
             is_owner = bool(sizes) or is_kept(body)
         else:
             asked = (dig(one, "spec", "resources", "requests", "storage") for one in templates)
             sizes = [str(size) for size in (size_of(body), *asked) if size]
             is_owner = kind != CRD and self.result.owns_data(body)
-        if not (is_owner or templates):
+        if not (is_owner or templates or leaves_data_in_namespace(body)):
             return None
-        return Piece(" + ".join(filter(None, sizes)) or None, is_owner, self._disposable(key, body))
+        readable = [size for size in sizes if size and not is_ciphertext(size)]
+        return Piece(" + ".join(readable) or None, is_owner, self._disposable(key, body))
 
     def _disposable(self, key: Key, body: Body) -> str | None:
         """An object with no annotation inherits its Namespace's durability."""

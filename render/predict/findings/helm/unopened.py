@@ -20,9 +20,18 @@ from render.predict.build.helm.hints import (
 from render.predict.build.helm.places import NOT_AVAILABLE
 from render.predict.build.helm.values import merge_maps
 from render.predict.build.outcome import Built, Opaque
-from render.predict.findings.helm.releases import KEEP_FIRST, NO_UNINSTALL, retargeted, unprotected
-from render.predict.findings.loss.deleted import safe_way
-from render.predict.findings.wording import finding, how_it_is_lost, is_kept, listed, why_disposable
+from render.predict.findings.helm.causes import KEEP_FIRST, NO_UNINSTALL, retargeted
+from render.predict.findings.helm.releases import uninstall_loses_data
+from render.predict.findings.loss.remedies import way_to_keep
+from render.predict.findings.wording import (
+    FIRST,
+    Remedy,
+    finding,
+    how_it_is_lost,
+    is_kept,
+    listed,
+    why_disposable,
+)
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import revision_of
 from render.predict.model.index import Index
@@ -43,8 +52,8 @@ def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
 
 def release_holds_data(result: ClusterResult, release: Key) -> bool:
     """Whether uninstalling the base's release would destroy data, as far as can be told."""
-    if opened := revision_of(result.base.appliers.get(release)):
-        return bool(unprotected(result, opened, opened.manifest))
+    if revision_of(result.base.appliers.get(release)):
+        return uninstall_loses_data(result, release)
     return bool(hints_of(result.base, release).storage or _held_on_cluster(result, release))
 
 
@@ -70,7 +79,7 @@ class _Release(NamedTuple):
         return is_kept(self.result.base.body(self.key))
 
     def uninstalled(
-        self, blocks: bool, message: str, fix: str, chain: tuple[Key, ...] | None = None
+        self, blocks: bool, message: str, remedy: Remedy, chain: tuple[Key, ...] | None = None
     ) -> Finding:
         return finding(
             self.result,
@@ -78,7 +87,7 @@ class _Release(NamedTuple):
             FindingCode.RELEASE_UNINSTALLED,
             Severity.ERROR if blocks else Severity.WARNING,
             message,
-            fix,
+            *remedy,
             chain=chain,
             intended=why_disposable(self.result.base.body(self.key)),
         )
@@ -161,11 +170,11 @@ def _deleted(release: _Release, changed: ObjectResult) -> Iterator[Finding]:
     for loss in risk.losses if risk else ():
         if dig(loss.copy.body, "spec", "suspend") is True and not dies_anyway:
             continue
-        fix = safe_way(result, changed, loss)
+        remedy = way_to_keep(result, changed, loss)
         if loss.cause is not Cause.CONTAINED and not changed.after:
-            fix = f"To keep its data, keep its name, or {KEEP_FIRST}."
+            remedy = Remedy("Keep the HelmRelease, under the same name.", KEEP_FIRST)
         verb = "will be" if risk and risk.certain else "may be"
-        yield _uninstalled(release, verb, how_it_is_lost(result, changed, loss), fix, loss.chain)
+        yield _uninstalled(release, verb, how_it_is_lost(result, changed, loss), remedy, loss.chain)
         return
 
 
@@ -177,7 +186,7 @@ def _retargeted(release: _Release, new: Hints) -> Iterator[Finding]:
 
 
 def _uninstalled(
-    release: _Release, verb: str, how: str, fix: str, chain: tuple[Key, ...] | None = None
+    release: _Release, verb: str, how: str, remedy: Remedy, chain: tuple[Key, ...] | None = None
 ) -> Finding:
     storage = release.old.storage
     if held := _held_on_cluster(release.result, release.key):
@@ -191,7 +200,7 @@ def _uninstalled(
     if templates_definitions(release.old.values):
         stake += " The CRDs that it installs may go too, with every object of their kinds."
     blocks = bool(storage or held) or release.is_kept
-    return release.uninstalled(blocks, f"{verb} uninstalled{stake} {how}", fix, chain)
+    return release.uninstalled(blocks, f"{verb} uninstalled{stake} {how}", remedy, chain)
 
 
 def _storage_switched_off(release: _Release, new: Hints) -> Iterator[Finding]:
@@ -211,13 +220,13 @@ def _storage_switched_off(release: _Release, new: Hints) -> Iterator[Finding]:
     effect, way = "The upgrade may delete the PVC that the chart made for it.", KEEP_FIRST
     if all(map(_is_in_template, gone)):
         effect = "Its Pods' PVCs are left behind, and the app starts without their data."
-        way = "have the release use those PVCs as existing claims"
+        way = "A release can go on using such PVCs as existing claims."
     may_have_moved = set(new.unseen) - set(old.unseen)
     is_hidden = may_have_moved and all(dig(new.values, *path) is None for path in gone)
     yield release.uninstalled(
         not is_hidden and (release.is_kept or not is_doubtful),
         f"no longer asks for the storage at {_places(gone)}. {effect}",
-        f"Keep those values, or {way}.",
+        Remedy("Keep those values.", way),
     )
 
 
@@ -242,7 +251,7 @@ def _storage_renamed(release: _Release, new: Hints) -> Iterator[Finding]:
             True,
             f"renames its chart's objects {how}. The upgrade replaces the PVCs"
             f"{f' for {_places(renamed)}' if renamed else ''} with empty ones.",
-            f"{fix}, or {KEEP_FIRST}.",
+            Remedy(f"{fix}.", KEEP_FIRST),
         )
 
 
@@ -253,7 +262,7 @@ def _definitions_switched_off(release: _Release, new: Hints) -> Iterator[Finding
             False,
             "no longer asks its chart for CRDs. Unless the chart keeps them, the upgrade deletes "
             "them with every object of their kinds.",
-            "First merge values that put `helm.sh/resource-policy: keep` on the CRDs.",
+            Remedy(f"First put `helm.sh/resource-policy: keep` on the CRDs, {FIRST}."),
         )
 
 

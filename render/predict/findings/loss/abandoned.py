@@ -1,122 +1,161 @@
 """`data-abandoned` and `orphaned`: what stays on the cluster after Git lets go of it."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from functools import cache
 
+from render.flux.controllers import is_release
 from render.flux.helm_release import RELEASE_NAME, HelmRelease
-from render.kube.kinds import CLAIM, FLUX_INSTANCE, HELM_RELEASE, KUSTOMIZATION, NAMESPACE
-from render.kube.marks import BACKUP_OF, ENVIRONMENT, PROJECT, is_retired
-from render.kube.objects import Body, annotations, dig, labels
+from render.kube.kinds import CRD, FLUX_INSTANCE, HELM_RELEASE, KUSTOMIZATION
+from render.kube.marks import ENVIRONMENT, PROJECT, is_retired
+from render.kube.objects import Body, annotations, labels
 from render.kube.references import products
+from render.predict.findings import advice
 from render.predict.findings.unapplied import how_to_check, rests_on_mark
 from render.predict.findings.wording import (
+    Remedy,
     finding,
     is_kept,
     is_precious,
     its_data,
-    project_of,
+    listed,
     why_disposable,
 )
-from render.predict.load.tree import Key
+from render.predict.load.tree import NOBODY, Key
 from render.predict.model.result import ClusterResult
 from render.predict.model.state import Copy
 from render.predict.verdict import Action, Finding, FindingCode, Severity
+from render.text import plural
 
-_REPOINT = (
-    "Flux keeps reading the old path. If the cluster still runs, keep its entry, or point Flux at "
-    "the new folder with `flux bootstrap --path`."
+_KEEP_THE_ENTRY = Remedy(
+    "Keep the cluster's folder for as long as the cluster runs.",
+    "Flux goes on reading the old folder. `flux bootstrap --path` points it at a new one.",
 )
+_DELETE_BY_HAND = "Flux never deletes what it has left. Do that by hand once nothing needs it."
 
 
 def data_abandoned(result: ClusterResult) -> Iterator[Finding]:
-    for changed in result.objects.values():
-        if not (changed.before and is_kept(body := changed.before.body)):
+    for key, live in _orphans(result):
+        if not is_kept(live.body):
             continue
-        owner = result.base.owner(changed.key)
-        stake = "everything in it" if changed.key.id.group_kind == NAMESPACE else its_data(body)
-        if changed.action is Action.ORPHANED:
-            message = (
-                f"is left behind with {stake}: {_why_left(result, changed.key, changed.before)}. "
-                "Nothing manages it any more, and the data does not follow the Project."
-            )
-            fix = _take_it_along(result, changed.key, body, owner) + _check(result, changed.key)
-        elif (
-            changed.after
-            and not changed.risk
-            and _is_renamed(result, body, changed.after.body, owner)
-        ):
-            message = (
-                f"is no longer managed, with {stake}: the Project or its environment has a new "
-                f"name, so {owner} is deleted and stops the workloads. A new Kustomization then "
-                "adopts whatever has kept its name."
-            )
-            fix = (
-                f"Set `flux.name: {owner.id.name}` for this environment in Project "
-                f"{project_of(changed.after.body)}, so that the Kustomization stays the same."
-            )
-        else:
-            continue
-        yield finding(
-            result,
-            changed.key,
-            FindingCode.DATA_ABANDONED,
-            Severity.ERROR,
-            message,
-            fix,
-            chain=(owner, changed.key),
-            intended=why_disposable(body),
+        remedy = Remedy("Put it back in Git.")
+        if advice.is_rendered(live.body):
+            remedy = advice.keep_managed(result, key, live.body, result.base.owner(key))
+        message = (
+            f"is left behind with {its_data(live.body)}, and nothing manages it any more: "
+            f"{_why_left(result, key, live)}."
         )
+        yield _abandoned(result, key, message + _caveat(result, key), remedy)
+    for key, new in _renamed(result):
+        owner = result.base.owner(key)
+        message = (
+            f"changes owner, with {its_data(result.base.body(key))}: its labels name another "
+            f"Project or environment, so {owner} is deleted, which stops the workloads."
+        )
+        yield _abandoned(result, key, message, advice.keep_kustomization(new, owner))
+
+
+def _abandoned(result: ClusterResult, key: Key, message: str, remedy: Remedy) -> Finding:
+    return finding(
+        result,
+        key,
+        FindingCode.DATA_ABANDONED,
+        Severity.ERROR,
+        message,
+        *remedy,
+        chain=(result.base.owner(key), key),
+        intended=why_disposable(result.base.body(key)),
+    )
+
+
+def _renamed(result: ClusterResult) -> Iterator[tuple[Key, Body]]:
+    """List the kept objects that survive while their Kustomization is replaced by a rename."""
+    for key, changed in result.objects.items():
+        if changed.risk or not (changed.before and changed.after and is_kept(changed.before.body)):
+            continue
+        old, new = _placement(changed.before.body), _placement(changed.after.body)
+        if old and new and old != new and result.base.owner(key) not in result.head.appliers:
+            yield key, changed.after.body
+
+
+def _placement(body: Body) -> tuple[object, object] | None:
+    found = labels(body)
+    return (found[PROJECT], found.get(ENVIRONMENT)) if found.get(PROJECT) else None
+
+
+def _orphans(result: ClusterResult) -> Iterator[tuple[Key, Copy]]:
+    """List what leaves Git and stays. A StatefulSet's finding tells of the claims that it made."""
+    for key, changed in result.objects.items():
+        is_orphan = changed.action is Action.ORPHANED and result.base.owner(key) != NOBODY
+        if is_orphan and changed.before:
+            yield key, changed.before
+
+
+def entry_gone(result: ClusterResult) -> Iterator[Finding]:
+    for key in result.base.entries:
+        if key not in result.head.appliers and key not in result.objects:
+            message = "no longer has its folder in Git. What it applied stays on the cluster."
+            code = FindingCode.ORPHANED
+            yield finding(result, key, code, Severity.WARNING, message, *_KEEP_THE_ENTRY)
 
 
 def orphaned(result: ClusterResult) -> Iterator[Finding]:
-    for entry in _entries_gone(result):
-        yield finding(
-            result,
-            entry,
-            FindingCode.ORPHANED,
-            Severity.WARNING,
-            "is an entry that the head no longer has. What it applied stays on the cluster.",
-            _REPOINT,
-        )
     adopters = cache(lambda: _adopters(result))
-    for changed in result.objects.values():
-        if (
-            changed.action is not Action.ORPHANED
-            or not changed.before
-            or is_kept(changed.before.body)
-        ):
+    definitions: dict[Key, list[Key]] = defaultdict(list)
+    for key, live in _orphans(result):
+        owner = result.base.owner(key)
+        if is_kept(live.body):
             continue
-        body = changed.before.body
-        is_data = is_precious(result, body)
-        owner = result.base.owner(changed.key)
-        lingers = result.spec(owner) and owner not in result.head.appliers
-        if lingers and owner != changed.key and not is_data:
-            continue  # the warning on its Kustomization stands for it
-        if adopter := _adopter(adopters(), changed.key, body):
-            yield finding(
-                result,
-                changed.key,
-                FindingCode.ORPHANED,
-                Severity.NOTE,
-                f"leaves {owner} and stays on the cluster, where {adopter} takes it over.",
-                "Nothing to do.",
-            )
-            continue
-        fix = "Flux never deletes it. Delete it by hand only once nothing needs it."
-        if not result.head.appliers:
-            fix = _REPOINT
-        fix += _check(result, changed.key)
-        runs = changed.key.id.group_kind == KUSTOMIZATION
-        yield finding(
-            result,
-            changed.key,
-            FindingCode.ORPHANED,
-            Severity.WARNING,
-            f"stays on the cluster, {'still reconciling' if runs else 'unmanaged'}: "
-            f"{_why_left(result, changed.key, changed.before)}.",
-            fix,
-            intended="retired" if is_retired(body) else None,
-        )
+        if _lingers(result, owner) and owner != key and not is_precious(result, live.body):
+            continue  # the warning on its applier stands for it
+        adopter = next((adopters()[x] for x in _tokens(key, live.body) if x in adopters()), None)
+        if key.id.group_kind == CRD and is_release(owner.id):
+            definitions[owner].append(key)
+        elif adopter:
+            message = f"leaves {owner} and stays on the cluster, where {adopter} takes it over."
+            code = FindingCode.ORPHANED
+            yield finding(result, key, code, Severity.NOTE, message, "Nothing to do.")
+        else:
+            yield _unmanaged(result, key, live)
+    for release, keys in definitions.items():
+        if not _lingers(result, release):
+            yield _definitions_stay(result, release, keys)
+
+
+def _lingers(result: ClusterResult, applier: Key) -> bool:
+    """Tell whether an applier has left Git, and is still on the cluster."""
+    return result.spec(applier) is not None and applier not in result.head.appliers
+
+
+def _unmanaged(result: ClusterResult, key: Key, live: Copy) -> Finding:
+    state = "and goes on applying" if key.id.group_kind == KUSTOMIZATION else "unmanaged"
+    remedy = Remedy("Delete it by hand once nothing needs it.")
+    if not result.head.appliers:
+        remedy = _KEEP_THE_ENTRY
+    elif rests_on_mark(result, key):
+        remedy = Remedy(how_to_check(key), _DELETE_BY_HAND)
+    return finding(
+        result,
+        key,
+        FindingCode.ORPHANED,
+        Severity.WARNING,
+        f"stays on the cluster, {state}: {_why_left(result, key, live)}.",
+        *remedy,
+        intended="retired" if is_retired(live.body) else None,
+    )
+
+
+def _definitions_stay(result: ClusterResult, release: Key, keys: list[Key]) -> Finding:
+    """An operator's chart has dozens of CRDs, and it is usual and safe that they stay."""
+    names = listed((key.id.name for key in keys), 3)
+    return finding(
+        result,
+        release,
+        FindingCode.ORPHANED,
+        Severity.NOTE,
+        f"leaves {plural(len(keys), 'CRD')} on the cluster: {names}.",
+        "Delete them by hand once no object of their kinds is needed.",
+    )
 
 
 def _adopters(result: ClusterResult) -> dict[Hashable, Key]:
@@ -133,108 +172,31 @@ def _adopters(result: ClusterResult) -> dict[Hashable, Key]:
     return found
 
 
-def _adopter(adopters: Mapping[Hashable, Key], key: Key, body: Body) -> Key | None:
-    """Find the object whose controller goes on managing an orphan."""
+def _tokens(key: Key, body: Body) -> tuple[Hashable, ...]:
+    """List what an orphan would be found by in `_adopters`."""
     release = annotations(body).get(RELEASE_NAME)
     part_of = labels(body).get("app.kubernetes.io/part-of")
-    ties = (key.id, (HELM_RELEASE, str(release)), (FLUX_INSTANCE, str(part_of)))
-    return next((adopters[tie] for tie in ties if tie in adopters), None)
+    return key.id, (HELM_RELEASE, str(release)), (FLUX_INSTANCE, str(part_of))
 
 
-def _check(result: ClusterResult, key: Key) -> str:
+def _caveat(result: ClusterResult, key: Key) -> str:
     return f" {how_to_check(key)}" if rests_on_mark(result, key) else ""
-
-
-def _entries_gone(result: ClusterResult) -> list[Key]:
-    gone = (key for key in result.base.entries if key not in result.head.appliers)
-    return [key for key in gone if key not in result.objects]
 
 
 def _why_left(result: ClusterResult, key: Key, live: Copy) -> str:
     owner = result.base.owner(key)
     if not result.head.appliers:
-        return "the cluster's entry is gone"
+        return "the cluster's folder is gone"
     before, after = result.base.appliers[owner], result.head.appliers.get(owner)
     if after and after.target != before.target:
         return f"{owner} now applies to another cluster"
-    if not after and result.spec(owner):
-        return f"no entry leads to {owner} any more"
-    act = f"{owner} no longer builds it" if after else f"{owner} is deleted"
+    if _lingers(result, owner):
+        return f"{owner} is no longer in Git"
+    act = f"{owner} no longer has it" if after else f"{owner} is deleted"
     if result.observed and result.observed.labelled.get(key, owner) != owner:
         return f"{act}, but its labels on the cluster do not name that owner"
     if live.spared:
         return f"{act}, and its mark protects it"
+    if is_release(owner.id):
+        return f"{act}, and Helm leaves it"
     return f"{act}, and {'does not prune' if after else 'leaves what it applied'}"
-
-
-def _is_renamed(result: ClusterResult, before: Body, after: Body, owner: Key) -> bool:
-    old, new = ([labels(body).get(x) for x in (PROJECT, ENVIRONMENT)] for body in (before, after))
-    return bool(old[0] and new[0]) and old != new and owner not in result.head.appliers
-
-
-def _take_it_along(result: ClusterResult, key: Key, body: Body, owner: Key) -> str:
-    project = project_of(body)
-    if not project:
-        return "Put it back in Git."
-    environment = labels(body).get(ENVIRONMENT, "ENV")
-    namespace = key.id.namespace or key.id.name
-    retire = f"first merge a change that sets `retire: <reason>` on Project {project}"
-    version = result.head.appliers.get(owner)
-    if version is None:
-        return _bring_it_back(result, owner, project, str(environment), namespace)
-    if key.id.group_kind == NAMESPACE or all(k.id.namespace != namespace for k in version.objects):
-        return (
-            f"Keep the namespace {namespace} with `namespace.name`. To move, add a second "
-            f"Project in the new namespace, restore a backup there, and {retire}, then delete it."
-        )
-    if claim := annotations(body).get(BACKUP_OF):
-        return (
-            f"Keep claim {claim} under its name and with its backups. To remove both, first "
-            f"merge `retire: <reason>` on that claim."
-        )
-    if key.id.group_kind == CLAIM:
-        return (
-            f"Keep claim {key.id.name} in Project {project}: a claim cannot be renamed. To remove "
-            "it, first merge a change that sets `retire: <reason>` on it, then delete it."
-        )
-    return f"Keep it in Project {project} under this name, or {retire}."
-
-
-def _bring_it_back(
-    result: ClusterResult, owner: Key, project: str, environment: str, namespace: str
-) -> str:
-    """For a Project whose Kustomization goes. What arrives in its place tells why."""
-    if cluster := result.arrivals.get(owner.id):
-        return (
-            f"To change cluster, to {cluster}: first merge a change that sets `paused: true` on "
-            "the workloads, and take a last backup. Then make this change, accept this finding, "
-            "and restore the backup there. Or run it in both places, as two environments, and "
-            "retire the old one."
-        )
-    cluster = result.cluster_of(owner)
-    path = str(dig(result.base.appliers[owner].copy.body, "spec", "path"))
-    staying = (labels(v.copy.body).get(ENVIRONMENT) for v in result.head.appliers.values())
-    is_dropped = path.endswith(f"/{environment}.{cluster}/{project}") and environment not in staying
-    remove = (
-        f"To remove the Project, put it back and first merge a change that sets "
-        f"`retire: <reason>` on Project {project}, then delete it."
-    )
-    if is_dropped:
-        remove = (
-            f"To take {environment} off {cluster}, put that cluster back under `clusters` and "
-            f"first merge a change that sets `retire: <reason>` on it. {remove}"
-        )
-    new = (
-        labels(v.copy.body)
-        for k, v in result.head.appliers.items()
-        if k not in result.base.appliers
-    )
-    if any(found.get(PROJECT) == project or found.get(ENVIRONMENT) == environment for found in new):
-        return (
-            f"If it or its environment was renamed, set `flux.name: {owner.id.name}` and keep the "
-            f"namespace {namespace} with `namespace.name`. {remove}"
-        )
-    return (
-        f"{remove} If {environment} has gained `promoteFrom`, pin what runs there: `render promote "
-        f"{project} --to {environment} --from REV --reason TEXT`."
-    )

@@ -30,7 +30,10 @@ def still_in_use(result: ClusterResult) -> Iterator[Finding]:
     users: dict[Key, list[Key]] = defaultdict(list)
     for key, body in result.staying() if gone else ():
         needs = {found.target for found in references(body)}
-        if key.id.group_kind == kinds.CLAIM and len(bound := result.volumes.volumes_of(body)) == 1:
+        if (
+            key.id.group_kind == kinds.CLAIM
+            and len(bound := result.stakes.volumes.volumes_of(body)) == 1
+        ):
             needs |= bound
         for target in {Key(name, key.remote) for name in needs} & gone.keys():
             users[target].append(key)
@@ -153,7 +156,9 @@ def claim_never_binds(result: ClusterResult) -> Iterator[Finding]:
         owner = result.head.owner(key)
         version, body = result.head.appliers[owner], changed.after.body
         checked = [found.target for found in _awaited(version.copy.body)]
-        if not ((version.spec.wait or key.id in checked) and result.volumes.binds_late(body)):
+        if not (
+            (version.spec.wait or key.id in checked) and result.stakes.volumes.binds_late(body)
+        ):
             continue
         expressions = list_at(version.spec.fields, "healthCheckExprs")
         if any(dig(each, "kind") == key.id.kind for each in expressions):

@@ -4,71 +4,89 @@ from collections.abc import Iterator
 
 from render.kube.data import data_kind, holds_data, retaining_switch
 from render.kube.kinds import CLAIM, STORAGE_CLASS
-from render.predict.findings.wording import finding, how_it_is_lost, its_data, why_disposable
-from render.predict.model.result import ClusterResult
+from render.kube.objects import Body
+from render.predict.findings.loss.remedies import way_to_keep
+from render.predict.findings.wording import finding, how_it_is_lost, intent, its_data, will_be
+from render.predict.model.result import ClusterResult, ObjectResult
+from render.predict.model.state import Risk
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 _CHECK_THE_VOLUME = (
-    "A volume keeps the policy that its class had when it was made: check it with "
-    "`kubectl get persistentvolumes`, or `--live`. "
+    "A volume keeps the reclaim policy that its class had when it was made. Check it with "
+    "`kubectl get persistentvolumes`, or pass `--live`."
 )
 
 
 def data_retained(result: ClusterResult) -> Iterator[Finding]:
-    for key, changed in result.objects.items():
-        if not (changed.risk and changed.before):
+    for changed, body, risk in _deleted_without_loss(result):
+        if not holds_data(body) or not (retaining_switch(body) or result.stakes.retainer(body)):
             continue
-        body, loss = changed.before.body, changed.risk.losses[0]
-        switch, retainer = retaining_switch(body), result.retainer(body)
-        if result.owns_data(body) or not holds_data(body):
-            continue
-        why = f"of `{switch.text}`" if switch else f"{retainer} says Retain"
-        verb = "is" if changed.risk.certain else "may be"
-        if changed.after and key.id.group_kind == CLAIM:
-            yield finding(
-                result,
-                key,
-                FindingCode.CLAIM_REPLACED,
-                Severity.ERROR,
-                f"{verb} deleted. Its volume keeps {its_data(body)}, because {why}, but stays "
-                "Released: a new PVC is Pending, or gets an empty volume. "
-                + how_it_is_lost(result, changed, loss),
-                "Keep the PVC: first add the prune mark and remove force, in a pull request of "
-                "its own. Or accept this, and then remove `claimRef.uid` from the volume, so that "
-                "it binds again.",
-                chain=loss.chain,
-                intended=why_disposable(body),
-            )
+        is_still_wanted = changed.after is not None or changed.action is Action.RECREATED
+        if changed.key.id.group_kind == CLAIM and is_still_wanted:
+            yield _volume_released(result, changed, body, risk)
         elif changed.action is Action.DELETED:
-            is_by_class = not switch and retainer and retainer.group_kind == STORAGE_CLASS
-            yield finding(
-                result,
-                key,
-                FindingCode.ORPHANED,
-                Severity.WARNING,
-                f"{verb} deleted, and leaves behind {its_data(body)}, because {why}.",
-                (_CHECK_THE_VOLUME if is_by_class else "")
-                + "Nothing deletes what stays. Delete it by hand once it is not needed.",
-                chain=loss.chain,
-                intended=why_disposable(body),
-            )
+            yield _left_behind(result, changed, body, risk)
+
+
+def _deleted_without_loss(result: ClusterResult) -> Iterator[tuple[ObjectResult, Body, Risk]]:
+    for key, changed in result.objects.items():
+        if changed.risk and changed.before and key not in result.lost_data:
+            yield changed, changed.before.body, changed.risk
+
+
+def _why_retained(result: ClusterResult, body: Body) -> str:
+    switch = retaining_switch(body)
+    return f"of `{switch.text}`" if switch else f"{result.stakes.retainer(body)} says `Retain`"
+
+
+def _volume_released(
+    result: ClusterResult, changed: ObjectResult, body: Body, risk: Risk
+) -> Finding:
+    loss = risk.losses[0]
+    return finding(
+        result,
+        changed.key,
+        FindingCode.CLAIM_REPLACED,
+        Severity.ERROR,
+        f"{will_be(risk.certain)} deleted. Its volume keeps {its_data(body)}, because "
+        f"{_why_retained(result, body)}, but a new PVC does not get that volume. "
+        + how_it_is_lost(result, changed, loss),
+        way_to_keep(result, changed, loss).fix,
+        "A retained volume stays Released. It binds again once you remove its `claimRef.uid`.",
+        chain=loss.chain,
+        intended=intent(result, changed.key),
+    )
+
+
+def _left_behind(result: ClusterResult, changed: ObjectResult, body: Body, risk: Risk) -> Finding:
+    retainer = result.stakes.retainer(body)
+    is_by_class = retainer is not None and retainer.group_kind == STORAGE_CLASS
+    return finding(
+        result,
+        changed.key,
+        FindingCode.ORPHANED,
+        Severity.WARNING,
+        f"{will_be(risk.certain)} deleted, and leaves behind {its_data(body)}, because "
+        f"{_why_retained(result, body)}.",
+        "Delete what stays by hand, once it is not needed.",
+        _CHECK_THE_VOLUME if is_by_class else "",
+        chain=risk.losses[0].chain,
+        intended=intent(result, changed.key),
+    )
 
 
 def data_in_doubt(result: ClusterResult) -> Iterator[Finding]:
-    for key, changed in result.objects.items():
-        if not (changed.risk and changed.before):
-            continue
-        body, loss = changed.before.body, changed.risk.losses[0]
-        row = data_kind(body)
+    for changed, body, risk in _deleted_without_loss(result):
+        row, loss = data_kind(body), risk.losses[0]
         if row and row.only_if(body) and not (row.is_sure(body) or retaining_switch(body)):
             yield finding(
                 result,
-                key,
+                changed.key,
                 FindingCode.DATA_LOSS,
                 Severity.WARNING,
-                f"{'will' if changed.risk.certain else 'may'} be deleted, with {row.stake}, if "
-                f"any. {how_it_is_lost(result, changed, loss)}",
+                f"{will_be(risk.certain)} deleted, with {row.stake}, if any. "
+                + how_it_is_lost(result, changed, loss),
                 "Check on the cluster what goes with it.",
                 chain=loss.chain,
-                intended=why_disposable(body),
+                intended=intent(result, changed.key),
             )

@@ -58,7 +58,7 @@ def test_a_dropped_input_is_pruned_whatever_kustomize_controller_would_do(notes)
     each = templated_claim(notes)
     found = judge(app(resource_set("a", "b", each=each)), app(resource_set("a", each=each)))
     assert found.actions == {"set": "configured", "b": "deleted"}
-    assert f"`{OPERATOR}prune: disabled`" in found.finding("data-loss", "b").fix
+    assert f"`{OPERATOR}prune: disabled`" in found.finding("data-loss", "b").advice
 
 
 @pytest.mark.parametrize(

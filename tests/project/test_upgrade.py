@@ -1,14 +1,20 @@
 """What earlier releases rendered survives this one."""
 
+import json
+
 import pytest
+import yaml
 
 from render.predict.report.acceptance import from_files
 from render.settings import read_settings
+from tests.support import forms
 from tests.support.commands import snapshot
 from tests.support.estates import files_in, objects_in
-from tests.support.released import EXAMPLES, unpack
+from tests.support.released import EXAMPLES, FORMS, unpack
+from tests.support.stages import stages_of
 
 RELEASED = [(release, example) for release in EXAMPLES for example in EXAMPLES[release]]
+RELEASED += [("0.2", example) for example in FORMS]
 
 
 def rendered_objects(estate):
@@ -55,3 +61,40 @@ def test_stored_settings_and_acceptances_are_read_whole(tmp_path):
     assert len({line.code for line in lines}) == 20
     assert block.target == ("data-loss", "1.10", "Namespace/till")
     assert block.reason.split() == ["no", "longer", "needed"]
+
+
+def test_the_settings_acceptances_and_pins_of_the_second_release_are_read_whole(estate):
+    stored = snapshot(files_in(unpack("forms", estate.root, "0.2")))
+    settings = read_settings(stored)
+    assert len(settings.entries) == 5
+    assert settings.sources == {"flux-system/tools": "ops"}
+    assert settings.fetch_hosts == ("charts.example.com", "http://mirror.example.com:8080")
+    assert len({line.code for line in from_files(snapshot({}), stored)}) == 5
+    stages = stages_of(estate, "till")
+    assert {stage["state"] for stage in stages.values()} == {"current"}
+    assert (stages["live"]["reason"], stages["live"]["approvedBy"]) == ("a hotfix", "ops")
+
+
+def stored_documents(folder):
+    """Give each spec, pin, acceptance and settings document, with the name of its schema."""
+    for path, data in files_in(folder).items():
+        if path.startswith("rendered/") or not path.endswith((".yaml", ".yml")):
+            continue
+        for document in yaml.load_all(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            if ".render-" in path:
+                yield "accept" if ".render-accept" in path else "settings", document
+            elif document.get("apiVersion") == "render/v1":
+                yield document["kind"].lower(), document
+
+
+def test_those_estates_have_every_form_that_the_releases_allowed(tmp_path):
+    """The schemas of 0.2 allow all that those of 0.1 did."""
+    files = files_in(unpack("schemas", tmp_path / "schemas", "0.2"))
+    schemas = {name.partition(".")[0]: json.loads(data) for name, data in files.items()}
+    unused = {name: forms.allowed(schema) for name, schema in schemas.items()}
+    assert len(unused) == 7 and all(unused.values())
+    for release, example in RELEASED:
+        folder = unpack(example, tmp_path / release / example, release)
+        for name, document in stored_documents(folder):
+            unused[name] -= forms.used(document, schemas[name])
+    assert unused == {name: set() for name in schemas}

@@ -9,10 +9,12 @@ EXAMPLES = {
     "0.1": ("fields", "forms", "full", "immich", "paperless", "starter"),
     "0.2": ("apps", "fields", "full", "immich", "paperless", "places", "starter", "workloads"),
 }
+FORMS = ("forms", "forms-artifact", "forms-bucket")
+"""Estates of release 0.2 with all that its examples lack."""
 
 
 def unpack(example, folder, release="0.1"):
-    part = "forms" if example == "forms" else "examples"
+    part = "forms" if example in (*FORMS, "schemas") else "examples"
     with tarfile.open(DATA / f"released-{release}-{part}.tar.gz") as archive:
         files = {
             member.name.removeprefix(f"{example}/"): archive.extractfile(member).read()

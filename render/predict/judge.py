@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from render.files.snapshot import Snapshot
-from render.predict.findings import backups, live, unapplied, unread_inputs, unseen
+from render.predict.findings import backups, changed_inputs, live, unapplied, unmodelled, unread
 from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
 from render.predict.findings.helm import releases, unopened, upgrades
 from render.predict.findings.loss import (
@@ -80,12 +80,12 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     unapplied.moved_under_mark,
     live.kinds_forbidden,
     live.cluster_differs,
-    unseen.unseen_builds,
-    unseen.unseen_variables,
-    unread_inputs.unread_inputs,
-    unseen.never_settles,
-    unseen.unseen_effects,
-    unread_inputs.source_changed,
+    unread.unread_builds,
+    changed_inputs.input_not_shown,
+    changed_inputs.source_changed,
+    unmodelled.never_settles,
+    unmodelled.release_repointed,
+    unmodelled.unknown_kinds,
 )
 
 _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}

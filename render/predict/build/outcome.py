@@ -63,6 +63,11 @@ def gaps_of(build: Build) -> tuple[Unread, ...]:
     return build.gaps if isinstance(build, Built) else ()
 
 
+def unread_of(build: Build) -> tuple[Unread, ...]:
+    """List all that could not be seen of it, be that the whole or some parts."""
+    return (build.unread,) if isinstance(build, Opaque) else gaps_of(build)
+
+
 def with_objects(build: Build, objects: Manifests) -> Build:
     """Replace its `known_objects`, if it has any to show."""
     if isinstance(build, Built):

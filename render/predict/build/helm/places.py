@@ -21,8 +21,6 @@ from render.predict.sources.artifact import Artifact
 from render.predict.sources.versions import highest_match
 from render.predict.unread import Obstacle
 
-NOT_AVAILABLE = "is not available"
-
 ChartPlace = Callable[[ChartRequest], Chart | None]
 """Gives a published chart, or None for the next place to try. OpaqueError ends the search."""
 ArtifactOf = Callable[[ObjectId], Artifact]
@@ -125,7 +123,7 @@ def _published(request: ChartRequest, places: Sequence[ChartPlace]) -> Chart:
     for place in places:
         if chart := place(request):
             return chart
-    raise OpaqueError(Obstacle.CHART_NOT_AT_HAND, f"the chart {request} {NOT_AVAILABLE}")
+    raise OpaqueError(Obstacle.CHART_NOT_AT_HAND, f"the chart {request} is not available")
 
 
 @dataclass

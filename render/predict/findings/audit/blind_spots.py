@@ -9,6 +9,7 @@ from render.kube.data import data_kind
 from render.kube.kinds import CRD, NAMESPACE, is_known
 from render.kube.objects import defined_kind
 from render.predict.build.outcome import Built, Opaque, gaps_of
+from render.predict.errors import no_download
 from render.predict.findings.audit.risks import BY_FIX, container_code
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.wording import (
@@ -19,7 +20,7 @@ from render.predict.findings.wording import (
     why_disposable,
 )
 from render.predict.load.tree import Key
-from render.predict.sources.fetching.fetcher import NOT_FETCHED
+from render.predict.unread import Obstacle
 from render.predict.verdict import Finding, Severity
 
 _LOOK = "Look on the cluster, for example with `flux tree kustomization`."
@@ -35,9 +36,12 @@ def is_read_whole(survey: Survey) -> bool:
 def unread_builds(survey: Survey) -> Iterator[Finding]:
     for key, version in survey.tree.appliers.items():
         build = version.build
-        # A chart that nobody tried to fetch is left to `unseen_data`.
-        if isinstance(build, Opaque) and (not is_release(key.id) or NOT_FETCHED in build.reason):
-            yield not_analysed(survey.result, key, f"is not analysed: {build.reason}.", _LOOK)
+        if isinstance(build, Opaque):
+            if build.unread.obstacle is Obstacle.FETCH_FAILED:
+                raise no_download(build.unread, survey.result.position(key))
+            # A chart that nobody tried to fetch is left to `unseen_data`.
+            if not is_release(key.id) or build.unread.obstacle is Obstacle.FETCH_REFUSED:
+                yield not_analysed(survey.result, key, f"is not analysed: {build.reason}.", _LOOK)
         for gap in gaps_of(build):
             subject = Key(gap.subject, version.target) if gap.subject else key
             if gap.hides_objects or subject in survey.data:

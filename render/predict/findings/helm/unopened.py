@@ -17,7 +17,6 @@ from render.predict.build.helm.hints import (
     switched_off,
     templates_definitions,
 )
-from render.predict.build.helm.places import NOT_AVAILABLE
 from render.predict.build.helm.values import merge_maps
 from render.predict.build.outcome import Built, Opaque
 from render.predict.findings.helm.causes import KEEP_FIRST, NO_UNINSTALL, retargeted
@@ -38,12 +37,6 @@ from render.predict.model.index import Index
 from render.predict.model.result import ClusterResult, ObjectResult
 from render.predict.model.state import Cause
 from render.predict.verdict import Finding, FindingCode, Severity
-
-
-def _how_to_open(reason: str) -> str:
-    if NOT_AVAILABLE in reason:
-        return "To open the chart, have helm on PATH and pass `--fetch` or `--charts DIR`."
-    return "Remove that cause and run again, or compare `helm template` of both sides by hand."
 
 
 def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
@@ -94,18 +87,6 @@ class _Release(NamedTuple):
 
 
 def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
-    for key, added in result.head.appliers.items():
-        is_new = key.id.group_kind == HELM_RELEASE and key not in result.base.appliers
-        if is_new and isinstance(added.build, Opaque):
-            message = f"is new, and its chart is not analysed: {added.build.reason}."
-            yield finding(
-                result,
-                key,
-                FindingCode.NOT_ANALYSED,
-                Severity.NOTE,
-                message,
-                _how_to_open(added.build.reason),
-            )
     for key, before in result.base.appliers.items():
         if key.id.group_kind != HELM_RELEASE:
             continue
@@ -118,9 +99,7 @@ def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
         if after.applier.inputs == before.applier.inputs:
             continue
         release = _Release(result, key, hints_of(result.base, key))
-        # What waits behind a suspension happens on resuming, when no diff shows it.
-        new = hints_of(result.head, key, None if changed and changed.held_by else live.body)
-        yield _not_analysed(release, new, after.build.reason)
+        new = _next_hints(result, key)
         if not (was_opened and new.release.target != release.old.release.target):
             yield from _retargeted(release, new)
         yield from _storage_switched_off(release, new)
@@ -129,22 +108,21 @@ def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
         yield from _may_be_remediated(release, new)
 
 
-def _not_analysed(release: _Release, new: Hints, reason: str) -> Finding:
-    doubt = (
-        None if why_disposable(release.result.base.body(release.key)) else _doubt(release.old, new)
-    )
-    return finding(
-        release.result,
-        release.key,
-        FindingCode.NOT_ANALYSED,
-        Severity.WARNING if doubt else Severity.NOTE,
-        f"changes, and its chart is not analysed: {reason}.{f' {doubt}.' if doubt else ''}",
-        _how_to_open(reason),
-    )
+def doubt_about_upgrade(result: ClusterResult, release: Key) -> str | None:
+    """Say why the change to a release that is not opened may cost data, if its values show that."""
+    if why_disposable(result.base.body(release)):
+        return None
+    return _doubt(hints_of(result.base, release), _next_hints(result, release))
+
+
+def _next_hints(result: ClusterResult, release: Key) -> Hints:
+    """What waits behind a suspension happens on resuming, when no diff shows it."""
+    changed, live = result.objects.get(release), result.live(release)
+    is_held_up = changed is not None and changed.held_by is not None
+    return hints_of(result.head, release, live.body if live and not is_held_up else None)
 
 
 def _doubt(old: Hints, new: Hints) -> str | None:
-    """Why the unread change may cost data."""
     was, now = (re.findall(r"\d+", hints.version)[:2] for hints in (old, new))
     is_major = was[:1] != now[:1] or (was[:1] == ["0"] and was != now and bool(old.storage))
     if was and now and is_major and old.chart == new.chart:

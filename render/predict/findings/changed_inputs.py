@@ -1,7 +1,6 @@
 """`not-analysed`: a changed object ends up in a build, which does not show its new content.
 
-Like `unread_files.py`, it starts from what changes, so it holds for a build that was left out or
-could not be made.
+Like `unread_files.py`, it starts from what changes, so it holds for a build that could not be made.
 """
 
 from collections import defaultdict
@@ -15,6 +14,7 @@ from render.kube.objects import Body, mapping_at
 from render.predict.build.builder import Absent
 from render.predict.build.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
 from render.predict.build.outcome import Opaque, unseen_objects
+from render.predict.findings.unread import causes_of, report
 from render.predict.findings.wording import finding, listed
 from render.predict.load.tree import Applier, Key
 from render.predict.model.result import ClusterResult, ObjectResult
@@ -25,7 +25,7 @@ _CARRIED_OUT = (Action.CREATED, Action.CONFIGURED, Action.RECREATED, Action.DELE
 _ADDRESS = ("url", "ref", "endpoint", "bucketName", "prefix")
 
 
-def unread_inputs(result: ClusterResult) -> Iterator[Finding]:
+def input_not_shown(result: ClusterResult) -> Iterator[Finding]:
     readers = _readers(result)
     still_filled = cache(lambda: all_filled(body for _, body in result.staying()))
     for key, changed in result.objects.items():
@@ -87,13 +87,13 @@ def _unread(
         message = f"{'changes' if changed.after else 'is deleted'}, and that is not analysed"
     what = "values or variables" if filled.id.group_kind in VALUE_KINDS else "files"
     is_risky = is_gone or any(_may_lose_claims(result, by, key) for by in readers)
-    return finding(
+    return report(
         result,
         key,
-        FindingCode.NOT_ANALYSED,
-        Severity.WARNING if is_risky else Severity.NOTE,
         f"{message}. The {what} of {listed(readers, 3)} come from there.",
+        causes_of(*(result.head.appliers[by] for by in readers)),
         "Check that no name, size or switch of a PVC is among what changes.",
+        is_risky=is_risky,
     )
 
 

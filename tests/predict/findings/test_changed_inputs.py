@@ -21,7 +21,7 @@ PUSHES = [
 
 
 def fleet(*changing, reader, between=()):
-    """Each part has a Kustomization of its own, so that the shortcut may leave it out."""
+    """Each part has a Kustomization of its own."""
     parts = {"changing": changing, "between": between, "reader": [reader]}
     return {ENTRY: [*map(flux, parts)], **parts}
 

@@ -48,3 +48,5 @@ class Unread(NamedTuple):
     """Whether objects may be missing from the build, as with a remote base."""
     variable: str = ""
     """What a message calls the variable whose value is not known."""
+    conditional: ObjectId | None = None
+    """An object that is not in the build, and that the cluster may have all the same."""

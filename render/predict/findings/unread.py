@@ -114,7 +114,12 @@ def _unseen_deletions(
     reasons = [before.failure] if before.failure else unseen_objects(before.build)
     if not reasons or _is_inventoried(result, key):
         return
-    if key in result.risks or (after and _drops_unseen(before, after)):
+    if after and (dropped := _dropped_conditionals(before, after)):
+        names = listed(gap.conditional for gap in dropped)
+        message = f"may delete {names}: in the base, {dropped[0].reason}."
+        fix = "Check whether the cluster has it. To tell, open the chart that installs that API."
+        yield report(result, key, message, dropped, fix, is_risky=True)
+    elif key in result.risks or (after and _drops_unseen(before, after)):
         message = f"may delete objects that could not be seen: {reasons[0]}."
         yield report(result, key, message, causes_of(before), _LOOK, is_risky=True)
     elif after and isinstance(before.build, Opaque) and isinstance(after.build, Built):
@@ -122,16 +127,25 @@ def _unseen_deletions(
         yield report(result, key, message, causes_of(before), _LOOK)
 
 
+def _dropped_conditionals(before: Version, after: Version) -> list[Unread]:
+    kept = {gap.conditional for gap in gaps_of(after.build)} | {key.id for key in after.objects}
+    return [gap for gap in gaps_of(before.build) if gap.conditional and gap.conditional not in kept]
+
+
 def _drops_unseen(before: Version, after: Version) -> bool:
     """Tell whether it stops building what could not be seen, or builds it under other names."""
     if before.failure or after.failure:
         return False
-    if len(unseen_objects(after.build)) < len(unseen_objects(before.build)):
+    if _count_hidden(after) < _count_hidden(before):
         return True
     old, new = before.spec.fields, after.spec.fields
     is_repointed = isinstance(after.build, Built) or any(old.get(f) != new.get(f) for f in _NAMING)
     prunes = after.spec.deletes({}, Removal.DROPPED)
     return isinstance(before.build, Opaque) and is_repointed and prunes
+
+
+def _count_hidden(version: Version) -> int:
+    return sum(cause.hides_objects and not cause.conditional for cause in causes_of(version))
 
 
 def _unbuilt(
@@ -154,7 +168,7 @@ def _gaps(
         if gap.variable:
             continue
         message = f"is analysed only in part: {gap.reason}."
-        if gap.hides_objects and old_gaps and gap not in old_gaps:
+        if gap.hides_objects and old_gaps and gap not in old_gaps and not gap.conditional:
             message += " That part changes, so it may prune what it gave before."
         subject = Key(gap.subject, after.target) if gap.subject else key
         yield report(result, subject, message, [gap], "Check that part by hand.")

@@ -142,13 +142,18 @@ class HelmReleaseBuilder:
         objects = {**rendering.crds, **lasting, **rendering.manifest}
         return BuiltRelease(
             {name: Manifest(name, body) for name, body in objects.items()},
-            tuple(_gaps(inputs, _previous_inputs(context))),
+            (*_gaps(inputs, _previous_inputs(context)), *self._conditional_data(rendering)),
             templating=templating,
             rendering=rendering,
             with_old_chart=self._unless_refused(halfway.job, context) if halfway else None,
             dropped_on_cluster=self._dropped_on_cluster(templating, context),
             hooks=hooks,
         )
+
+    def _conditional_data(self, rendering: Rendering) -> Iterator[Unread]:
+        for name in self._holding(rendering.conditional, rendering):
+            reason = f"its chart makes {name} if the cluster has an API that nothing here defines"
+            yield Unread(Obstacle.UNKNOWN_API, reason, hides_objects=True, conditional=name)
 
     def _dropped_on_cluster(
         self, templating: Templating, context: BuildContext

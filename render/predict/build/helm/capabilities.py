@@ -50,6 +50,12 @@ def asked_for(chart: Chart) -> set[str]:
     return {name.decode() for text in chart.templates for name in _QUESTION.findall(text)}
 
 
+def missing_apis(chart: Chart, served: Collection[str]) -> set[str]:
+    """List the APIs that the chart tests for, and that neither `served` nor helm itself has."""
+    asked = (api for api in asked_for(chart) if "/" in api and api not in served)
+    return {api for api in asked if api.count("/") > 1 or api.split("/")[0] not in BUILT_IN_GROUPS}
+
+
 def without_retired_apis(chart: Chart) -> Chart:
     """Have the chart find no alpha or beta version of a built-in group, as on a cluster of today.
 

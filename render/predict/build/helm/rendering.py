@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from render.digest import sha256
 from render.kube.kinds import SECRET
 from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, mapping_at
 from render.predict.build.helm.capabilities import (
-    asked_for,
+    missing_apis,
     own_api_versions,
     read_crds,
     without_retired_apis,
@@ -51,6 +51,8 @@ class Rendering:
     """Objects whose template leaves the namespace to Helm."""
     generated: frozenset[ObjectId]
     """Secrets with a random value."""
+    conditional: Objects
+    """What it renders only on a cluster with an API that it asks for, and nothing here defines."""
     secrecy: Secrecy = field(repr=False)
     """What the chart made from a Secret's values, such as a hash."""
 
@@ -87,13 +89,28 @@ class RenderingJob(NamedTuple):
         )
 
     def to_json(self, result: Rendering) -> Any:
-        objects = [list(part.items()) for part in (result.manifest, result.hooks, result.crds)]
-        return [objects, [sorted(result.without_namespace), sorted(result.generated)]]
+        return {
+            "manifest": list(result.manifest.items()),
+            "hooks": list(result.hooks.items()),
+            "crds": list(result.crds.items()),
+            "conditional": list(result.conditional.items()),
+            "without_namespace": sorted(result.without_namespace),
+            "generated": sorted(result.generated),
+        }
 
     def from_json(self, stored: Any) -> Rendering:
-        manifest, hooks, crds = ({ObjectId(*n): body for n, body in part} for part in stored[0])
-        bare, generated = (frozenset(ObjectId(*name) for name in part) for part in stored[1])
-        return Rendering(manifest, hooks, crds, bare, generated, Secrecy())
+        def objects(part: str) -> Objects:
+            return {ObjectId(*name): body for name, body in stored[part]}
+
+        return Rendering(
+            manifest=objects("manifest"),
+            hooks=objects("hooks"),
+            crds=objects("crds"),
+            conditional=objects("conditional"),
+            without_namespace=frozenset(ObjectId(*name) for name in stored["without_namespace"]),
+            generated=frozenset(ObjectId(*name) for name in stored["generated"]),
+            secrecy=Secrecy(),
+        )
 
 
 class _Output(NamedTuple):
@@ -108,7 +125,7 @@ def render_release(job: RenderingJob) -> Rendering:
     try:
         bodies, crds = _output(job)
     except BuildError as error:
-        if _needs_an_api(job):
+        if _with_every_api(job) is not None:
             reason = "its chart needs an API that this tree does not define"
             raise OpaqueError(Obstacle.UNKNOWN_API, reason) from None
         if _is_same_with_other_secrets(error, job):
@@ -122,7 +139,8 @@ def render_release(job: RenderingJob) -> Rendering:
         raise OpaqueError(error.unread.obstacle, reason) from None
     bodies = _without_chance(bodies, job)
     definitions = (body for file in crds for body in read_crds(file))
-    return _rendering(job.run.namespace, bodies, definitions, _made_from_secrets(bodies, job))
+    rendering = _rendering(job.run.namespace, bodies, definitions, _made_from_secrets(bodies, job))
+    return replace(rendering, conditional=_conditional(rendering, job))
 
 
 def _output(job: RenderingJob) -> _Output:
@@ -148,16 +166,22 @@ def _without_chance(bodies: list[Body], job: RenderingJob) -> list[Body]:
     return _settled(bodies, again.templates, f"{chart} {json.loads(job.run.values)}")
 
 
-def _needs_an_api(job: RenderingJob) -> bool:
-    """Tell whether a chart that fails would work on a cluster with all that it asks for."""
-    wanted = job.run.api_versions | asked_for(job.run.chart)
-    if wanted == job.run.api_versions:
-        return False
+def _with_every_api(job: RenderingJob) -> list[Body] | None:
+    """Render for a cluster with all that the chart asks for. None if it has that, or that fails."""
+    missing = missing_apis(job.run.chart, job.run.api_versions)
+    if not missing:
+        return None
     try:
-        _output(job.with_run(api_versions=wanted))
+        return _output(job.with_run(api_versions=job.run.api_versions | missing)).templates
     except BuildError:
-        return False
-    return True
+        return None
+
+
+def _conditional(rendering: Rendering, job: RenderingJob) -> Objects:
+    generous = _rendering(job.run.namespace, _with_every_api(job) or (), (), Secrecy())
+    return {
+        name: body for name, body in generous.manifest.items() if name not in rendering.manifest
+    }
 
 
 def _with_other_secrets(job: RenderingJob) -> RenderingJob | None:
@@ -223,12 +247,13 @@ def _rendering(
             generated.add(found.id)
     definitions = (scoped_manifest(body, None) for body in crds)
     return Rendering(
-        manifest,
-        hooks,
-        {found.id: found.body for found in definitions},
-        frozenset(bare),
-        frozenset(generated),
-        secrecy,
+        manifest=manifest,
+        hooks=hooks,
+        crds={found.id: found.body for found in definitions},
+        without_namespace=frozenset(bare),
+        generated=frozenset(generated),
+        conditional={},
+        secrecy=secrecy,
     )
 
 

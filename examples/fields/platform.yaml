@@ -6,6 +6,7 @@ flux:
   sourceRef: {kind: GitRepository, name: fleet, namespace: flux-system}
   namespace: tenants
   interval: 30m
+  retryInterval: 2m
   path: . # give the folder if the estate is not at its repository's root
   decryption:
     provider: sops

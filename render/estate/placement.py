@@ -230,10 +230,12 @@ def _expanded(
         return data, frozenset()
     reported, files = len(problems.found), {field for field, _ in named_files(data)}
     fields = {key: value for key, value in data.items() if not key.startswith("x-")}
-    expanded = Expansion(context, data.get("expandVars"), files, layers.at, problems).of(fields)
+    is_pinned = bool(layers.project.pin)
+    expansion = Expansion(context, data.get("expandVars"), files, layers.at, problems, is_pinned)
+    expanded = expansion.of(fields)
     if len(problems.found) > reported:
         return None, frozenset()
-    return hold_to_schema("Project", expanded, layers.at, problems)
+    return hold_to_schema("Project", expanded, layers.at, problems, is_expanded=True)
 
 
 def _claim_fields(document: Fields) -> Fields:

@@ -14,6 +14,7 @@ class Flux(NamedTuple):
     source: Mapping[str, str]
     namespace: str
     interval: str
+    retry_interval: str
     decryption: Mapping[str, Any] | None
     path: str
     """The estate's folder in its repository, with its final slash; empty at the root."""
@@ -73,6 +74,7 @@ def _flux(spec: Spec, problems: Problems) -> Flux:
         source={"kind": "GitRepository", "name": "flux-system", **flux.get("sourceRef", {})},
         namespace=flux.get("namespace", "flux-system"),
         interval=flux.get("interval", "10m"),
+        retry_interval=flux.get("retryInterval", "1m"),
         decryption={"provider": "sops", **flux["decryption"]} if "decryption" in flux else None,
         path="" if path in (None, ".") else f"{path}/",
     )

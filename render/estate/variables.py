@@ -1,97 +1,204 @@
-"""`{{ vars.NAME }}` in a spec's values.
+"""Replace `{{ vars.NAME }}` and its like in a spec's values.
 
-A field that could never hold braces always takes them; the schema marks it with `x-vars`. Any other
-text takes them only under `expandVars: true`, since there braces have always been plain text.
+They are replaced in our own fields. Text that is meant for another program (configs, a release's
+values, annotations, patches) takes them only under `expandVars: true`. Under `expandVars: false`
+only the fields that could never hold braces do; the schema marks those with `x-vars`.
 """
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Position, Problems, suggest
+from render.estate.documents.placeholders import PLACEHOLDER
+from render.estate.documents.schema import spec_shape
 from render.schema.shapes import JsonSchema, child, resolved, schema, types
-from render.yaml.reader import YamlPath
+from render.yaml.reader import ANY, YamlPath
 
-# Only our own names, so that Helm's, Prometheus' and other tools' braces pass through.
-_PLACEHOLDER = re.compile(
-    r"\{\{\s*(vars[.\[][^{}]*?|project\.(?:name|owner|tier)|namespace|environment|cluster)\s*\}\}"
-)
+_NAME_IN_BRACES = re.compile(r"\{\{\s*([A-Za-z]+)(\s*[.\[|][^{}]*|\s*)\}\}")
+_NAMED_PROJECT = re.compile(r"\{\{\s*projects\.([-a-z0-9]+)\.namespace\s*\}\}")
+_SPELLINGS = {
+    "vars": "vars.NAME",
+    "project": "project.name",
+    "projects": "projects.NAME.namespace",
+    "namespace": "namespace",
+    "environment": "environment",
+    "cluster": "cluster",
+}
+_KEEP_BRACES = "if the braces are another program's, give the Project 'expandVars: false'"
 
 
 class Expansion(NamedTuple):
+    """Replaces the placeholders of one Project in one place."""
+
     context: Mapping[str, Any]
-    everywhere: bool | None
-    """The Project's `expandVars`."""
-    file_names: Collection[YamlPath]
+    expand_vars: bool | None
+    file_fields: Collection[YamlPath]
     """The fields that name files. A pin must hold the same ones for every environment."""
     at: Callable[..., Position]
     problems: Problems
+    is_pinned: bool = False
 
     def of(self, value: Any, path: YamlPath = (), node: JsonSchema | None = None) -> Any:
-        """`value` with its placeholders replaced. `node` is its schema."""
+        """Give `value` with its placeholders replaced. `node` is its schema."""
         root = schema("project")
-        node = root if node is None else node
+        if node is None:
+            node = root
         if isinstance(value, dict):
-            return {k: self.of(v, (*path, k), child(node, k, root)) for k, v in value.items()}
+            return self._mapping(value, path, node)
         if isinstance(value, list):
             item = resolved(node.get("items", {}), root)
             return [self.of(each, (*path, number), item) for number, each in enumerate(value)]
-        if not isinstance(value, str) or "{{" not in value or path in self.file_names:
+        if not isinstance(value, str) or "{{" not in value or path in self.file_fields:
             return value
-        if self.everywhere or node.get("x-vars"):
+        if node.get("x-vars"):
+            return self._without_braces(value, path, node)
+        if self._is_own_text(path):
+            self._refuse_misspellings(value, path)
             return self._text(value, path, node)
-        if self.everywhere is None:
+        if self.expand_vars:
+            return self._text(value, path, node)
+        if self.expand_vars is None:
             self._warn_of_plain_text(value, path)
         return value
 
-    def _text(self, text: str, path: YamlPath, node: JsonSchema) -> Any:
+    def _is_own_text(self, path: YamlPath) -> bool:
+        return self.expand_vars is not False and not _is_for_another_program(path)
+
+    def _mapping(self, mapping: dict[str, Any], path: YamlPath, node: JsonSchema) -> dict[str, Any]:
+        root = schema("project")
+        expanded = {}
+        for written, value in mapping.items():
+            here, key = (*path, written), written
+            if "{{" in key and self._is_own_text(here):  # a mount's path
+                self._refuse_misspellings(key, here)
+                key = self._within_text(key, here)
+            if key in expanded:
+                cause = f"two keys are '{key}' once their placeholders are replaced"
+                self.problems.add(self.at(*here, key=True), Code.DUPLICATE, cause, "change one")
+            expanded[key] = self.of(value, here, child(node, written, root))
+        return expanded
+
+    def _without_braces(self, text: str, path: YamlPath, node: JsonSchema) -> Any:
         reported = len(self.problems.found)
-        if whole := _PLACEHOLDER.fullmatch(text):
-            value = self._value(whole[1], path)
-            if types(node)[:1] == ["string"] and not isinstance(value, dict | list):
-                value = _spelled(value)
-        else:
-            value = _PLACEHOLDER.sub(lambda found: self._part(found[1], path), text)
-        if node.get("x-vars") and "{{" in str(value) and len(self.problems.found) == reported:
+        value = self._text(text, path, node)
+        if "{{" in str(value) and len(self.problems.found) == reported:
             cause = f"'{text}' leaves braces in a field that cannot hold them"
             fix = "write {{ vars.NAME }}, {{ namespace }}, {{ environment }} or {{ cluster }}"
             self.problems.add(self.at(*path), Code.TEMPLATE, cause, fix)
         return value
 
-    def _part(self, name: str, path: YamlPath) -> str:
-        if isinstance(value := self._value(name, path), dict | list):
-            cause = f"{name} is a list or a mapping, so it cannot be part of a text"
-            self.problems.add(self.at(*path), Code.TEMPLATE, cause, "make it the whole value")
-        return _spelled(value)
+    def _text(self, text: str, path: YamlPath, node: JsonSchema) -> Any:
+        """Replace those in one text. One that stands alone keeps its variable's type."""
+        alone = PLACEHOLDER.fullmatch(text)
+        if not alone:
+            return self._within_text(text, path)
+        value = self._value(alone[1], path)
+        is_text = types(node)[:1] == ["string"] or _is_text_to_kubernetes(path)
+        if is_text and not isinstance(value, dict | list):
+            return _spelled(value)
+        return value
+
+    def _within_text(self, text: str, path: YamlPath) -> str:
+        def replacement(found: re.Match[str]) -> str:
+            value = self._value(found[1], path)
+            if isinstance(value, dict | list):
+                cause = f"{found[1]} is a list or a mapping, so it cannot be part of a text"
+                self.problems.add(self.at(*path), Code.TEMPLATE, cause, "make it the whole value")
+            return _spelled(value)
+
+        return PLACEHOLDER.sub(replacement, text)
 
     def _value(self, name: str, path: YamlPath) -> Any:
-        value, known = self._look_up(name)
+        value, beside = self._look_up(name)
         if value is not None:
             return value
-        context = self.context
-        cause = f"{name} is undefined in '{context['environment']}' on '{context['cluster']}'"
-        fix = "define it under the vars of the tier, the environment or the cluster"
-        fix = suggest(name.rpartition(".")[2], known, fix)
+        place = f"'{self.context['environment']}' on '{self.context['cluster']}'"
+        cause = f"{name} is undefined in {place}"
         if not re.fullmatch(r"[-.\w]+", name):
             cause = f"'{name}' is more than a name, and a spec is not a Jinja2 template"
             fix = "write vars.NAME alone; a tier's vars can give it a default"
+        elif name == "project.owner":
+            fix = "give the Project an owner"
+        else:
+            fix = "define it under the vars of the tier, the environment or the cluster"
+            fix = suggest(name.rpartition(".")[2], beside, fix)
         self.problems.add(self.at(*path), Code.TEMPLATE, cause, fix)
         return ""
 
     def _look_up(self, name: str) -> tuple[Any, Collection[str]]:
-        """The value or None, and the other names beside its last part."""
+        """Find a value, or None, and the other names beside its last part."""
         value: Any = self.context
         for step in name.split("."):
             beside = value if isinstance(value, dict) else {}
             value = beside.get(step)
         return value, beside.keys() - {step}
 
+    def _refuse_misspellings(self, text: str, path: YamlPath) -> None:
+        # A pin cannot be edited, and what it holds has been running with these braces.
+        report = self.problems.warn if self.is_pinned else self.problems.add
+        for found in _NAME_IN_BRACES.finditer(text):
+            meant = _meant_name(found)
+            if meant and not PLACEHOLDER.fullmatch(found[0]):
+                cause = f"{found[0]} is no placeholder, and would reach the cluster as text"
+                fix = f"did you mean {{{{ {meant} }}}}? Or {_KEEP_BRACES}"
+                report(self.at(*path), Code.TEMPLATE, cause, fix)
+
     def _warn_of_plain_text(self, text: str, path: YamlPath) -> None:
-        for name in _PLACEHOLDER.findall(text):
-            if name.startswith("vars.") and self._look_up(name)[0] is not None:
+        """Warn of the names that no other program would use: a defined variable, or a Project."""
+        for name in PLACEHOLDER.findall(text):
+            is_defined = name.startswith("vars.") and self._look_up(name)[0] is not None
+            if is_defined or name.startswith("projects."):
                 cause = f"{{{{ {name} }}}} is plain text in this field"
                 fix = "give the Project 'expandVars: true' to replace it, or 'false' to keep it"
                 self.problems.warn(self.at(*path), Code.TEMPLATE, cause, fix)
+
+
+def named_projects(
+    value: Any, expand_vars: bool | None, path: YamlPath = ()
+) -> dict[str, YamlPath]:
+    """Find each Project whose namespace a spec names, and the first field that does."""
+    if isinstance(value, str):
+        is_replaced = expand_vars or (expand_vars is None and not _is_for_another_program(path))
+        return dict.fromkeys(_NAMED_PROJECT.findall(value), path) if is_replaced else {}
+    found: dict[str, YamlPath] = {}
+    if isinstance(value, dict):
+        for key, item in value.items():
+            found = named_projects([key], expand_vars, (*path, key)) | found
+            found = named_projects(item, expand_vars, (*path, key)) | found
+    elif isinstance(value, list):
+        for number, item in enumerate(value):
+            found = named_projects(item, expand_vars, (*path, number)) | found
+    return found
+
+
+def _is_for_another_program(path: YamlPath) -> bool:
+    section = path[0]
+    if section in ("configs", "patches", "namespace", "owner"):
+        return True
+    if section == "releases" and len(path) > 2 and path[2] in ("values", "spec"):
+        return True
+    return len(path) > 3 and path[-2] == "annotations"
+
+
+def _is_text_to_kubernetes(path: YamlPath) -> bool:
+    """Say so of a field in Kubernetes' own form, which our schema leaves open."""
+    shape = spec_shape("Project")
+    for step in path:
+        shape = shape.keys.get(str(step)) or shape.rest or ANY
+    return shape.text
+
+
+def _meant_name(found: re.Match[str]) -> str | None:
+    """Name the placeholder of ours that some braces are a near miss of."""
+    first, rest = found[1].lower(), found[2].strip()
+    near = get_close_matches(first[:20], _SPELLINGS, n=1, cutoff=0.8)
+    if not near:
+        return None
+    if near[0] == "vars" and not rest:
+        return None  # `{{ var }}` is too common in other programs' templates
+    return _SPELLINGS[near[0]]
 
 
 def _spelled(value: object) -> str:

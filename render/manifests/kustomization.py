@@ -12,7 +12,6 @@ from render.manifests import readiness
 from render.manifests.item import Data, Item, generated, new_object, present
 from render.manifests.patches import Patch, apply_patch
 
-RETRY_INTERVAL = "1m"
 TIMEOUT = "5m"
 PATCHABLE = {
     "deletionPolicy",
@@ -59,7 +58,7 @@ def _unpatched(resolved: Resolved, waiting: Data) -> Item:
         source.setdefault("namespace", flux.namespace)
     spec = present(
         interval=project.flux.get("interval", flux.interval),
-        retryInterval=RETRY_INTERVAL,
+        retryInterval=project.flux.get("retryInterval", flux.retry_interval),
         timeout=project.flux.get("timeout", TIMEOUT),
         sourceRef=source,
         path=f"./{flux.path}{placement.folder}",

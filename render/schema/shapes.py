@@ -1,7 +1,7 @@
 """The schemas of spec/v1: what they allow, and where they keep scalars as typed."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,6 +53,12 @@ def _fast_validator(name: str) -> Any:
 
 def is_valid(name: str, data: Any) -> bool:
     return bool(_fast_validator(name).is_valid(data))
+
+
+def faulty_values(name: str, data: Any) -> Iterator[tuple[InstancePath, Any]]:
+    """Find each value that breaks a rule of the schema, without wording the fault."""
+    for error in _fast_validator(name).iter_errors(data):
+        yield tuple(error.instance_path), error.instance
 
 
 def schema_faults(name: str, data: Any) -> list[WordedFault]:

@@ -7,10 +7,13 @@ from typing import Any
 
 from render.diagnostics import Position, Problems
 from render.estate.documents.manifest_shape import CONTAINER_SHAPE, MANIFEST, POD_SHAPE
+from render.estate.documents.placeholders import awaits_replacement
 from render.schema.shapes import (
     InstancePath,
     JsonSchema,
+    WordedFault,
     child,
+    faulty_values,
     is_valid,
     schema,
     schema_faults,
@@ -39,14 +42,33 @@ def spec_shape(kind: str) -> Shape:
 
 
 def hold_to_schema(
-    kind: str, data: dict[str, Any], at: Callable[..., Position], problems: Problems
+    kind: str,
+    data: dict[str, Any],
+    at: Callable[..., Position],
+    problems: Problems,
+    *,
+    is_expanded: bool = False,
 ) -> tuple[dict[str, Any] | None, frozenset[str]]:
-    """Report each fault. Gives what is valid without them, and the names in what was cut."""
+    """Report each fault. Give what is valid without them, and the names in what was cut.
+
+    Until a Project `is_expanded`, a value with a placeholder is no fault.
+    """
     name = kind.lower()
     if is_valid(name, data):
         return data, frozenset()
+    excused: set[InstancePath] = set()
+    if kind == "Project" and not is_expanded:
+        faulty = list(faulty_values(name, data))
+        excused = {path for path, value in faulty if awaits_replacement(path, value)}
+        if all(path in excused for path, _ in faulty):
+            return data, frozenset()
+
+    def find_faults() -> list[WordedFault]:
+        found = schema_faults(name, data)
+        return [fault for fault in found if fault.at_key or fault.path not in excused]
+
     data = copy.deepcopy(_fill_blanks(data, schema(name), schema(name)))
-    faults = schema_faults(name, data)
+    faults = find_faults()
     problems.found += (fault.diagnostic(data, at) for fault in faults)
     cut: set[str] = set()
     while faults:
@@ -54,7 +76,7 @@ def hold_to_schema(
             return None, frozenset()
         for fault in faults:
             cut |= _cut(data, fault.path)
-        faults = schema_faults(name, data)
+        faults = find_faults()
     return data, frozenset(cut)
 
 

@@ -8,7 +8,7 @@ from render.importer.draft import ANY_PATCH, Draft
 from render.kube import kinds, marks
 from render.kube.objects import annotations, dig, labels, list_at, pod_spec
 from render.manifests.item import Data, present
-from render.manifests.kustomization import PATCHABLE, RETRY_INTERVAL, TIMEOUT
+from render.manifests.kustomization import PATCHABLE, TIMEOUT
 from render.manifests.readiness import AWAITED
 
 
@@ -19,6 +19,7 @@ def add_kustomization(draft: Draft) -> None:
         "name": (name.name, f"{subject.environment.name}-{subject.name}"),
         "namespace": (name.namespace, flux.namespace),
         "interval": (spec.get("interval"), flux.interval),
+        "retryInterval": (spec.get("retryInterval"), flux.retry_interval),
         "timeout": (spec.get("timeout"), TIMEOUT),
     }
     own = {field: value for field, (value, usual) in written.items() if value not in (None, usual)}
@@ -39,9 +40,7 @@ def add_kustomization(draft: Draft) -> None:
 def kustomization_patch(draft: Draft) -> Iterator[Data]:
     original, objects = draft.subject.original, draft.subject.objects
     spec = {k: v for k, v in original.spec.fields.items() if k in PATCHABLE}
-    spec = but(spec, "interval", "timeout")
-    if spec.get("retryInterval") == RETRY_INTERVAL:
-        del spec["retryInterval"]
+    spec = but(spec, "interval", "retryInterval", "timeout")
     checked = {
         (name.kind, name.name)
         for name in objects

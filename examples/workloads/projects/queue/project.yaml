@@ -2,7 +2,7 @@
 apiVersion: render/v1
 kind: Project
 name: queue
-flux: {namespace: tenants, timeout: 15m, interval: 1h}
+flux: {namespace: tenants, timeout: 15m, interval: 1h, retryInterval: 5m}
 claims:
   log-broker-0: {size: 20Gi, durability: recoverable} # this replica's has grown
 workloads:

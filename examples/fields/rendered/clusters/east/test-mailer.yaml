@@ -9,7 +9,7 @@ metadata:
     gitops-render/environment: test
 spec:
   interval: 30m
-  retryInterval: 1m
+  retryInterval: 2m
   timeout: 5m
   sourceRef:
     kind: GitRepository

@@ -9,7 +9,7 @@ metadata:
     gitops-render/environment: live
 spec:
   interval: 1h
-  retryInterval: 1m
+  retryInterval: 5m
   timeout: 15m
   sourceRef:
     kind: GitRepository

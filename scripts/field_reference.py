@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from render.schema.shapes import resolved, schema, types
+from render.schema.sources import resolved, schema, types
 
 PAGE = Path(__file__).parents[1] / "docs/fields.md"
 _WORDS = {"object": "mapping", "array": "list", "string": "text", "integer": "number"}
+_OVERRIDES = {"Project": "environments.*.", "Environment": "overrides.*."}
 _HEAD = """\
 # Field reference
 
-Generated from the [schemas](../spec/v1) by `python -m scripts.field_reference`. `*` stands for a
-name, and `[]` for an item of a list. A top-level key that starts with `x-` is ignored, and can hold
-anchors.
+Generated from the [schemas' source](../spec/v1/source/specs.json) by
+`python -m scripts.field_reference`. `*` stands for a name, and `[]` for an item of a list. A
+top-level key that starts with `x-` is ignored, and can hold anchors.
 """
 
 
@@ -50,7 +51,7 @@ def page():
         lines += [f"## {kind}\n", root["description"], "", "| Field | Value | Meaning |"]
         lines.append("|---|---|---|")
         for path, field, required, meaning in fields(root, root, {}):
-            if kind != "Project" or not path.startswith("environments.*."):
+            if not path.startswith(_OVERRIDES.get(kind, "?")):
                 value = _kind_of(field) + ("; required" if required else "")
                 lines.append(f"| `{path}` | {value} | {meaning} |")
         lines.append("")

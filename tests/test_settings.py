@@ -3,7 +3,7 @@ import pytest
 import yaml
 
 from render.diagnostics import InputError
-from render.schema.shapes import schema
+from render.schema.sources import schema
 from render.settings import FILE, Settings, read_settings, settings_across
 from tests.support.commands import snapshot
 

@@ -13,12 +13,16 @@ from render.yaml.reader import YamlPath
 
 DEFAULT_TIER = "default"
 
+ReadFile = Callable[[str], bytes | None]
+"""Gives a file by its path in the estate; None if there is none."""
+Tiers = Mapping[str, Mapping[str, Any]]
+
 
 class Bundle(NamedTuple):
     project: Spec
     claims: Mapping[str, Spec]
     """Its Claim documents."""
-    tiers: Mapping[str, Mapping[str, Any]]
+    tiers: Tiers
     """Those that it has in some environment, as the Platform writes them."""
     platform: Source
     """Where those tiers are written."""
@@ -34,6 +38,15 @@ class Bundle(NamedTuple):
     @property
     def name(self) -> str:
         return str(self.project.data["name"])
+
+
+class FileOverride(NamedTuple):
+    """An Environment file's override of one Project, with all that it refers to."""
+
+    override: Override
+    tiers: Tiers
+    files: Mapping[str, bytes]
+    is_whole: bool
 
 
 class FileReference(NamedTuple):
@@ -61,11 +74,8 @@ def split_config_file(entry: str) -> tuple[str, str]:
 
 
 def project_references(project: Spec) -> Iterator[FileReference]:
-    """In every environment, so that one pin can serve them all."""
-    for prefix, layer in _layers(project):
-        for field, written in named_files(layer):
-            if isinstance(written, str):
-                yield FileReference(project.source, (*prefix, *field), written)
+    """List the files that it names in any environment, so that one pin can serve them all."""
+    return _references(_layers(project))
 
 
 def tier_references(platform: Spec, tier: str) -> Iterator[FileReference]:
@@ -74,35 +84,61 @@ def tier_references(platform: Spec, tier: str) -> Iterator[FileReference]:
 
 
 def gather(
-    project: Spec,
-    claims: Mapping[str, Spec],
-    platform: Spec,
-    read: Callable[[str], bytes | None],
-    problems: Problems,
+    project: Spec, claims: Mapping[str, Spec], platform: Spec, read: ReadFile, problems: Problems
 ) -> Bundle:
+    layers = _layers(project)
+    tiers = _tiers(layers, platform, problems)
+    files, is_whole = _read_files(layers, tiers, platform, read, problems)
+    return Bundle(project, claims, tiers, platform.source, files, is_whole)
+
+
+def gather_override(
+    override: Override, platform: Spec, read: ReadFile, problems: Problems
+) -> FileOverride:
+    tiers = _tiers([override], platform, problems)
+    files, is_whole = _read_files([override], tiers, platform, read, problems)
+    return FileOverride(override, tiers, files, is_whole)
+
+
+def _tiers(layers: Sequence[Override], platform: Spec, problems: Problems) -> Tiers:
     defined = platform.data.get("tiers", {})
     tiers = {}
-    for prefix, layer in _layers(project):
-        if prefix and "tier" not in layer:
+    for fields, source, path in layers:
+        if path and "tier" not in fields:
             continue
-        name = str(layer.get("tier") or DEFAULT_TIER)
+        name = str(fields.get("tier") or DEFAULT_TIER)
         if name in defined:
             tiers[name] = defined[name]
         elif name != DEFAULT_TIER and name not in platform.damaged:
+            cause = f"there is no tier '{name}'"
             fix = suggest(name, defined, "define it under tiers in platform.yaml")
-            at = project.source.at(*prefix, "tier")
-            problems.add(at, Code.UNKNOWN_REFERENCE, f"there is no tier '{name}'", fix)
-    references = [*project_references(project)]
-    references += (found for tier in tiers for found in tier_references(platform, tier))
+            problems.add(source.at(*path, "tier"), Code.UNKNOWN_REFERENCE, cause, fix)
+    return tiers
+
+
+def _read_files(
+    layers: Sequence[Override], tiers: Tiers, platform: Spec, read: ReadFile, problems: Problems
+) -> tuple[dict[str, bytes], bool]:
+    """Read all that some fields and their tiers name, and say whether nothing is missing."""
+    references = list(_references(layers))
+    for tier in tiers:
+        references += tier_references(platform, tier)
     files, reported = {}, len(problems.found)
     for reference in references:
         with problems:
             files.update(read_reference(reference, read, problems))
-    return Bundle(project, claims, tiers, platform.source, files, len(problems.found) == reported)
+    return files, len(problems.found) == reported
+
+
+def _references(layers: Sequence[Override]) -> Iterator[FileReference]:
+    for fields, source, path in layers:
+        for field, written in named_files(fields):
+            if isinstance(written, str):
+                yield FileReference(source, (*path, *field), written)
 
 
 def read_reference(
-    reference: FileReference, read: Callable[[str], bytes | None], problems: Problems
+    reference: FileReference, read: ReadFile, problems: Problems
 ) -> dict[str, bytes]:
     path = reference.path
     if path is None or path.split("/")[0] in WRITTEN:
@@ -117,10 +153,12 @@ def read_reference(
     return {}
 
 
-def _layers(project: Spec) -> Iterator[tuple[YamlPath, Mapping[str, Any]]]:
-    yield (), project.data
-    for name, override in project.data.get("environments", {}).items():
-        yield ("environments", name), override
+def _layers(project: Spec) -> list[Override]:
+    """List a Project's own fields, and then its override for each environment."""
+    layers = [Override(project.data, project.source, ())]
+    for name, fields in project.data.get("environments", {}).items():
+        layers.append(Override(fields, project.source, ("environments", name)))
+    return layers
 
 
 def named_files(layer: Mapping[str, Any]) -> Iterator[tuple[YamlPath, Any]]:

@@ -5,12 +5,9 @@ from typing import NamedTuple
 
 from render.diagnostics import Code, suggest
 from render.digest import hashed_name
-from render.estate.model.secret import Secret
 from render.estate.neighbours import Neighbours
-from render.estate.placement import Placement
+from render.estate.placement import Placement, PlacementKey
 from render.yaml.reader import YamlPath
-
-_UNDECLARED = Secret(None, {})
 
 
 class SecretCopy(NamedTuple):
@@ -19,7 +16,7 @@ class SecretCopy(NamedTuple):
     type: str
     source: str
     """`namespace/name`."""
-    project: str | None
+    owner: Placement | None
     """The Project that declares the source, under the key `secret`."""
     secret: str
     field: YamlPath
@@ -27,96 +24,117 @@ class SecretCopy(NamedTuple):
     """False if the source itself is in this namespace, under this name."""
 
 
-class _Wish(NamedTuple):
-    secret: Secret
+class _Request(NamedTuple):
+    """A copy that a Project declares, or that its backups need."""
+
+    source: str | None
+    """As written; None for the Platform's default."""
+    type: str | None
     field: YamlPath
     plain_name: str
 
 
-def resolve_copies(neighbours: Neighbours) -> tuple[dict[str, dict[str, SecretCopy]], set[str]]:
-    """By Project, then by the Secret's key; and the Projects with a copy that has no source."""
-    resolver = _Resolver(neighbours)
-    copies = {
-        name: {key: copy for key in resolver.wishes[name] if (copy := resolver.copy(name, key))}
-        for name in neighbours.placements
-    }
-    return copies, {name for name in copies if len(copies[name]) < len(resolver.wishes[name])}
+class _Source(NamedTuple):
+    namespace: str
+    secret: str
+    owner: Placement | None
 
 
-def _wishes(placement: Placement) -> dict[str, _Wish]:
-    project, backup_secret = placement.project, placement.platform.backup.secret
-    wishes = {
-        key: _Wish(secret, ("secrets", key, "copy", "from"), key)
-        for key, secret in project.secrets.items()
-        if "copy" in secret.sources
-    }
-    if backup_secret and backup_secret not in project.secrets:
-        for claim in project.claims.values():
-            if placement.offsite_repository(claim):
-                # Projects that share a namespace must not both own the one copy.
-                suffix = "" if placement.owns_namespace else f"-{project.name}"
-                field = ("claims", claim.name, "durability")
-                wishes.setdefault(backup_secret, _Wish(_UNDECLARED, field, backup_secret + suffix))
-    return wishes
+class CopyResolver:
+    """Resolves the copies of one cluster. A source may itself be a copy."""
 
-
-class _Resolver:
-    def __init__(self, neighbours: Neighbours) -> None:
-        self.neighbours = neighbours
-        self.wishes: Mapping[str, Mapping[str, _Wish]] = {
-            name: _wishes(placement) for name, placement in neighbours.placements.items()
+    def __init__(self, environments: Mapping[str, Neighbours]) -> None:
+        self._environments = environments
+        self._requests = {
+            placement.key: _requests(placement)
+            for neighbours in environments.values()
+            for placement in neighbours.placements.values()
         }
-        self._done: dict[tuple[str, str], SecretCopy | None] = {}
+        self._done: dict[tuple[PlacementKey, str], SecretCopy | None] = {}
 
-    def copy(self, project: str, key: str) -> SecretCopy | None:
-        if (project, key) not in self._done:
-            self._done[project, key] = None  # ends a circle of copies, reported as a cycle
-            placement = self.neighbours.placements[project]
-            self._done[project, key] = self._resolve(placement, key, self.wishes[project][key])
-        return self._done[project, key]
+    def copies_of(self, placement: Placement) -> tuple[dict[str, SecretCopy], bool]:
+        """Give a Placement's copies by their keys, and say whether each has found its source."""
+        found = {key: self._copy(placement, key) for key in self._requests[placement.key]}
+        return {key: copy for key, copy in found.items() if copy}, all(found.values())
 
-    def _resolve(self, placement: Placement, key: str, wish: _Wish) -> SecretCopy | None:
-        def refuse(code: Code, cause: str, fix: str) -> None:
-            self.neighbours.problems.add(placement.at(*wish.field), code, cause, fix)
+    def _copy(self, placement: Placement, key: str) -> SecretCopy | None:
+        request = self._requests[placement.key].get(key)
+        if request and (placement.key, key) not in self._done:
+            self._done[placement.key, key] = None  # ends a circle of copies, reported as a cycle
+            self._done[placement.key, key] = self._resolve(placement, key, request)
+        return self._done.get((placement.key, key))
 
-        default = placement.platform.default_source
-        written = wish.secret.sources.get("copy", {}).get("from") or default
-        if not written:
-            fix = "set secrets.defaultSource in platform.yaml, or declare the secret with a source"
-            refuse(Code.UNKNOWN_REFERENCE, f"secret '{key}' has no source to be copied from", fix)
+    def _resolve(self, placement: Placement, key: str, request: _Request) -> SecretCopy | None:
+        neighbours = self._environments[placement.environment.name]
+        found = _find_source(placement, key, request, neighbours)
+        if found is None:
             return None
-        namespace, _, secret = written.partition("/")
-        secret = secret or key
-        if self.neighbours.is_project(namespace):
-            if not (owner := self.neighbours.find(namespace, placement, wish.field)):
-                return None
-            if secret not in owner.project.secrets and secret not in owner.damaged:
-                fix = "declare it there, with 'existing: true' if something else creates it"
-                cause = f"{owner} has no secret '{secret}' to copy"
-                refuse(Code.UNKNOWN_REFERENCE, cause, suggest(secret, owner.project.secrets, fix))
-                return None
-            namespace = owner.namespace
-        else:
-            residents = self.neighbours.residents(namespace)
-            owner = next((other for other in residents if secret in other.project.secrets), None)
-        if owner is placement and secret == key:
-            refuse(Code.CYCLE, f"secret '{key}' is a copy of itself", "give it another source")
-            return None
-        project = owner.project.name if owner else None
-        upstream = (
-            self.copy(project, secret) if project and secret in self.wishes[project] else None
-        )
+        namespace, secret, owner = found
+        upstream = self._copy(owner, secret) if owner else None
         source = f"{namespace}/{upstream.name if upstream else secret}"
-        declared = owner.project.secrets.get(secret, _UNDECLARED) if owner else _UNDECLARED
-        type_ = wish.secret.type or declared.type or "Opaque"
-        if secret == key and namespace == self._namespace_of(default):
-            name = wish.plain_name
+        declared = owner.project.secrets.get(secret) if owner else None
+        type_ = request.type or (declared and declared.type) or "Opaque"
+        if secret == key and namespace == _default_namespace(placement, neighbours):
+            name = request.plain_name
         else:
             # A placeholder is never updated, so a new source or type needs a new object.
             name = hashed_name(key, f"{source}\n{type_}")
         is_rendered = source != f"{placement.namespace}/{name}"
-        return SecretCopy(name, type_, source, project, secret, wish.field, is_rendered)
+        return SecretCopy(name, type_, source, owner, secret, request.field, is_rendered)
 
-    def _namespace_of(self, source: str | None) -> str | None:
-        project = self.neighbours.anywhere(source or "")
-        return project.namespace if project else source
+
+def _requests(placement: Placement) -> dict[str, _Request]:
+    project, backup_secret = placement.project, placement.platform.backup.secret
+    requests = {}
+    for key, secret in project.secrets.items():
+        if "copy" in secret.sources:
+            field = ("secrets", key, "copy", "from")
+            requests[key] = _Request(secret.sources["copy"].get("from"), secret.type, field, key)
+    if backup_secret and backup_secret not in project.secrets:
+        # Projects that share a namespace must not both own the one copy.
+        name = backup_secret if placement.owns_namespace else f"{backup_secret}-{project.name}"
+        for claim in project.claims.values():
+            if placement.offsite_repository(claim):
+                request = _Request(None, None, ("claims", claim.name, "durability"), name)
+                requests.setdefault(backup_secret, request)
+    return requests
+
+
+def _find_source(
+    placement: Placement, key: str, request: _Request, neighbours: Neighbours
+) -> _Source | None:
+    """Find the Secret to copy, or report why there is none."""
+
+    def refuse(code: Code, cause: str, fix: str) -> None:
+        neighbours.problems.add(placement.at(*request.field), code, cause, fix)
+
+    written = request.source or placement.platform.default_source
+    if not written:
+        fix = "set secrets.defaultSource in platform.yaml, or declare the secret with a source"
+        refuse(Code.UNKNOWN_REFERENCE, f"secret '{key}' has no source to be copied from", fix)
+        return None
+    namespace, _, secret = written.partition("/")
+    secret = secret or key
+    if neighbours.is_project(namespace):
+        owner = neighbours.find(namespace, placement, request.field)
+        if owner is None:
+            return None
+        if secret not in owner.project.secrets and secret not in owner.damaged:
+            fix = "declare it there, with 'existing: true' if something else creates it"
+            cause = f"{owner} has no secret '{secret}' to copy"
+            refuse(Code.UNKNOWN_REFERENCE, cause, suggest(secret, owner.project.secrets, fix))
+            return None
+        namespace = owner.namespace
+    else:
+        others = neighbours.in_namespace(namespace)
+        owner = next((other for other in others if secret in other.project.secrets), None)
+    if owner is placement and secret == key:
+        refuse(Code.CYCLE, f"secret '{key}' is a copy of itself", "give it another source")
+        return None
+    return _Source(namespace, secret, owner)
+
+
+def _default_namespace(placement: Placement, neighbours: Neighbours) -> str | None:
+    default = placement.platform.default_source
+    project = neighbours.anywhere(default or "")
+    return project.namespace if project else default

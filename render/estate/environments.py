@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Position, Problems, suggest
-from render.estate.documents.source import Source, Spec
+from render.estate.bundle import FileOverride, ReadFile, gather_override
+from render.estate.documents.source import Override, Source, Spec
 from render.estate.documents.specs import API_VERSION, read_specs
 from render.estate.files import EstateFiles, is_litter
 from render.files.snapshot import YAML_SUFFIXES
@@ -38,6 +39,12 @@ class Environment(NamedTuple):
     source: Source
     field: YamlPath
     """Where it stands in `source`; empty for a file of its own."""
+    overrides: Mapping[str, FileOverride] = {}
+    """By Project. Only a file of its own has any."""
+
+    @property
+    def is_preview(self) -> bool:
+        return self.ephemeral and self.is_file
 
     @property
     def is_file(self) -> bool:
@@ -48,8 +55,8 @@ class Environment(NamedTuple):
         unlisted = Cluster(recover_from=_recovery_source(self.recover, cluster))
         return self.clusters.get(cluster, unlisted)
 
-    def at(self, *field: str | int) -> Position:
-        return self.source.at(*self.field, *field)
+    def at(self, *field: str | int, key: bool = False) -> Position:
+        return self.source.at(*self.field, *field, key=key)
 
 
 def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[Spec]:
@@ -72,7 +79,7 @@ def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[S
 
 
 def parse_environments(
-    platform: Spec, files: Sequence[Spec], problems: Problems
+    platform: Spec, files: Sequence[Spec], read: ReadFile, problems: Problems
 ) -> dict[str, Environment]:
     """Each after the one that it is promoted from."""
     written = platform.data.get("environments") or {"default": {}}
@@ -83,11 +90,27 @@ def parse_environments(
     for spec in files:
         name = spec.data["name"]
         environment = _environment(name, spec.data, spec.source, (), problems)
+        environment = environment._replace(overrides=_overrides(spec, platform, read, problems))
         if (first := found.setdefault(name, environment)) is not environment:
             cause = f"the environment '{name}' is also defined at {first.at()}"
             problems.add(spec.source.at("name"), Code.DUPLICATE, cause, "rename or remove one")
     depths = {name: _stages_before(name, found, problems) for name in found}
     return dict(sorted(found.items(), key=lambda item: depths[item[0]]))
+
+
+def _overrides(
+    environment: Spec, platform: Spec, read: ReadFile, problems: Problems
+) -> dict[str, FileOverride]:
+    written = environment.data.get("overrides", {})
+    if written and "promoteFrom" in environment.data and not environment.data.get("ephemeral"):
+        cause = "no pin holds these overrides, so they would change the stage without a promotion"
+        fix = "move each under its Project's environments, or use: render promote --set"
+        problems.add(environment.source.at("overrides", key=True), Code.CONFLICT, cause, fix)
+    overrides = {}
+    for name, fields in written.items():
+        override = Override(fields, environment.source, ("overrides", name))
+        overrides[name] = gather_override(override, platform, read, problems)
+    return overrides
 
 
 def _environment(

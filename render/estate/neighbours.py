@@ -1,7 +1,8 @@
-"""The Projects of one environment on one cluster, as they look each other up."""
+"""The Projects that one environment has on one cluster, as they look each other up."""
+
+from collections.abc import Mapping
 
 from render.diagnostics import Code, Problems, suggest
-from render.estate.environments import Environment
 from render.estate.members import Members
 from render.estate.placement import Placement
 from render.estate.read import Estate
@@ -12,68 +13,77 @@ class Neighbours:
     def __init__(
         self,
         estate: Estate,
-        environment: Environment,
-        held: Members,
+        held: Mapping[str, Members],
+        environment: str,
         cluster: str,
         problems: Problems,
     ) -> None:
+        """`held` has the members of every environment, since any may run a shared Project."""
         self.placements = {
             name: placement
-            for name, placements in held.placements.items()
+            for name, placements in held[environment].placements.items()
             for placement in placements
             if placement.cluster == cluster
         }
         self.problems = problems
         self._estate = estate
-        self._environment = environment.name
         self._held = held
-        self._bundles = estate.pinned.get(environment.name, estate.projects)
-        self._residents: dict[str, list[Placement]] = {}
+        self._own = held[environment]
+        self._cluster = cluster
+        self._by_namespace: dict[str, list[Placement]] = {}
         for placement in self.placements.values():
-            self._residents.setdefault(placement.namespace, []).append(placement)
+            self._by_namespace.setdefault(placement.namespace, []).append(placement)
+
+    def on_cluster(self, name: str) -> Placement | None:
+        """Find the environment's own copy of a Project, or else the cluster's shared one."""
+        copy = self._own.directory.shared_elsewhere(name, self._cluster)
+        if copy is None:
+            return self.placements.get(name)
+        theirs = self._held[copy.environment].placements.get(name, ())
+        return next((each for each in theirs if each.cluster == self._cluster), None)
 
     def anywhere(self, name: str) -> Placement | None:
-        """The Project on this cluster, or else on another of the environment."""
-        return self.placements.get(name) or next(iter(self._held.placements.get(name, ())), None)
+        """Find the Project on this cluster, or else on another of the environment."""
+        return self.on_cluster(name) or next(iter(self._own.placements.get(name, ())), None)
 
     def is_project(self, name: str) -> bool:
-        """In a promoted environment only pins count: a new spec changes nothing there."""
-        return name in self._bundles
+        """Say whether the name is known here. In a promoted environment only pins count."""
+        return self._own.directory.knows(name, self._cluster)
 
-    def residents(self, namespace: str) -> list[Placement]:
-        return self._residents.get(namespace, [])
+    def in_namespace(self, namespace: str) -> list[Placement]:
+        return self._by_namespace.get(namespace, [])
 
     def host_of(self, guest: Placement) -> Placement | None:
+        """Find the other Project that creates a Project's namespace."""
         if guest.owns_namespace:
             return None
-        residents = self.residents(guest.namespace)
-        return next((other for other in residents if other.owns_namespace), None)
-
-    def shares_namespace(self, placement: Placement) -> bool:
-        return len(self.residents(placement.namespace)) > 1
+        others = self.in_namespace(guest.namespace)
+        return next((other for other in others if other.owns_namespace), None)
 
     def find(self, name: str, needed_by: Placement, field: YamlPath) -> Placement | None:
-        """The Project on the same cluster, or None after reporting why not."""
-        found, stage = self.anywhere(name), self._environment
-        if found and found.cluster == needed_by.cluster:
+        """Find the Project on the same cluster, or report why it is not there."""
+        if found := self.on_cluster(name):
             return found
-        needs = f"{needed_by} needs '{name}', which"
-        if name in self._held.broken:
-            return None
-        if found:
-            cause = f"{needs} is on cluster '{found.cluster}', not '{needed_by.cluster}'"
-            fix = "move both to one cluster, or drop the reference in this environment"
-        elif not self._estate.complete:
-            return None
-        elif name in self._bundles:
-            cause = f"{needs} is not enabled there"
-            fix = f"enable it, or drop the reference under environments.{stage}"
-        elif name in self._estate.projects:
-            cause = f"{needs} has not been promoted there"
-            fix = f"first run: render promote {name} --to {stage}"
-        else:
-            cause = f"there is no Project '{name}'"
-            fix = "name a Project, or someone else's Kustomization as namespace/name"
-            fix = suggest(name, self._bundles, fix)
-        self.problems.add(needed_by.at(*field), Code.UNKNOWN_REFERENCE, cause, fix)
+        if reason := self._why_absent(name, needed_by):
+            self.problems.add(needed_by.at(*field), Code.UNKNOWN_REFERENCE, *reason)
         return None
+
+    def _why_absent(self, name: str, needed_by: Placement) -> tuple[str, str] | None:
+        """Give the cause and the fix, unless another error explains it."""
+        directory, stage = self._own.directory, needed_by.environment.name
+        if name in self._own.broken or directory.shared_elsewhere(name, self._cluster):
+            return None
+        needs = f"{needed_by} needs '{name}', which"
+        if found := self.anywhere(name):
+            cause = f"{needs} is on cluster '{found.cluster}', not '{needed_by.cluster}'"
+            return cause, "move both to one cluster, or drop the reference in this environment"
+        if not self._estate.complete:
+            return None
+        if name in directory.bundles:
+            fix = f"enable it, or drop the reference under environments.{stage}"
+            return f"{needs} is not enabled there", fix
+        if name in self._estate.projects:
+            fix = f"first run: render promote {name} --to {stage}"
+            return f"{needs} has not been promoted there", fix
+        fix = "name a Project, or someone else's Kustomization as namespace/name"
+        return f"there is no Project '{name}'", suggest(name, directory.bundles, fix)

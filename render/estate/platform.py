@@ -52,7 +52,7 @@ def build_platform(
         problems.add(spec.source.at("ingress"), Code.CONFLICT, cause, fix)
     return Platform(
         flux=_flux(spec, problems),
-        environments=parse_environments(spec, environments, problems),
+        environments=parse_environments(spec, environments, read, problems),
         storage_class=data.get("storage", {}).get("className"),
         backup=parse_backup_settings(spec, read, problems),
         default_source=data.get("secrets", {}).get("defaultSource"),

@@ -15,6 +15,7 @@ from render.estate.bundle import (
     tier_references,
 )
 from render.estate.defaults import check_defaults
+from render.estate.directory import SharedCopies, find_shared_copies
 from render.estate.documents.source import Spec
 from render.estate.documents.specs import read_specs
 from render.estate.environments import read_environment_files
@@ -34,6 +35,11 @@ class Estate(NamedTuple):
     """By environment, then by Project."""
     complete: bool
     """False if a spec could not be read, so that a name may only seem unknown."""
+    shared: SharedCopies
+
+    def bundles_in(self, environment: str) -> Mapping[str, Bundle]:
+        """Give what an environment renders: its pins if it is promoted to, else the specs."""
+        return self.pinned.get(environment, self.projects)
 
 
 class _SpecFile(NamedTuple):
@@ -63,7 +69,9 @@ def read_estate(files: EstateFiles, problems: Problems) -> Estate:
         if bundle:
             pinned[stage][name] = bundle
         complete = complete and bundle is not None
-    return Estate(platform, projects, pinned, complete)
+    bundles = {name: pinned.get(name, projects) for name in platform.environments}
+    shared = find_shared_copies(platform.environments, bundles)
+    return Estate(platform, projects, pinned, complete, shared)
 
 
 def read_sources(

@@ -1,4 +1,4 @@
-"""An Estate to its Placements, and what ties each to its neighbours in the environment."""
+"""An Estate to its Placements, and how each relates to the others on its cluster."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -6,12 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
-from render.estate.copies import SecretCopy, resolve_copies
-from render.estate.environments import Environment
+from render.estate.copies import CopyResolver, SecretCopy
 from render.estate.members import members
 from render.estate.model.project import check_placement
 from render.estate.neighbours import Neighbours
-from render.estate.placement import Placement, place
+from render.estate.place import place
+from render.estate.placement import Placement, PlacementKey
 from render.estate.read import Estate
 
 
@@ -19,7 +19,7 @@ class Ties(NamedTuple):
     """All that a Placement's objects need to know of other Projects."""
 
     after: Mapping[str, Placement]
-    """The Projects that are applied first."""
+    """The Projects that must be ready first."""
     host: Placement | None
     """The other Project that creates its namespace."""
     housemates: Callable[[], list["Resolved"]]
@@ -40,23 +40,33 @@ class Resolved(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """Whether all that it refers to is there. If not, the reason has been reported."""
+        """Say whether all that it refers to is there. If not, the reason has been reported."""
         placement = self.placement
         return not placement.damaged and placement.bundle.is_whole and self.ties.is_whole
 
 
 def resolve(estate: Estate, problems: Problems) -> list[Resolved]:
-    """By environment, then by Project, then by cluster."""
+    """List every Placement by environment, then by Project, then by cluster."""
     _check_overrides(estate, problems)
-    return [
-        resolved
-        for environment in estate.platform.environments.values()
-        for resolved in _resolve_environment(estate, environment, problems)
+    held = {
+        name: members(estate, environment, estate.bundles_in(name), problems)
+        for name, environment in estate.platform.environments.items()
+    }
+    placements = [
+        placement
+        for of_environment in held.values()
+        for of_project in of_environment.placements.values()
+        for placement in of_project
     ]
+    resolved = {}
+    for cluster in sorted({placement.cluster for placement in placements}):
+        neighbours = {name: Neighbours(estate, held, name, cluster, problems) for name in held}
+        resolved[cluster] = _resolve_cluster(neighbours, problems)
+    return [resolved[placement.cluster][placement.key] for placement in placements]
 
 
 def _check_overrides(estate: Estate, problems: Problems) -> None:
-    """A mistake in a later stage's override is reported now, not on the day of its promotion."""
+    """Report a mistake in a later stage's override now, not on the day of its promotion."""
     environments = estate.platform.environments
     for bundle in estate.projects.values():
         for name in bundle.project.data.get("environments", ()):
@@ -69,91 +79,83 @@ def _check_overrides(estate: Estate, problems: Problems) -> None:
                     check_placement(placement, problems)
 
 
-def _resolve_environment(
-    estate: Estate, environment: Environment, problems: Problems
-) -> list[Resolved]:
-    bundles = estate.pinned.get(environment.name, estate.projects)
-    held = members(estate, environment, bundles, problems)
-    clusters = {placement.cluster for each in held.placements.values() for placement in each}
-    found = (
-        resolved
-        for cluster in sorted(clusters)
-        for resolved in _resolve_cluster(Neighbours(estate, environment, held, cluster, problems))
-    )
-    return sorted(found, key=lambda resolved: resolved.placement.project.name)
+def _resolve_cluster(
+    environments: Mapping[str, Neighbours], problems: Problems
+) -> dict[PlacementKey, Resolved]:
+    resolver = CopyResolver(environments)
+    resolved: dict[PlacementKey, Resolved] = {}
+    readers: dict[PlacementKey, dict[str, list[str]]] = {}
+
+    def others_in_namespace(own: Placement) -> list[Resolved]:
+        everyone = environments[own.environment.name].in_namespace(own.namespace)
+        return [resolved[other.key] for other in everyone if other is not own]
+
+    for neighbours in environments.values():
+        for placement in neighbours.placements.values():
+            copies, is_whole = resolver.copies_of(placement)
+            for copy in copies.values():
+                if copy.owner and copy.is_rendered:
+                    of_owner = readers.setdefault(copy.owner.key, {})
+                    of_owner.setdefault(copy.secret, []).append(placement.namespace)
+            for name, field in placement.named_projects.items():
+                neighbours.find(name, placement, field)
+            ties = Ties(
+                after=_dependencies(placement, copies, neighbours),
+                host=neighbours.host_of(placement),
+                housemates=partial(others_in_namespace, placement),
+                shares_namespace=len(neighbours.in_namespace(placement.namespace)) > 1,
+                copies=copies,
+                readers=readers.setdefault(placement.key, {}),
+                namespaces=_allowed_namespaces(placement, neighbours),
+                is_whole=is_whole,
+            )
+            resolved[placement.key] = Resolved(placement, ties)
+    _refuse_cycles(resolved, problems)
+    return resolved
 
 
-def _resolve_cluster(neighbours: Neighbours) -> list[Resolved]:
-    placements, problems = neighbours.placements, neighbours.problems
-    copies, unresolved = resolve_copies(neighbours)
-    readers: dict[str, dict[str, list[str]]] = {name: {} for name in placements}
-    after: dict[str, dict[str, Placement]] = {}
-    for name, placement in placements.items():
-        for copy in copies[name].values():
-            if copy.project and copy.is_rendered:
-                readers[copy.project].setdefault(copy.secret, []).append(placement.namespace)
-        earlier = () if placement.project.retire else _earlier(placement, copies[name], neighbours)
-        after[name] = {other: placements[other] for other in sorted(earlier)}
-    _refuse_cycles(after, placements, problems)
-    resolved: dict[str, Resolved] = {}
-
-    def housemates(own: Placement) -> list[Resolved]:
-        residents = neighbours.residents(own.namespace)
-        return [resolved[other.project.name] for other in residents if other is not own]
-
-    for name, placement in placements.items():
-        ties = Ties(
-            after=after[name],
-            host=neighbours.host_of(placement),
-            housemates=partial(housemates, placement),
-            shares_namespace=neighbours.shares_namespace(placement),
-            copies=copies[name],
-            readers=readers[name],
-            namespaces=_allowed_namespaces(placement, placements),
-            is_whole=name not in unresolved,
-        )
-        resolved[name] = Resolved(placement, ties)
-    return list(resolved.values())
+def _allowed_namespaces(own: Placement, neighbours: Neighbours) -> dict[str, str]:
+    namespaces = {}
+    for workload in own.project.workloads.values():
+        for peer in workload.allow_from or ():
+            if other := neighbours.on_cluster(peer):
+                namespaces[peer] = other.namespace
+    return namespaces
 
 
-def _allowed_namespaces(own: Placement, placements: Mapping[str, Placement]) -> dict[str, str]:
-    return {
-        peer: other.namespace
-        for workload in own.project.workloads.values()
-        for peer in workload.allow_from or ()
-        if (other := placements.get(peer))
-    }
-
-
-def _earlier(
+def _dependencies(
     placement: Placement, copies: Mapping[str, SecretCopy], neighbours: Neighbours
-) -> set[str]:
-    names = {copy.project for copy in copies.values() if copy.project} - {placement.project.name}
-    if host := neighbours.host_of(placement):
-        names.add(host.project.name)
+) -> dict[str, Placement]:
+    """Find the Projects to wait for. Its host is none: that may need its claim to get ready."""
+    if placement.project.retire:
+        return {}
+    found = {copy.owner.project.name: copy.owner for copy in copies.values() if copy.owner}
+    found.pop(placement.project.name, None)
     for number, name in enumerate(placement.project.depends_on):
-        if "/" not in name and neighbours.find(name, placement, ("dependsOn", number)):
-            names.add(name)
-    return names
+        if "/" not in name and (other := neighbours.find(name, placement, ("dependsOn", number))):
+            found[name] = other
+    return dict(sorted(found.items()))
 
 
-def _refuse_cycles(
-    after: Mapping[str, Mapping[str, Placement]],
-    placements: Mapping[str, Placement],
-    problems: Problems,
-) -> None:
-    graph = dict(after)
-    while True:
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-        else:
-            return
+def _refuse_cycles(resolved: Mapping[PlacementKey, Resolved], problems: Problems) -> None:
+    graph = {}
+    for key, (placement, ties) in resolved.items():
+        graph[key] = [other.key for other in ties.after.values()]
+        if ties.host and not placement.project.retire:
+            graph[key].append(ties.host.key)
+    while cycle := _find_cycle(graph):
         problems.add(
-            placements[cycle[0]].at("dependsOn"),
+            resolved[cycle[0]].placement.at("dependsOn"),
             Code.CYCLE,
-            "Projects wait for each other: " + " -> ".join(cycle),
+            "Projects wait for each other: " + " -> ".join(name for _, name in cycle),
             "remove one dependency; copying a Project's Secret or living in its namespace is one",
         )
-        graph[cycle[0]] = {}
+        graph[cycle[0]] = []
+
+
+def _find_cycle(graph: Mapping[PlacementKey, list[PlacementKey]]) -> list[PlacementKey]:
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from render.diagnostics import Code, Position, Problems, suggest
 from render.estate.documents.placeholders import PLACEHOLDER
 from render.estate.documents.schema import spec_shape
-from render.schema.shapes import JsonSchema, child, resolved, schema, types
+from render.schema.sources import JsonSchema, child, resolved, schema, types
 from render.yaml.reader import ANY, YamlPath
 
 _NAME_IN_BRACES = re.compile(r"\{\{\s*([A-Za-z]+)(\s*[.\[|][^{}]*|\s*)\}\}")

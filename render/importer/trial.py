@@ -9,7 +9,7 @@ from render.estate.documents.schema import spec_shape
 from render.estate.documents.source import Layers, Source, Spec
 from render.estate.model.checker import Field
 from render.estate.model.project import check_placement
-from render.estate.placement import place
+from render.estate.place import place
 from render.estate.resolve import Resolved, Ties
 from render.importer.carried import unmarked
 from render.importer.compare import plain

@@ -72,7 +72,7 @@ def explain_file(tree: Tree, path: str) -> list[str]:
     if path.startswith(f"{PINS}/"):
         lines = [f"{p}: its pin" for p in rendered if is_within(path, pin_folder(*p.key))]
         return [*dict.fromkeys(lines)]
-    for placement in (p for p in rendered if p.environment.source.path == path):
+    for placement in (p for p in rendered if _is_of_environment(p, path)):
         lines.append(f"{placement}, on cluster {placement.cluster}: at once")
     users = [name for name, bundle in estate.projects.items() if _may_use(bundle, path)]
     for environment in estate.platform.environments.values() if users else ():
@@ -83,6 +83,12 @@ def explain_file(tree: Tree, path: str) -> list[str]:
                 when = f"after {promotion}" if environment.promote_from else "at once"
                 lines.append(f"{placement}, on cluster {placement.cluster}: {when}")
     return lines
+
+
+def _is_of_environment(placement: Placement, path: str) -> bool:
+    environment = placement.environment
+    override = environment.overrides.get(placement.project.name)
+    return path == environment.source.path or bool(override and path in override.files)
 
 
 def _may_use(bundle: Bundle, path: str) -> bool:

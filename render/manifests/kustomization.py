@@ -7,7 +7,6 @@ from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube.marks import FOREIGN_DEPENDENCIES
 from render.kube.objects import mapping_at
-from render.layout import RENDERED_CLUSTERS
 from render.manifests import readiness
 from render.manifests.item import Data, Item, generated, new_object, present
 from render.manifests.patches import Patch, apply_patch
@@ -73,8 +72,7 @@ def _unpatched(resolved: Resolved, waiting: Data) -> Item:
     name = placement.kustomization
     body = new_object(placement, api_version, "Kustomization", name, notes, spec=spec)
     body["metadata"]["namespace"] = home
-    file = f"{RENDERED_CLUSTERS}/{placement.cluster}/{'-'.join(placement.key)}.yaml"
-    return generated(placement, body, file, "name", key=project.name)
+    return generated(placement, body, placement.kustomization_file, "name", key=project.name)
 
 
 def _dependency(other: Placement, home: str) -> Data:

@@ -1,10 +1,9 @@
 """What spans Projects: no path and no object of a cluster may have two sources."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from render.diagnostics import Code, Problems
-from render.estate.environments import Environment
 from render.estate.resolve import Resolved
 from render.kube import kinds
 from render.kube.objects import ObjectId
@@ -55,20 +54,6 @@ def refuse_duplicates(
             a, b = placements[first].placement, placements[later].placement
             cause = f"{b} and {a} at {a.at('name')} would both write {'-'.join(a.key)}.yaml"
             problems.add(b.at("name"), Code.DUPLICATE, cause, "rename one Project")
-
-
-def warn_of_last_previews(
-    environments: Collection[Environment], placements: Sequence[Resolved], problems: Problems
-) -> None:
-    """A cluster with nothing but previews loses its folder with the last one."""
-    previews = {each.name for each in environments if each.ephemeral and each.is_file}
-    lasting = {p.cluster for p, _ in placements if p.environment.name not in previews}
-    lasting.update(*(each.clusters for each in environments if each.projects == []))
-    for placement in (p for p, _ in placements if p.cluster not in lasting):
-        cluster = placement.cluster
-        cause = f"cluster '{cluster}' holds only previews, and Flux will not delete the last one"
-        fix = f"keep its folder with an environment {{cluster: {cluster}, projects: []}}"
-        problems.warn(placement.environment.at("name"), Code.CONFLICT, cause, fix)
 
 
 def identity(cluster: str, item: Item) -> str:

@@ -1,18 +1,16 @@
-"""The schemas of spec/v1: what they allow, and where they keep scalars as typed."""
+"""Check a document against a schema, and say where the schema keeps scalars as typed."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jsonschema_rs
 
 from render.diagnostics import Code, Diagnostic, Position, Problems
+from render.schema.sources import JsonSchema, resolved, schema, types
 from render.yaml.faults import LOOK_ALIKES, stray_character
 from render.yaml.reader import Document, Shape
 
-JsonSchema = Mapping[str, Any]
 InstancePath = tuple[str | int, ...]
 
 
@@ -31,19 +29,6 @@ class WordedFault(NamedTuple):
         if self.path and isinstance(data, str) and (odd := LOOK_ALIKES.search(data)):
             return stray_character(odd[0], place)
         return Diagnostic(place, self.code, self.cause, self.fix)
-
-
-def schema_text(name: str) -> str:
-    """Read a schema: it is inside the package once installed, and beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    top = package if (package / "spec").is_dir() else package.parent
-    return (top / f"spec/v1/{name}.schema.json").read_text(encoding="utf-8")
-
-
-@cache
-def schema(name: str) -> dict[str, Any]:
-    loaded: dict[str, Any] = json.loads(schema_text(name))
-    return loaded
 
 
 @cache
@@ -93,22 +78,6 @@ def _trimmed(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_trimmed, value))
     return " ".join(value.split()) if isinstance(value, str) else value
-
-
-def resolved(node: JsonSchema, root: JsonSchema) -> JsonSchema:
-    found: JsonSchema = root["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
-    return found
-
-
-def types(node: JsonSchema) -> list[str]:
-    named = node.get("type", [])
-    return [named] if isinstance(named, str) else named
-
-
-def child(node: JsonSchema, key: str, root: JsonSchema) -> JsonSchema:
-    """The schema of one key; empty where anything, or nothing, is allowed."""
-    found = node.get("properties", {}).get(key) or node.get("additionalProperties")
-    return resolved(found, root) if isinstance(found, dict) else {}
 
 
 def schema_shape(node: JsonSchema, root: JsonSchema, free_form: Mapping[str, Shape]) -> Shape:

@@ -12,7 +12,8 @@ import jsonschema_rs
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from render.diagnostics import Code, suggest
-from render.schema.shapes import InstancePath, JsonSchema, WordedFault, child, types
+from render.schema.shapes import InstancePath, WordedFault
+from render.schema.sources import JsonSchema, child, types
 
 _NOUNS = {
     "object": "a mapping",

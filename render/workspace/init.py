@@ -18,7 +18,7 @@ from render.flux.kustomization import Kustomization
 from render.kube.kinds import KUSTOMIZATION
 from render.kube.objects import group_kind, list_at
 from render.layout import EDITOR_SCHEMAS, PINS, PLATFORM_FILES, PROJECTS, RENDERED
-from render.schema.shapes import schema_text
+from render.schema.sources import SPEC_KINDS, schema_text
 from render.workspace.transaction import refuse_links
 from render.yaml.search import read_loosely
 from render.yaml.writer import inline
@@ -107,8 +107,7 @@ def init_estate(directory: str) -> Started:
 
 
 def editor_schemas() -> dict[str, str]:
-    kinds = ("platform", "environment", "project", "claim")
-    return {f"{EDITOR_SCHEMAS}/{kind}.schema.json": schema_text(kind) for kind in kinds}
+    return {f"{EDITOR_SCHEMAS}/{kind}.schema.json": schema_text(kind) for kind in SPEC_KINDS}
 
 
 def _starter_specs(root: Path, top: Path, folder: str) -> dict[str, str]:

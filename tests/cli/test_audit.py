@@ -1,7 +1,7 @@
 import jsonschema
 import pytest
 
-from render.schema.shapes import schema
+from render.schema.sources import schema
 from tests.predict.report.builders import (
     KEEP,
     claim,

@@ -9,7 +9,7 @@ import pytest
 
 from render.cli.main import run
 from render.predict.verdict import Action, FindingCode
-from render.schema.shapes import schema
+from render.schema.sources import schema
 from tests.predict.report.builders import (
     claim,
     config,

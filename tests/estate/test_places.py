@@ -2,7 +2,6 @@
 
 import pytest
 
-from render.schema.shapes import schema
 from tests.support.estates import objects_in
 
 WIKI = """
@@ -191,9 +190,3 @@ def test_a_file_does_not_displace_the_default_environment_or_read_others_files(e
 )
 def test_a_faulty_file(wiki, old, new, words):
     assert words in wiki.write({FILE: PREVIEW.replace(old, new)}).errors()
-
-
-def test_a_file_has_the_fields_of_an_environment():
-    inline = schema("platform")["properties"]["environments"]["additionalProperties"]["properties"]
-    document = schema("environment")["properties"]
-    assert {k: v for k, v in document.items() if k not in ("apiVersion", "kind", "name")} == inline

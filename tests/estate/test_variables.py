@@ -1,10 +1,12 @@
 """Placeholders in specs."""
 
+import json
+
 import jsonschema
 import pytest
 import yaml
 
-from render.schema.shapes import schema
+from render.schema.sources import schema_text
 from tests.support.estates import pod, project
 
 VARS = """
@@ -50,7 +52,7 @@ def test_fields_that_never_held_braces_always_take_vars(estate):
     ]
     assert [rule["host"] for rule in rules] == ["app.main.example.com", "a.b", "c.d"]
     jsonschema.validate(
-        yaml.safe_load(project("app", body)), schema("project")
+        yaml.safe_load(project("app", body)), json.loads(schema_text("project"))
     )  # as an editor does
 
 

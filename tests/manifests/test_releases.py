@@ -36,7 +36,11 @@ def test_only_a_reconstructible_release_may_uninstall_after_a_failure(estate, re
     assert "strategy" not in spec[remediation.partition(":")[0]]
 
 
-def test_a_patch_that_asks_for_it_still_builds_and_is_warned(estate):
-    patch = f"patches: [{{target: HelmRelease/r, merge: {{spec: {{{UNINSTALLS[0]}}}}}}}]"
-    assert spec_of(estate, "", patch)["install"] == {"remediation": {"retries": 3}}
-    assert "warning: projects/app/project.yaml:5:20: a failed install" in estate.ok("build").err
+@pytest.mark.parametrize("remediation", UNINSTALLS)
+def test_a_patch_that_asks_for_it_is_the_same_one_error(estate, remediation):
+    in_spec = estate.project("app", RELEASE % f"spec: {{{remediation}}}").errors()
+    patch = f"patches: [{{target: HelmRelease/r, merge: {{spec: {{{remediation}}}}}}}]"
+    in_patch = estate.project("app", RELEASE % "" + patch).errors()
+    assert in_patch.startswith("projects/app/project.yaml:5:20: ")
+    assert in_patch.partition(" ")[2] == in_spec.partition(" ")[2]
+    assert spec_of(estate, "durability: reconstructible", patch)

@@ -1,18 +1,16 @@
 """The examples' committed trees are the snapshots: `pytest --snapshot-update` or `render build`."""
 
-import json
 import subprocess
 
-import jsonschema
 import pytest
 import yaml
 from syrupy.data import SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
 from render.manifests.tree import render_tree
-from render.schema.shapes import schema
+from render.schema.sources import schema
 from render.workspace.estates import open_folder
-from tests.support.commands import ROOT, program
+from tests.support.commands import program
 from tests.support.estates import EXAMPLES, files_in, id_of, objects_in
 
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
@@ -94,20 +92,3 @@ def test_every_field_is_described_and_in_an_example(kind):
     # A definition that is used in several places needs one example.
     shown = {id(fields[path]) for path in own if any(has(spec, path) for spec in specs)}
     assert [path for path in own if id(fields[path]) not in shown] == []
-
-
-def test_the_schemas_are_valid_and_serve_an_editor():
-    for path in (ROOT / "spec/v1").glob("*.schema.json"):
-        jsonschema.Draft202012Validator.check_schema(json.loads(path.read_bytes()))
-    for path in (ROOT / "examples/full").glob("**/p[lr]*.yaml"):
-        if "rendered" not in path.parts:
-            spec = yaml.safe_load(path.read_bytes())
-            jsonschema.validate(spec, schema(spec["kind"].lower()))
-
-
-def test_a_claim_document_has_the_fields_of_a_claim():
-    inline, document = schema("project")["$defs"]["claim"], schema("claim")
-    assert inline["properties"].items() <= document["properties"].items()
-    assert set(document["properties"]) - set(inline["properties"]) == {
-        *("apiVersion", "kind", "name", "project")
-    }

@@ -21,6 +21,12 @@ def platform(body):
     return f"apiVersion: render/v1\nkind: Platform\n{textwrap.dedent(body)}\n"
 
 
+def preview(name, body=""):
+    """Give a preview's file, as `Estate.write` takes it."""
+    head = f"apiVersion: render/v1\nkind: Environment\nname: {name}\nnamespaceSuffix: -{name}\n"
+    return {f"environments/{name}.yaml": f"{head}ephemeral: true\n{body}\n"}
+
+
 def id_of(body):
     metadata = body["metadata"]
     return "/".join(filter(None, (body["kind"], metadata.get("namespace"), metadata["name"])))

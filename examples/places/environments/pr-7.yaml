@@ -7,3 +7,5 @@ namespaceSuffix: -pr-7
 ephemeral: true
 projects: [portal] # and database, which it depends on
 vars: {domain: pr-7.example.com}
+overrides:
+  portal: {workloads: {web: {image: "registry.example.com/portal:pr-7"}}}

@@ -2,7 +2,7 @@
 
 import re
 
-from render.schema.shapes import child, resolved, schema, types
+from render.schema.sources import child, resolved, schema, types
 from render.yaml.reader import YamlPath
 
 # Only our own names, so that Helm's, Prometheus' and other tools' braces pass through.

@@ -10,15 +10,13 @@ from render.estate.documents.manifest_shape import CONTAINER_SHAPE, MANIFEST, PO
 from render.estate.documents.placeholders import awaits_replacement
 from render.schema.shapes import (
     InstancePath,
-    JsonSchema,
     WordedFault,
-    child,
     faulty_values,
     is_valid,
-    schema,
     schema_faults,
     schema_shape,
 )
+from render.schema.sources import JsonSchema, child, schema
 from render.yaml.reader import ANY, Shape
 
 _FREE_FORM = {
@@ -35,6 +33,9 @@ def spec_shape(kind: str) -> Shape:
     if kind == "Platform":
         defaults = Shape(keys={"workloads": spec_shape("Project").keys["workloads"].rest or ANY})
         return schema_shape(root, root, {**_FREE_FORM, "defaults": defaults})
+    if kind == "Environment":
+        overrides = Shape(rest=spec_shape("Project"))
+        return schema_shape(root, root, {**_FREE_FORM, "overrides": overrides})
     whole = schema_shape(root, root, _FREE_FORM)
     if kind != "Project":
         return whole

@@ -37,6 +37,8 @@ class Project(NamedTuple):
     manifests: Sequence[str]
     patches: Sequence[str | Fields]
     retire: str | None
+    shared: bool | None
+    """None if the Project does not say."""
 
     def users_of(self, claim: str) -> list[Workload]:
         """The workloads that mount a claim, those that hold it all the time first."""
@@ -85,6 +87,7 @@ def build_project(data: Fields) -> Project:
         manifests=data.get("manifests", ()),
         patches=data.get("patches", ()),
         retire=data.get("retire"),
+        shared=data.get("shared"),
     )
 
 

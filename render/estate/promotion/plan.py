@@ -236,7 +236,7 @@ def refuse_missing_sources(
         stage, name = placement.key
         for copy in ties.copies.values():
             source = copy.source.partition("/")[0]
-            if copy.project or placement.project.retire or source == placement.namespace:
+            if copy.owner or placement.project.retire or source == placement.namespace:
                 continue
             if source in stages.projects and name in moved:
                 cause = f"'{name}' copies a Secret of '{source}', which is not in '{stage}' yet"

@@ -9,7 +9,7 @@ from render.diagnostics import Code, InputError, refusal, suggest
 from render.estate.documents.schema import spec_shape
 from render.kube.merging import merge
 from render.kube.objects import dig, is_same
-from render.schema.shapes import JsonSchema, child, schema
+from render.schema.sources import JsonSchema, child, schema
 from render.yaml.reader import ANY, read_documents
 
 _KEY = r"(?:[^.\[\]\\=]|\\.)+"

@@ -8,7 +8,7 @@ from render.diagnostics import InputError, Problems
 from render.estate.bundle import Bundle
 from render.estate.environments import Environment
 from render.estate.files import EstateFiles
-from render.estate.placement import overridden
+from render.estate.overrides import overridden
 from render.estate.platform import Platform
 from render.estate.promotion.copies import copy_of
 from render.estate.promotion.pins import Content, Pin, pin_folders, read_pin

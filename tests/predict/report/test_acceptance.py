@@ -8,7 +8,7 @@ from render.diagnostics import InputError
 from render.kube.objects import ObjectId
 from render.predict.report.acceptance import ACCEPT_FILE, accept, from_files, from_flags, line_for
 from render.predict.verdict import Finding, FindingCode, Severity, Verdict
-from render.schema.shapes import schema
+from render.schema.sources import schema
 from tests.predict.report.builders import CLAIM, finding
 from tests.support.commands import snapshot
 

@@ -22,8 +22,6 @@ spec:
     secretRef:
       name: sops-age
     serviceAccountName: decryptor
-  dependsOn:
-    - name: test-shop
   wait: true
   healthCheckExprs:
     - apiVersion: v1

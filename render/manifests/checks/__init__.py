@@ -1,0 +1,1 @@
+"""Checks of finished objects, within one Placement and across them."""

@@ -8,7 +8,7 @@ environments:
     clusters:
       east: {vars: {domain: east.example.com, replicas: 4}}
       south: {vars: {domain: south.example.com}, retire: the site closes}
-  previews: {cluster: lab, projects: []} # keeps the cluster's folder when no preview is open
+  previews: {cluster: lab, projects: [reloader]} # outlasts them, and keeps the cluster's folder
 ingress: {className: public}
 tiers:
   default:

@@ -70,7 +70,8 @@ def exchange_of(resolved: Resolved, items: Sequence[Item]) -> Exchange:
     """Work out both from a Placement's finished objects."""
     placement = resolved.placement
     provided = set(_provided(placement, items))
-    needed, awaited = set(_declared_needs(resolved)), set()
+    needed = set(_declared_needs(resolved))
+    awaited: set[Need] = set()
     for item in items:
         awaited.update(_needs_to_be_applied(item))
         needed.update(_needs_of_features(item))

@@ -75,7 +75,7 @@ def test_two_projects_cannot_share_a_file_or_a_kustomization(estate):
     assert "would both write a-b-c.yaml" in estate.errors()
 
 
-def test_a_guest_waits_for_its_host_and_shares_its_quota(estate):
+def test_a_guest_shares_its_hosts_quota_and_does_not_wait_for_it(estate):
     estate.copy("full").project(
         "guest",
         """
@@ -85,7 +85,7 @@ def test_a_guest_waits_for_its_host_and_shares_its_quota(estate):
     )
     objects = estate.objects()
     after = objects["Kustomization/flux-system/dev-guest"]["spec"]["dependsOn"]
-    assert {"name": "dev-notes"} in after
+    assert after == [{"name": "dev-shared-secrets"}]
     assert "tier.yaml" not in estate.files("rendered/projects/dev/guest")
     assert "Secret/notes-dev/backup-credentials-guest" in objects
     estate.edit("projects/guest/project.yaml", "claims:", "owner: a\ntier: large\nclaims:")

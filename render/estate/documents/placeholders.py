@@ -2,7 +2,7 @@
 
 import re
 
-from render.schema.sources import child, resolved, schema, types
+from render.schema.sources import JsonSchema, child, resolved, schema, types
 from render.yaml.reader import YamlPath
 
 # Only our own names, so that Helm's, Prometheus' and other tools' braces pass through.
@@ -20,7 +20,8 @@ def awaits_replacement(path: YamlPath, value: object) -> bool:
         return False
     if not isinstance(value, str) or not PLACEHOLDER.search(value):
         return False
-    root = node = schema("project")
+    root = schema("project")
+    node: JsonSchema = root
     for step in path:
         if isinstance(step, int):
             node = resolved(node.get("items", {}), root)

@@ -18,6 +18,7 @@ spec:
   prune: true
   dependsOn:
     - name: live-database
+    - name: live-reloader
   wait: true
   healthCheckExprs:
     - apiVersion: v1

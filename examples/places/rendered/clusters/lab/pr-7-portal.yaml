@@ -18,6 +18,7 @@ spec:
   prune: true
   dependsOn:
     - name: pr-7-database
+    - name: previews-reloader
   wait: true
   healthCheckExprs:
     - apiVersion: v1

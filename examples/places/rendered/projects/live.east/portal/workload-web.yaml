@@ -10,6 +10,7 @@ metadata:
     gitops-render/environment: live
   annotations:
     example.com/logs: json
+    example.com/url: https://portal.east.example.com
 spec:
   replicas: 4
   strategy:

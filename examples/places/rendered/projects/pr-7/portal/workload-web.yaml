@@ -10,6 +10,7 @@ metadata:
     gitops-render/environment: pr-7
   annotations:
     example.com/logs: json
+    example.com/url: https://portal.pr-7.example.com
 spec:
   replicas: 1
   strategy:
@@ -40,7 +41,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: web
-          image: registry.example.com/portal:5.1
+          image: registry.example.com/portal:pr-7
           env:
             - name: TZ
               value: Europe/Berlin

@@ -46,7 +46,7 @@ def _message(explanation: Explanation, report: Report) -> Iterator[str]:
     if finding.intended:
         yield f"Does not block: {why_it_passes(finding)}"
     elif finding.fix:
-        yield f"Fix: {finding.fix} {finding.advice}".rstrip()
+        yield f"Fix: {explanation.fix} {finding.advice}".rstrip()
     if finding.severity is Severity.ERROR and not report.is_audit:
         yield f"If this is intended, add to {acceptance.ACCEPT_FILE}:"
         yield from dict.fromkeys(map(acceptance.line_for, explanation.findings))

@@ -147,9 +147,9 @@ def _finding_sections(report: Report, terminal: Terminal) -> Iterator[_Section]:
         if finding.intended:
             lines += terminal.paragraph("  does not block: ", why_it_passes(finding))
         elif finding.fix:
-            fix = "as above" if finding.fix == last_fix else finding.fix
+            fix = "as above" if explanation.fix == last_fix else explanation.fix
             lines += terminal.paragraph("  fix: ", fix)
-        last_fix = None if finding.intended else finding.fix
+        last_fix = None if finding.intended else explanation.fix
         yield lines
     yield [
         line
@@ -201,8 +201,11 @@ def _list(
     others: Sequence[Finding], explanation: Explanation, sizes: _Sizes, with_places: bool
 ) -> str:
     by_place: dict[str, list[str]] = {}
+    taken_along = explanation.taken_along
     for other in others:
         name = _sized(other.id, sizes)
+        if lost := taken_along.get(other.id):
+            name += " with " + " and ".join(_sized(id, sizes) for id in lost)
         if other.code is not explanation.first.code:
             name += f" [{other.code}]"
         place = place_of(other)

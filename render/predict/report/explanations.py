@@ -37,6 +37,7 @@ _NAME_OR_SIZE = re.compile(r"(?P<size>\d[\d.]*[kKMGTPE]i?\b)|\w(?:[\w./:-]*\w)?"
 class Explanation:
     findings: tuple[Finding, ...]
     """The first one is told in full, and stands for the rest."""
+    fix: str
     place: Position | None
     """Where to look for the edit behind the first one."""
     removed: ObjectId | None
@@ -59,6 +60,17 @@ class Explanation:
         for finding in self.findings:
             by_id.setdefault(finding.id, finding)
         return list(by_id.values())[1:]
+
+    @property
+    def taken_along(self) -> dict[ObjectId, list[ObjectId]]:
+        """List the lost objects that have no finding of their own, by the nearest that has one."""
+        told = {finding.id for finding in self.findings}
+        taken: dict[ObjectId, dict[ObjectId, None]] = {}
+        for loss in self.losses:
+            above = [link for link in loss.chain if link in told]
+            if above and loss.id not in told:
+                taken.setdefault(above[-1], {})[loss.id] = None
+        return {id: list(lost) for id, lost in taken.items()}
 
 
 def place_of(finding: Finding) -> Position | None:
@@ -85,18 +97,21 @@ class Explainer:
         `per_place` keeps equal causes in different places apart, for reports that point at a line.
         """
         names = _names_in(findings)
-        alike: dict[Hashable, list[Finding]] = {}
+        alike: dict[Hashable, list[list[Finding]]] = {}
         for group in self._by_removal(findings):
             place = self._place(group[0]) if per_place else None
-            alike.setdefault((_wording(group[0], names), place), []).extend(group)
+            alike.setdefault((_wording(group[0], names), place), []).append(group)
         return list(map(self._explanation, alike.values()))
 
-    def _explanation(self, findings: Sequence[Finding]) -> Explanation:
-        removal = self._outermost_removal(findings[0])
+    def _explanation(self, groups: Sequence[Sequence[Finding]]) -> Explanation:
+        findings = tuple(finding for group in groups for finding in group)
+        first = findings[0]
+        fix = first.fix
+        if any(group[0].fix != fix for group in groups):
+            fix += " Do the same for the others."
+        removal = self._outermost_removal(first)
         removed = removal.id if removal and not removal.after else None
-        return Explanation(
-            tuple(findings), self._place(findings[0]), removed, self._losses(findings)
-        )
+        return Explanation(findings, fix, self._place(first), removed, self._losses(findings))
 
     def _by_removal(self, findings: Sequence[Finding]) -> Iterator[list[Finding]]:
         """Join the findings that are linked, directly or through others, by a removal."""

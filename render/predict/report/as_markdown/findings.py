@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from render.diagnostics import Position
+from render.kube.objects import ObjectId
 from render.predict.report import acceptance
 from render.predict.report.as_markdown.blocks import SIGNS, as_many_as_fit, fold, left_out, size
 from render.predict.report.as_markdown.mermaid import diagram
@@ -86,10 +87,9 @@ def _explained(
         if finding.intended:
             parts.append(f"**Does not block:** {prose(why_it_passes(finding))}")
         elif finding.fix:
-            parts.append(
-                f"**Fix:** {'as above' if finding.fix == last_fix else prose(finding.fix)}"
-            )
-        last_fix = None if finding.intended else finding.fix
+            fix = "as above" if explanation.fix == last_fix else prose(explanation.fix)
+            parts.append(f"**Fix:** {fix}")
+        last_fix = None if finding.intended else explanation.fix
         if whereabouts := " · ".join(_whereabouts(explanation, is_drawn=bool(cascade))):
             parts.append(f"<sub>{whereabouts}</sub>")
         if explanation.others:
@@ -128,11 +128,17 @@ def _place(at: Position) -> str:
 
 def _others(explanation: Explanation, report: Report) -> str:
     others, sizes = explanation.others, report.lost_sizes(explanation)
+    taken_along = explanation.taken_along
+
+    def sized(id: ObjectId) -> str:
+        size = sizes.get(id)
+        return f"{code(str(id))} ({prose(size)})" if size else code(str(id))
+
     items = []
     for other in others:
-        item = f"- {code(str(other.id))}"
-        if lost := sizes.get(other.id):
-            item += f" ({prose(lost)})"
+        item = f"- {sized(other.id)}"
+        if lost := taken_along.get(other.id):
+            item += " with " + " and ".join(map(sized, lost))
         if other.code is not explanation.first.code:
             item += f" **{other.code}**"
         place = place_of(other)

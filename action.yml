@@ -23,7 +23,7 @@ inputs:
     description: >-
       Whether to download charts and other repositories' sources, `true` or `false`. They come only
       from hosts that the base names or allows, and are kept in the workflow's cache.
-    default: "false"
+    default: "true"
   live:
     description: >-
       `[CLUSTER=]CONTEXT` for each cluster to read as it is, one a line. An earlier step must
@@ -67,13 +67,13 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
     - id: restore
-      name: Restore what earlier runs fetched
-      if: inputs.fetch == 'true'
-      uses: actions/cache/restore@v4
+      name: Restore what earlier runs fetched and built
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/render-cache
-        key: render-fetched-${{ github.run_id }}
-        restore-keys: render-fetched-
+        # With `fetch` off, nothing would renew what a range or a tag once stood for.
+        key: render-fetch-${{ inputs.fetch }}-${{ github.run_id }}
+        restore-keys: render-fetch-${{ inputs.fetch }}-
 
     - id: check
       name: Check the tree and predict the merge
@@ -91,12 +91,12 @@ runs:
       run: '"$PYTHON" "$GITHUB_ACTION_PATH/action/check.py"'
 
     # A step of its own, since actions/cache saves nothing when a change is blocked.
-    - name: Keep what was fetched
+    - name: Keep what was fetched and built
       if: steps.check.outputs.save == 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/render-cache
-        key: ${{ steps.check.outputs.cache-key }}
+        key: render-fetch-${{ inputs.fetch }}-${{ steps.check.outputs.cache-digest }}
 
     - id: comment
       name: Comment on the pull request

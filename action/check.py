@@ -20,6 +20,12 @@ from render.predict.report.spelling import fenced, inert_in_log, one_line
 
 _SUMMARY_BYTES = 1_000_000
 _ERROR_LINES, _ERROR_COLUMNS = 50, 250
+_SWITCHES = {"strict": "false", "fetch": "true"}
+"""The defaults, which hold also where a workflow passes an empty value."""
+
+
+class BadInput(Exception):
+    """With the cause and the fix."""
 
 
 def main() -> None:
@@ -39,10 +45,11 @@ def main() -> None:
     summary = markdown.read_text(encoding="utf-8")
     runner.append("GITHUB_STEP_SUMMARY", runner.cut(summary, _SUMMARY_BYTES, "The log has all."))
     report = json.loads(as_json.read_bytes()) if has_report else None
-    key = _cache_key()
+    digest = _cache_digest()
+    is_restored = os.environ.get("RENDER_CACHE_KEY", "").endswith(digest)
     outputs = {
-        "cache-key": key,
-        "save": json.dumps(key not in ("", os.environ.get("RENDER_CACHE_KEY"))),
+        "cache-digest": digest,
+        "save": json.dumps(bool(digest) and not is_restored),
         "status": status,
         "blocked": json.dumps(status != 0),
         "complete": json.dumps(bool(report and report["complete"])),
@@ -54,32 +61,44 @@ def main() -> None:
 
 
 def _diff(copies: dict[str, Path]) -> tuple[int, str]:
-    options = []
-    for name in ("strict", "fetch"):
-        value = os.environ.get(f"RENDER_{name.upper()}", "").strip().lower() or "false"
-        if value not in ("true", "false"):
-            return BAD_INPUT, f"The input `{name}` is '{value}'. Write `true` or `false`."
-        options += [f"--{name}"] if value == "true" else []
+    """Run the command, and give its exit status and its errors."""
     try:
+        options = _options()
         sides = to_compare(runner.event(), os.environ.get("RENDER_BASE", "").strip())
-    except NoRevision as error:
+    except (BadInput, NoRevision) as error:
         return BAD_INPUT, str(error)
-    for name in ("entry", "live"):
-        lines = map(str.strip, os.environ.get(f"RENDER_{name.upper()}", "").splitlines())
-        options += [f"--{name}={line}" for line in lines if line]
-    options += (f"--save={format}:{file}" for format, file in copies.items())
+    options += [f"--save={format}:{file}" for format, file in copies.items()]
     # -P keeps the checkout, which a pull request controls, off the module path.
     command = [sys.executable, "-P", "-m", "render", "diff", "--format=github", *options, *sides]
-    cache = {"XDG_CACHE_HOME": os.environ["RENDER_CACHE"]} if "--fetch" in options else {}
-    done = subprocess.run(command, stderr=subprocess.PIPE, env=os.environ | cache)
+    environment = os.environ | {"XDG_CACHE_HOME": os.environ["RENDER_CACHE"]}
+    done = subprocess.run(command, stderr=subprocess.PIPE, env=environment)
     return done.returncode, done.stderr.decode(errors="replace").strip()
 
 
-def _cache_key() -> str:
-    """A saved cache cannot change, so its key follows its content. Empty if it holds nothing."""
-    files = sorted(Path(os.environ["RENDER_CACHE"]).glob("render/references/*"))
-    listing = b"".join(file.name.encode() + file.read_bytes() for file in files)
-    return f"render-fetched-{sha256(listing)}" if files else ""
+def _options() -> list[str]:
+    """Turn the Action's inputs into flags. Raises BadInput."""
+    options = []
+    for name, default in _SWITCHES.items():
+        value = os.environ.get(f"RENDER_{name.upper()}", "false").strip().lower() or default
+        if value not in ("true", "false"):
+            raise BadInput(f"The input `{name}` is '{value}'. Write `true` or `false`.")
+        if value == "true":
+            options.append(f"--{name}")
+    for name in ("entry", "live"):
+        lines = map(str.strip, os.environ.get(f"RENDER_{name.upper()}", "").splitlines())
+        options += [f"--{name}={line}" for line in lines if line]
+    return options
+
+
+def _cache_digest() -> str:
+    """Sum up the cache for its key, since a saved one cannot change. Empty if it holds nothing."""
+    folder = Path(os.environ["RENDER_CACHE"], "render")
+    listing = b""
+    for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+        # All other files are named after what they hold, or were made from.
+        content = file.read_bytes() if file.parent.name == "references" else b""
+        listing += file.name.encode() + content
+    return sha256(listing) if listing else ""
 
 
 def _is_quiet(report: dict[str, Any], markdown: str) -> bool:

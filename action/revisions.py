@@ -16,6 +16,7 @@ class NoRevision(Exception):
 
 
 def to_compare(event: dict[str, Any], named_base: str) -> tuple[str, str]:
+    """Give the base and the head. Raises NoRevision."""
     if not _known("HEAD"):
         raise NoRevision("No repository is checked out here. Run actions/checkout first.")
     head, base = _commit("HEAD"), ""
@@ -28,11 +29,15 @@ def to_compare(event: dict[str, Any], named_base: str) -> tuple[str, str]:
         head = _merge(default_branch, head)
     elif event.get("before", "").strip("0"):  # all zeros for a branch's first push
         base = event["before"]
-    return _commit(named_base or base or next(iter(_parents(head)), head)), head
+    base = _commit(named_base or base or next(iter(_parents(head)), head))
+    # Behind a suspension or a broken build, only the history shows what Flux last applied.
+    if _is_shallow():
+        _fetch(base)
+    return base, head
 
 
 def _merge_result(pull: dict[str, Any], action: str | None) -> str:
-    """GitHub's own merge commit if that is what was checked out, as it is by default.
+    """Take GitHub's own merge commit if it is checked out, as by default, or else make one.
 
     After an edit, that commit may still be the merge into the former target branch.
     """
@@ -42,9 +47,9 @@ def _merge_result(pull: dict[str, Any], action: str | None) -> str:
 
 
 def _merge(branch: str, change: str) -> str:
-    """A merge commit on no branch. The working tree and the index stay as they are."""
+    """Make a merge commit on no branch. The working tree and the index stay as they are."""
     if _is_shallow():
-        target = _fetch(f"refs/heads/{branch}", "--unshallow")
+        target = _fetch(f"refs/heads/{branch}")
     else:
         target = _known(f"refs/remotes/origin/{branch}") or _fetch(f"refs/heads/{branch}")
     if not _known(change):
@@ -57,9 +62,8 @@ def _merge(branch: str, change: str) -> str:
 
 
 def _commit(revision: str) -> str:
-    if found := _known(revision) or _known(f"origin/{revision}"):
-        return found
-    return _fetch(revision.removeprefix("origin/"), *(["--depth=1"] if _is_shallow() else []))
+    found = _known(revision) or _known(f"origin/{revision}")
+    return found or _fetch(revision.removeprefix("origin/"))
 
 
 def _known(revision: str) -> str | None:
@@ -70,18 +74,23 @@ def _is_shallow() -> bool:
     return _git("rev-parse", "--is-shallow-repository") == "true"
 
 
-def _fetch(revision: str, *options: str) -> str:
-    fetched = _git("fetch", "--quiet", "--no-tags", *options, "--", "origin", revision) is not None
-    if not (commit := fetched and _known("FETCH_HEAD")):
+def _fetch(revision: str) -> str:
+    """Fetch a revision with all of its history, and give its commit."""
+    options = ["--quiet", "--no-tags", "--no-recurse-submodules"]
+    if _is_shallow():
+        options.append("--unshallow")
+    is_fetched = _git("fetch", *options, "--", "origin", revision) is not None
+    commit = _known("FETCH_HEAD") if is_fetched else None
+    if not commit:
         raise NoRevision(
-            f"'{revision}' is not in the checkout and could not be fetched. "
+            f"'{revision}' or its history is not in the checkout, and could not be fetched. "
             "Check its name, or give actions/checkout `fetch-depth: 0`."
         )
     return commit
 
 
 def _parents(commit: str) -> list[str]:
-    """From the object itself: a shallow clone hides them from `rev-parse`."""
+    """Read them from the object itself: a shallow clone hides them from `rev-parse`."""
     header = (_git("cat-file", "commit", commit) or "").partition("\n\n")[0]
     return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 

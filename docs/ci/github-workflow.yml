@@ -3,6 +3,8 @@ on:
   pull_request:
     types: [opened, synchronize, reopened, edited] # edited: a new target branch
   merge_group:
+  push:
+    branches: [main] # fills the cache that pull requests start from
 
 permissions:
   contents: read
@@ -16,7 +18,5 @@ jobs:
   diff:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: OWNER/gitops-render@COMMIT
-        with:
-          fetch: true # opens Helm charts, and sources in other repositories

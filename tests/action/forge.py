@@ -107,14 +107,19 @@ class Job:
 
 
 def run_action(workspace, temp, forge, event, inputs=None, done=None, environment=None):
-    """Run action.yml's steps as the runner would. `done` gives the outputs of steps to skip."""
+    """Run action.yml's steps as the runner would. `done` gives the outputs of steps to skip.
+
+    `fetch` is off unless inputs are given for it; None stands for the Action's own default.
+    """
+    inputs = {"fetch": "false"} | (inputs or {})
     values = {"github.token": TOKEN, "github.run_id": "1", "runner.temp": str(temp)}
 
     def expand(text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: values.get(found[1], ""), text)
 
     for name, declared in ACTION["inputs"].items():
-        values[f"inputs.{name}"] = (inputs or {}).get(name, expand(declared["default"]))
+        given = inputs.get(name)
+        values[f"inputs.{name}"] = expand(declared["default"]) if given is None else given
     (temp / "event.json").write_text(json.dumps(event))
     summary, output = temp / "summary.md", temp / "output"
     summary.write_text("")

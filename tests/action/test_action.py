@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -47,14 +46,14 @@ class Repository:
         pull = {"number": 7, "head": {"sha": head}, "base": {"ref": "main"}}
         return self.run({"pull_request": pull, "before": head}, checkout, **options)
 
-    def run(self, event, checkout, done=INSTALLED, **options):
+    def run(self, event, checkout, done=INSTALLED, depth=1, **options):
         """In a checkout of one commit, as actions/checkout makes it."""
         self.runs += 1
         workspace, temp = (self.folder / f"{name} {self.runs}" for name in ("work", "temp"))
         temp.mkdir()
         git(self.folder, "init", "--quiet", workspace)
         git(workspace, "remote", "add", "origin", self.origin.as_uri())
-        git(workspace, "fetch", "--quiet", "--depth=1", "origin", checkout)
+        git(workspace, "fetch", "--quiet", f"--depth={depth}", "origin", checkout)
         git(workspace, "switch", "--quiet", "--detach", "FETCH_HEAD")
         job = run_action(workspace, temp, self.forge, event, done=done, **options)
         assert git(workspace, "status", "--porcelain") == ""
@@ -82,7 +81,7 @@ def test_it_installs_from_its_own_path_and_runs_no_code_of_the_pull_request(repo
         "PYTHONPYCACHEPREFIX": "",
         "PIP_IGNORE_INSTALLED": "1",
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one inverted
-        "PYTHONPATH": sysconfig.get_path("purelib"),
+        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path.endswith("site-packages")),
     }
     shadows = {f"{name}.py": "raise SystemExit(9)" for name in ("pip", "venv", "render", "json")}
     job = repository.pull_request(
@@ -250,18 +249,62 @@ def test_a_bug_fails_the_job_and_is_no_verdict(repository, forge, tmp_path):
     assert "No verdict" in forge.comments[0]["body"]
 
 
-def test_fetch_opens_charts_and_keeps_them_also_when_it_blocks(repository, forge, tmp_path):
+@pytest.fixture
+def charts(repository, tmp_path):
+    """`main` has only a release of version 1, and names no host but this one."""
     program("helm")
     with servers.serving(servers.Upstream(tmp_path)) as charts:
         charts.publish("wiki", "1.0.0", packaged("1.0.0"))
         charts.publish("wiki", "2.0.0", packaged("2.0.0", with_claim=False))
-        base, head = (contents(with_release(charts.url, v)) for v in ("1.0.0", "2.0.0"))
         git(repository.origin, "rm", "--quiet", "-r", ".")
-        git(repository.origin, "branch", "--force", "change", repository.commit(base))
-        assert (repository.pull_request(head).outputs["complete"], charts.paths) == ("false", [])
-        for number in range(2):
-            job = repository.pull_request({"notes.md": str(number)}, inputs={"fetch": "true"})
-            assert (job.status, len(charts.paths), len(forge.caches)) == (1, 3, 1)
+        start = repository.commit(contents(with_release(charts.url, "1.0.0")))
+        git(repository.origin, "branch", "--force", "change", start)
+        yield charts
+
+
+def test_charts_are_opened_by_default_and_kept_also_when_it_blocks(repository, forge, charts):
+    upgrade = contents(with_release(charts.url, "2.0.0"))
+    for files in (upgrade, {"notes.md": "text"}):
+        job = repository.pull_request(files, inputs={"fetch": None})
+        assert (job.status, len(charts.paths), len(forge.caches)) == (1, 3, 1)
+
+
+def test_with_fetch_off_nothing_is_asked(repository, charts):
+    job = repository.pull_request(contents(with_release(charts.url, "2.0.0")))
+    assert (job.outputs["complete"], charts.paths) == ("false", [])
+
+
+def test_a_run_on_the_default_branch_fills_the_cache_for_pull_requests(repository, forge, charts):
+    before = git(repository.origin, "rev-parse", "main")
+    repository.commit({"README.md": "text"}, "main")
+    push = {"before": before, "ref": "refs/heads/main", "repository": {"default_branch": "main"}}
+    assert repository.run(push, "main", inputs={"fetch": None}).status == 0
+    [saved] = forge.caches.values()
+    assert {file.parts[1] for file in saved} == {"builds", "references", "sha256"}
+
+    charts.requests.clear()
+    job = repository.pull_request({"notes.md": "text"}, inputs={"fetch": None})
+    assert (job.status, charts.paths, len(forge.caches)) == (0, [], 1)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_resume_is_judged_by_the_history(repository, depth):
+    def held(is_suspended):
+        return {
+            "clusters/main/db.yaml": documents(kustomization("db", "./db", suspend=is_suspended))
+        }
+
+    claims = {f"db/{name}.yaml": documents(claim(name)) for name in ("one", "two")}
+    repository.commit(held(False) | claims, "main")
+    repository.commit(held(True))
+    git(repository.origin, "branch", "--force", "change", repository.commit({"db/two.yaml": ""}))
+    job = repository.pull_request(held(False), depth=depth)
+    assert (job.status, "data/two" in job.summary) == (1, True)
+
+
+def test_nested_actions_are_pinned_by_commit():
+    used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    assert [len(action.partition("@")[2]) for action in used] == [40, 40]
 
 
 def test_a_stale_tree_blocks(repository):

@@ -3,10 +3,16 @@
 import json
 
 from tests.support.charts import archive, chart_files
-from tests.support.loading import bootstrapped
+from tests.support.loading import SYNC, bootstrap, bootstrapped
 from tests.support.trees import ENTRY, app, claim, config, flux, release, thing
 
 LOST_CLAIM = ["PersistentVolumeClaim/data/pg"]
+OWN_URL = "ssh://git@127.0.0.1/fleet"
+
+
+def on_loopback(files):
+    """Bootstrap a tree so that it names no other host: it will be run with `--fetch`."""
+    return bootstrapped(files) | {SYNC: bootstrap(url=OWN_URL)}
 
 
 def source(kind, url, **spec):
@@ -22,18 +28,18 @@ def with_release(url, version, **spec):
     reference = {"kind": "HelmRepository", "name": "elsewhere"}
     wiki = release()
     wiki["spec"]["chart"]["spec"] |= {"version": version, "sourceRef": reference}
-    return bootstrapped(app(source("HelmRepository", url, **spec), wiki))
+    return on_loopback(app(source("HelmRepository", url, **spec), wiki))
 
 
 def with_chart_ref(url, **spec):
     wiki = release(chart=None, chartRef={"kind": "OCIRepository", "name": "elsewhere"})
-    return bootstrapped(app(source("OCIRepository", url, **spec), wiki))
+    return on_loopback(app(source("OCIRepository", url, **spec), wiki))
 
 
 def with_kustomization(kind, url, **spec):
     reference = {"kind": kind, "name": "elsewhere", "namespace": "data"}
     foreign = flux("foreign", "deploy", sourceRef=reference)
-    return bootstrapped({ENTRY: [source(kind, url, **spec), foreign]})
+    return on_loopback({ENTRY: [source(kind, url, **spec), foreign]})
 
 
 def from_registry(server, name, spec=None, **ref):

@@ -13,10 +13,10 @@ from tests.support.fetching import (
     allowing,
     deploy,
     from_git,
+    on_loopback,
     source,
     with_kustomization,
 )
-from tests.support.loading import bootstrapped
 from tests.support.trees import app, claim, release
 
 
@@ -68,7 +68,7 @@ def test_a_chart_in_it_is_opened(diff, upstream):
     for version, template in (("1.0.0", json.dumps(claim())), ("2.0.0", "")):
         upstream.commit(chart_files({"templates/a.yaml": template}, version=version), version)
         repository = source("GitRepository", f"{upstream.url}/repo", ref={"tag": version})
-        trees.append(bootstrapped(app(repository, wiki)))
+        trees.append(on_loopback(app(repository, wiki)))
     assert diff(*trees, "--fetch").lost == LOST_CLAIM
 
 

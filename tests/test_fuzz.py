@@ -21,11 +21,12 @@ from ruamel.yaml import YAML
 
 from render.diagnostics import InputError
 from render.estate.files import EstateFiles
-from render.estate.model import schedules
+from render.estate.model.schedules import check_schedule
 from render.files.snapshot import Snapshot
 from render.flux.sources import address
 from render.kube.databases import database_to_dump, major_upgrades
 from render.kube.quantities import parse_quantity
+from render.kube.schedules import longest_gap
 from render.manifests.tree import render_tree
 from render.predict.build.helm import strvals
 from render.predict.build.helm.chart import Chart
@@ -196,7 +197,7 @@ def envsubst(text):
 
 @parser("*/5 1-3,7 * jan-mar mon", "@every 1h30m", "0 0 29 2 *", "0 0 30 2,3 ?", "0 0 31 */2 */2")
 def cron(text):
-    assert schedules.check_schedule(text) or schedules.longest_gap(text) > 0
+    assert check_schedule(text) or longest_gap(text) > 0
 
 
 @parser("250m", "1.5Gi", "+1e-3", ".5")

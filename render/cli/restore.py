@@ -18,7 +18,9 @@ def command(
     cluster: Annotated[
         str | None, typer.Option(help="The cluster, if the environment has several.")
     ] = None,
-    snapshot: Annotated[str, typer.Option(help="An id, or the latest complete one.")] = "latest",
+    snapshot: Annotated[
+        str, typer.Option(help="An id, or the latest complete one if none is held.")
+    ] = "latest",
     into: Annotated[
         str | None, typer.Option(metavar="CLAIM", help="Another claim in the same namespace.")
     ] = None,
@@ -36,6 +38,13 @@ def command(
         bool,
         typer.Option("--stopped", help="You have stopped the chart's or manifest's Pods yourself."),
     ] = False,
+    list_: Annotated[
+        bool, typer.Option("--list", help="Restore nothing: list the claim's snapshots.")
+    ] = False,
+    release: Annotated[
+        bool,
+        typer.Option("--release", help="Restore nothing: let the held snapshots, or one, age out."),
+    ] = False,
     directory: DirectoryOption = ".",
 ) -> None:
     """Print the Job that restores a claim. The Job stops if the claim is not empty.
@@ -44,8 +53,21 @@ def command(
     Examples:
       render restore notes/uploads --env production | kubectl create -f -
       render restore notes/uploads --snapshot 4f2a9c1e --into drill
+      render restore notes/uploads --list | kubectl replace --force -f -
     """
-    request = Request(target, env, cluster, snapshot, into, offsite, repository, overwrite, stopped)
+    request = Request(
+        target,
+        env,
+        cluster,
+        snapshot,
+        into,
+        offsite,
+        repository,
+        overwrite,
+        stopped,
+        list_,
+        release,
+    )
     job, notes = prepare_restore(directory, request)
     for note in notes:
         say(note)

@@ -9,9 +9,9 @@ from render.diagnostics import Code, refusal, suggest
 from render.files.paths import join
 from render.files.snapshot import Snapshot
 from render.flux.kustomization import Kustomization
-from render.importer.backups import Backups
 from render.importer.variables import RememberingBuilder, Unresolved, Unsubstituted, unresolved
 from render.kube import kinds
+from render.kube.backups import Backups
 from render.kube.objects import ObjectId, dig, mapping_at
 from render.predict.build.builder import MakeBuilder
 from render.predict.build.kustomize.inputs import KustomizationInputs

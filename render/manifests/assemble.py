@@ -1,18 +1,19 @@
 """One Placement's finished objects: generate, patch, add backups, retire, apply the rules."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Problems
 from render.estate.model.project import check_placement
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
-from render.flux.markers import FLUX
 from render.kube import kinds
-from render.kube.merging import merge
 from render.kube.mounts import mounts_of, uses_claim
 from render.kube.objects import Body, GroupKind
-from render.manifests.backups.cron_job import backups
+from render.manifests.backups import quota
+from render.manifests.backups.objects import backup_items, script_items
+from render.manifests.backups.recovery import recover, waiting_only_for_claims
+from render.manifests.backups.unrecovered import warn_of_unrecovered
 from render.manifests.backups.warnings import warn_of_backups
 from render.manifests.classify import classify
 from render.manifests.finishing import finish
@@ -26,7 +27,6 @@ from render.manifests.vetting import content_faults, marker_faults
 
 # The most common kinds that make no Pods, left out for speed.
 _WITHOUT_PODS = {kinds.CLAIM, kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE}
-_AS_IT_IS = {"metadata": {"annotations": {FLUX + "substitute": "disabled"}}}
 
 
 class Ruled(NamedTuple):
@@ -42,25 +42,27 @@ class Patched(NamedTuple):
     names: Names
     patches_left: list[Patch]
     """Those for objects that are made later."""
+    bodies: Sequence[Body] = ()
+    """The objects that the backups were made from."""
 
 
 def draft(resolved: Resolved, problems: Problems) -> Patched:
     """Backups follow the Pods as patched, and can be patched in turn. Raises InputError."""
     placement = resolved.placement
-    items, _, names, patches = _without_backups(resolved, problems)
+    items, _, names, patches, _ = _without_backups(resolved, problems)
     bodies = bodies_in(placement.namespace, items)
     saved = [claim for claim in placement.project.claims.values() if placement.backup_terms(claim)]
     if resolved.ties.shares_namespace and not all(mounts_of(c.name, bodies) for c in saved):
         for _, theirs in housemates_items(resolved):
             beside = bodies_in(placement.namespace, theirs)
             bodies += (b for b in beside if any(uses_claim(b, claim.name) for claim in saved))
-    everything = [*items, *backups(placement, names, bodies)]
+    everything = [*items, *backup_items(placement, names, bodies)]
     left = [patch for patch in patches if patch.target.startswith("Kustomization/")]
     for patch in (patch for patch in patches if patch not in left):
         with problems:
             everything = apply_patch(patch, everything)
     warn_of_backups(placement, everything[len(items) :], bodies, problems)
-    return Patched(items, everything[len(items) :], names, left)
+    return Patched(items, everything[len(items) :], names, left, bodies)
 
 
 def housemates_items(resolved: Resolved) -> Iterator[tuple[Placement, list[Item]]]:
@@ -94,21 +96,37 @@ def assemble(
 ) -> list[Ruled]:
     """The objects, the Flux Kustomization last. Raises InputError; `problems` gets the warnings."""
     placement, problems = resolved.placement, problems or Problems()
-    items, saving, names, own_patches = draft(resolved, problems)
-    if "substituteFrom" in placement.project.flux:  # our scripts have variables of their own
-        saving = [each._replace(body=merge(each.body, _AS_IT_IS, by_name=False)) for each in saving]
-    items = [*(finish(item, placement, problems) for item in items), *saving]
+    items, saving, names, own_patches, bodies = draft(resolved, problems)
+    items = [finish(item, placement, problems) for item in items]
+    items += (*saving, *script_items(placement, saving))
+    _warn_of_storage_quotas(resolved, items, problems)
     for number, item in enumerate(items):
         if item.authors:
             with problems:
                 items[number] = classify(item, data_kinds)
+    is_disturbed = False
     if placement.project.retire:
         serving = {n for each in placement.project.workloads.values() for n in each.object_names}
         items = retired(items, placement.project.retire, serving)
+    elif placement.recovery:
+        warn_of_unrecovered(placement, items, problems)
+        items, is_disturbed = recover(resolved, items, bodies, problems)
     applier = kustomization(resolved, items, own_patches, problems)
+    if is_disturbed:
+        applier = waiting_only_for_claims(applier, items)
     ruled = _apply_rules(resolved, [*items, applier], names, problems)
     problems.raise_any()
     return ruled
+
+
+def _warn_of_storage_quotas(resolved: Resolved, items: list[Item], problems: Problems) -> None:
+    quotas = quota.storage_quotas(resolved.placement, items)
+    if not quotas:
+        return
+    residents = [(resolved.placement, items), *housemates_items(resolved)]
+    requests = [each for resident in residents for each in quota.storage_requests(*resident)]
+    for item in quotas:
+        quota.warn_of_storage(item, requests, problems)
 
 
 def _apply_rules(

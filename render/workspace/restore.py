@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, InputError, Problems, refusal, suggest
+from render.estate.model.backup import BackupTerms
 from render.estate.model.claim import Claim, parse_claim
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
+from render.kube import kinds
 from render.kube.mounts import mounts_of
 from render.kube.objects import Body, pod_spec
 from render.manifests.assemble import bodies_in, draft, housemates_items
 from render.manifests.backups.access import unseen_users
 from render.manifests.backups.cron_job import cron_job
-from render.manifests.backups.restore import Restore, restore_job
+from render.manifests.backups.restore import Restore, restore_job, snapshots_job
 from render.manifests.backups.store import backup_name
 from render.manifests.item import Data, Item
 from render.workspace.estates import open_folder, rendered
@@ -29,6 +31,8 @@ class Request(NamedTuple):
     repository: str | None
     overwrite: bool
     stopped: bool
+    lists: bool
+    releases: bool
 
 
 class Prepared(NamedTuple):
@@ -37,28 +41,26 @@ class Prepared(NamedTuple):
 
 
 def prepare_restore(directory: str, request: Request) -> Prepared:
+    """Make the Job that the request asks for. Raises InputError."""
+    _check_options(request)
     project, _, name = request.target.partition("/")
-    if not name:
-        fix = f"write {project}/CLAIM"
-        raise refusal(None, Code.USAGE, f"'{request.target}' names no claim", fix)
-    placements = rendered(open_folder(directory)).placements
-    placement = (resolved := _choose(placements, project, request)).placement
-    if name not in (claims := placement.project.claims):
-        fix = suggest(name, claims) if claims else "name a Project that has claims"
-        raise refusal(None, Code.UNKNOWN_REFERENCE, f"{placement} has no claim '{name}'", fix)
-    if not (terms := placement.backup_terms(claim := claims[name])):
-        cause = f"claim '{name}' of {placement} has no backup"
-        fix = "only kept claims outside ephemeral environments have one, unless 'backup: false'"
-        raise refusal(placement.at("claims", name, key=True), Code.BACKUP, cause, fix)
-    if not re.fullmatch("latest|[0-9a-f]{4,64}", request.snapshot):
-        cause = f"'{request.snapshot}' is not a snapshot"
-        raise refusal(None, Code.USAGE, cause, "give its id, or latest")
+    resolved = _choose(rendered(open_folder(directory)).placements, project, request)
+    placement = resolved.placement
+    claim, terms = _backed_up_claim(placement, name)
     source = _repository(placement, claim, request)
 
     own = draft(resolved, Problems())
     # Any Project in the namespace can declare the target, or mount it.
     residents = [(placement, own.items), *housemates_items(resolved)]
     bodies = bodies_in(placement.namespace, (item for _, items in residents for item in items))
+    cron_jobs = {item.id.name: item.body for item in own.backups if item.kind == kinds.CRON_JOB}
+    # A retired claim that nothing mounts has no CronJob any more.
+    backup = cron_jobs.get(backup_name(claim)) or cron_job(
+        placement, claim, terms, own.names, bodies
+    )
+    if request.lists or request.releases:
+        return _about_snapshots(placement, claim, backup, source, request)
+
     into, notes = _target(request.into or name, [resident for resident, _ in residents])
     if claim.dump:
         notes.append(f"The Job puts the dump in claim '{into.name}' as the file 'dump'.")
@@ -66,12 +68,59 @@ def prepare_restore(directory: str, request: Request) -> Prepared:
         if request.overwrite:
             raise InputError(*in_use)
         notes += (f"Note: {fault.cause}; {fault.fix}." for fault in in_use)
-    # A retired claim that nothing mounts has no CronJob any more.
-    backup = next((item.body for item in own.backups if item.id.name == backup_name(claim)), None)
-    backup = backup or cron_job(placement, claim, terms, own.names, bodies)
-    is_stopped = request.stopped or bool(placement.project.retire)
+    is_stopped = request.stopped or bool(placement.project.retire or placement.recovery)
     restore = Restore(claim, into, request.snapshot, source, request.overwrite, is_stopped)
     return Prepared(restore_job(placement, restore, backup, bodies), notes)
+
+
+def _check_options(request: Request) -> None:
+    project, _, name = request.target.partition("/")
+    if not name:
+        fix = f"write {project}/CLAIM"
+        raise refusal(None, Code.USAGE, f"'{request.target}' names no claim", fix)
+    if not re.fullmatch("latest|[0-9a-f]{4,64}", request.snapshot):
+        cause = f"'{request.snapshot}' is not a snapshot"
+        raise refusal(None, Code.USAGE, cause, "give its id, or latest")
+    restores = bool(request.into or request.overwrite)
+    if request.lists + request.releases + restores > 1:
+        cause = "--list and --release restore nothing, and exclude each other"
+        raise refusal(None, Code.USAGE, cause, "give one of them, without --into and --overwrite")
+
+
+def _backed_up_claim(placement: Placement, name: str) -> tuple[Claim, BackupTerms]:
+    claims = placement.project.claims
+    if name not in claims:
+        fix = suggest(name, claims) if claims else "name a Project that has claims"
+        raise refusal(None, Code.UNKNOWN_REFERENCE, f"{placement} has no claim '{name}'", fix)
+    terms = placement.backup_terms(claims[name])
+    if not terms:
+        cause = f"claim '{name}' of {placement} has no backup"
+        fix = "only kept claims outside ephemeral environments have one, unless 'backup: false'"
+    elif terms.template:
+        cause = f"claim '{name}' of {placement} is saved by the template {terms.template}"
+        fix = "restore it with the operator that the template uses"
+    else:
+        return claims[name], terms
+    raise refusal(placement.at("claims", name, key=True), Code.BACKUP, cause, fix)
+
+
+def _about_snapshots(
+    placement: Placement, claim: Claim, backup: Body, source: str | None, request: Request
+) -> Prepared:
+    """Ask both repositories, unless the request names one. An id belongs to one alone."""
+    repositories = [source]
+    offsite = _offsite(placement, claim)
+    if offsite and not source and request.snapshot == "latest":
+        repositories.append(offsite)
+    action = "list" if request.lists else "release"
+    job = snapshots_job(placement, claim, backup, action, request.snapshot, repositories)
+    name = f"job/{job['metadata']['name']} -n {placement.namespace}"
+    return Prepared(job, [f"Read its answer with: kubectl logs -f --all-containers {name}"])
+
+
+def _offsite(placement: Placement, claim: Claim) -> str | None:
+    """During a recovery, the backups that matter are the former cluster's."""
+    return placement.recovery_repository(claim) or placement.offsite_repository(claim)
 
 
 def _choose(placements: Sequence[Resolved], project: str, request: Request) -> Resolved:
@@ -98,7 +147,7 @@ def _choose(placements: Sequence[Resolved], project: str, request: Request) -> R
 def _repository(placement: Placement, claim: Claim, request: Request) -> str | None:
     if not (request.offsite or request.repository):
         return None
-    if not (own := placement.offsite_repository(claim)):
+    if not (own := _offsite(placement, claim)):
         cause = f"claim '{claim.name}' has no repository off the cluster, nor credentials for one"
         raise refusal(None, Code.BACKUP, cause, "make it irreplaceable, or drop the option")
     return request.repository or own
@@ -124,7 +173,7 @@ def _in_use(
 ) -> Iterator[Diagnostic]:
     """Each object whose Pods may be using the claim."""
     users = [mount.owner for mount in mounts_of(into.name, bodies) if not mount.is_stopped]
-    users += unseen_users(into.name, bodies)
+    users += unseen_users(into, bodies)
     if into.backup.pod_labels and not users and not stopped:
         cause = f"claim '{into.name}' is in use by the Pod that backup.podLabels names"
         yield Diagnostic(None, Code.CONFLICT, cause, "stop it and pass --stopped")
@@ -135,7 +184,9 @@ def _in_use(
                 is_stopped, how = workload.paused, "set 'paused: true' on it and merge that first"
             else:
                 is_stopped, how = stopped, "stop its Pods and pass --stopped"
-            if not is_stopped:
+            # A recovery stops all but a chart's Pods, which may be running already.
+            is_held = placement.recovery and pod_spec(item.body) and into.durability.is_kept
+            if not (is_stopped or is_held):
                 cause = f"claim '{into.name}' is in use by {item.id.kind}/{item.id.name}"
                 fix = f"{how}, or restore --into another claim"
                 yield Diagnostic(item.origin(), Code.CONFLICT, cause, fix)

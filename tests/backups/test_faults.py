@@ -16,7 +16,7 @@ KIB = 1024
 @pytest.fixture
 def backup(app, node):
     node.seed("files")
-    return app.objects()["CronJob/app/files-backup"]
+    return node.apply(app)["CronJob/app/files-backup"]
 
 
 def wait_for(condition):
@@ -92,9 +92,8 @@ def test_an_incomplete_snapshot_is_not_restored_and_pushes_none_out(backup, node
 
 def test_damaged_data_fails_the_job(app, node):
     app.edit("platform.yaml", "keep: 2", 'schedule: "@monthly"')  # each run reads all of it
-    node.seed("files")
     node.write("files", {"a": random.Random(0).randbytes(64 * KIB)})
-    backup = app.objects()["CronJob/app/files-backup"]
+    backup = node.apply(app)["CronJob/app/files-backup"]
     assert node.run(backup), node.log
     packs = node.claim("files-backup").glob("restic/data/*/*")
     pack = max(packs, key=lambda path: path.stat().st_size)
@@ -108,13 +107,12 @@ def test_a_full_backup_claim_drops_its_oldest_snapshots_and_goes_on(app, node, r
     app.edit("platform.yaml", "keep: 2", "keep: 14").edit(
         "platform.yaml", "backup:", "monitoring: {}\nbackup:"
     )
-    node.seed("files")
     node.limit("files-backup", 8192 * KIB)
-    backup, draw = app.objects()["CronJob/app/files-backup"], random.Random(0).randbytes
+    backup, draw = node.apply(app)["CronJob/app/files-backup"], random.Random(0).randbytes
     for night in range(3):
         folder = node.write("files", {"changing": draw(3200 * KIB)})
         assert node.run(backup), node.log
-        assert ("is full: keeping 1 of 14" in node.log) == (night == 2), node.log
+        assert ("is full: dropping snapshot" in node.log) == (night == 2), node.log
         assert "no space left" not in node.log
     assert node.slept.read_text() == "180\n" * 2, "it stays for the kubelet to see it filling"
     kept = node.snapshots("files")
@@ -130,10 +128,9 @@ def test_a_full_backup_claim_drops_its_oldest_snapshots_and_goes_on(app, node, r
 
 def test_a_backup_claim_that_fills_up_unforeseen_recovers(app, node):
     app.edit("platform.yaml", "keep: 2", "keep: 14")
-    node.seed("files")
-    node.limit("files-backup", 6000 * KIB)
-    backup, draw = app.objects()["CronJob/app/files-backup"], random.Random(0).randbytes
-    for size in (3000, 100, 3500):  # one pack each, since restic may hang if more are waiting
+    node.limit("files-backup", 6300 * KIB)
+    backup, draw = node.apply(app)["CronJob/app/files-backup"], random.Random(0).randbytes
+    for size in (2000, 1100, 3300):  # one pack each, since restic may hang if more are waiting
         node.write("files", {"changing": draw(size * KIB)})
         assert node.run(backup), node.log
     assert "no space left" in node.log
@@ -143,8 +140,7 @@ def test_a_backup_claim_that_fills_up_unforeseen_recovers(app, node):
 def test_a_claim_too_full_to_repack_loses_no_snapshot(app, node):
     """As the released script, which held no room back, may leave it."""
     app.edit("platform.yaml", "keep: 2", "keep: 14")
-    node.seed("files")
-    backup, draw = app.objects()["CronJob/app/files-backup"], random.Random(0).randbytes
+    backup, draw = node.apply(app)["CronJob/app/files-backup"], random.Random(0).randbytes
     node.write("files", {"still": draw(2000 * KIB)})
     for _ in range(2):
         node.write("files", {"changing": draw(500 * KIB)})

@@ -219,6 +219,7 @@ def test_a_dump_sees_the_files_of_its_replica(estate, claim, replica):
         "/data": f"data-{replica}",
         "/log": f"log-{replica}",
         "/mnt/claim": None,
+        "/mnt/backup-script": None,
     }
     assert beside(spec) == [{"statefulset.kubernetes.io/pod-name": replica}]
 

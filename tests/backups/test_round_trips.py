@@ -13,8 +13,7 @@ SPEC = "projects/app/project.yaml"
 
 
 def test_files_come_back_byte_for_byte_and_keep_counts_across_hosts(app, node, restore):
-    backup = app.objects()["CronJob/app/files-backup"]
-    node.seed("files")
+    backup = node.apply(app)["CronJob/app/files-backup"]
     (node.claim("files") / "lost+found").mkdir()
     for run in (b"1", b"2", b"3"):
         folder = node.write("files", FILES | {"run": run})
@@ -37,15 +36,16 @@ def test_files_come_back_byte_for_byte_and_keep_counts_across_hosts(app, node, r
 
 def test_an_emptied_claim_pushes_no_snapshot_out(app, node, restore):
     (node.claim("files") / "lost+found").mkdir()
-    assert node.run(app.objects()["CronJob/app/files-backup"])
+    assert node.run(node.apply(app)["CronJob/app/files-backup"])
     assert not node.run(restore("app/files"))
     assert "no backup has run yet" in node.log
-    assert files_in(node.claim("files-backup")) == {}
+    assert node.snapshots("files") == []
 
 
 def test_the_offsite_copy_has_a_password_and_serves_another_cluster(app, node, restore):
+    node.is_quick = False
     node.write("precious", FILES)
-    backup = app.objects()["CronJob/app/precious-backup"]
+    backup = node.apply(app)["CronJob/app/precious-backup"]
     assert node.run(backup, only="offsite"), node.log
     address = "s3:https://s3.example.com/b/main/app/precious"
     command = ["restic", "snapshots", "--no-cache", "--insecure-no-password"]
@@ -63,8 +63,7 @@ def test_the_offsite_copy_has_a_password_and_serves_another_cluster(app, node, r
 
 
 def test_a_dump_is_saved_and_a_failed_one_saves_nothing(app, node, restore):
-    backup = app.objects()["CronJob/app/db-backup"]
-    node.seed("db")
+    backup = node.apply(app)["CronJob/app/db-backup"]
     node.write("db", {"rows": b"1,2,3"})
     assert node.run(backup), node.log
     saved = node.snapshots("db")
@@ -83,13 +82,12 @@ def test_a_dump_is_saved_and_a_failed_one_saves_nothing(app, node, restore):
 def test_a_snapshot_of_the_released_script_restores_and_counts(estate, node, restore):
     released = objects_in(unpack("starter", estate.root) / "rendered")
     name = "CronJob/data-system/postgres-backup"
-    node.seed("postgres")
     node.write("postgres", FILES, user=999)
     assert node.run(released[name]), node.log
     [old] = node.snapshots("postgres")
 
     spec, terms = "projects/data/project.yaml", "recoverable, backup: {keep: 1}"
-    backup = estate.edit(spec, "recoverable", terms).objects()[name]
+    backup = node.apply(estate.edit(spec, "recoverable", terms))[name]
     estate.edit(spec, terms, terms + ", dump: {workload: postgres, command: [x]}")
     assert node.run(restore("data/postgres", "--into", "drill")), node.log
     assert files_in(node.claim("drill")) == FILES
@@ -105,8 +103,7 @@ def test_private_files_are_read_as_their_user_and_keep_their_group(app, node):
     app.edit(SPEC, "workloads:", "workloads:\n  web: {image: i, mounts: {/d: {claim: files}}}")
     patch = "{target: Deployment/web, merge: {spec: {template: {spec: {securityContext: %s}}}}}"
     app.edit(SPEC, "claims:", f"patches: [{patch % '{runAsUser: 1000, fsGroup: 100}'}]\nclaims:")
-    node.seed("files")
     private = node.write("files", {"key": b"mine"}, user=1000) / "key"
     private.chmod(0o600)
-    assert node.run(app.objects()["CronJob/app/files-backup"]), node.log
+    assert node.run(node.apply(app)["CronJob/app/files-backup"]), node.log
     assert (private.stat().st_gid, private.stat().st_mode & 0o777) == (1000, 0o600)

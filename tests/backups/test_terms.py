@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from render.estate.model.schedules import longest_gap
+from render.kube.schedules import longest_gap
 from tests.support.commands import write_files
 from tests.support.estates import notes, pod
 

@@ -1,6 +1,7 @@
 """What earlier releases rendered survives this one."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -37,20 +38,39 @@ def pod_templates(objects):
     return templates
 
 
+def keep_releases_without_claims(estate):
+    """Take the upgrade step for a release that was promised a backup, and had none."""
+    said = estate.run("build", "--stdout").err
+    for path, line, was in re.findall(r"(?m)^(\S+):(\d+):\d+: release '.*' is (\w+), but", said):
+        lines = (estate.root / path).read_bytes().splitlines(keepends=True)
+        lines[int(line) - 1] = lines[int(line) - 1].replace(was.encode(), b"kept")
+        (estate.root / path).write_bytes(b"".join(lines))
+
+
 @pytest.mark.parametrize(("release", "example"), RELEASED)
 def test_an_upgrade_recreates_nothing_and_changes_no_pod_but_the_backups(estate, release, example):
     unpack(example, estate.root, release)
     before, pins = rendered_objects(estate), estate.files("pins")
     estate.commit()
+    keep_releases_without_claims(estate)
     report = estate.diff()
     after = rendered_objects(estate)
-    assert after.keys() == before.keys()
+    assert after.keys() >= before.keys()
+    assert all(name.endswith("-backup-script") for _, name in after.keys() - before.keys())
     assert pod_templates(before) and pod_templates(after) == pod_templates(before)
     assert estate.files("pins") == pins
     changed = {before[key]["kind"] for key in before if before[key] != after[key]}
-    assert changed <= {"CronJob", "HelmRelease", "Kustomization", "PrometheusRule"}
+    assert changed <= {
+        "CronJob",
+        "HelmRelease",
+        "Kustomization",
+        "PrometheusRule",
+        "PersistentVolumeClaim",
+    }
+    for key in (key for key in before if before[key]["kind"] == "PersistentVolumeClaim"):
+        assert after[key]["spec"] == before[key]["spec"]
     assert [finding for finding in report["findings"] if finding["severity"] != "note"] == []
-    assert {change["action"] for change in report["changes"]} == {"configured"}
+    assert {change["action"] for change in report["changes"]} <= {"configured", "created"}
 
 
 def test_stored_settings_and_acceptances_are_read_whole(tmp_path):

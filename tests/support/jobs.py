@@ -1,6 +1,7 @@
 """Run a rendered Job's containers on this machine, with folders for its volumes.
 
 Run as root, each container gets its Pod's user and groups, and fsGroup acts as under a kubelet.
+Where BusyBox is installed, it is all that the containers have beside restic, as in restic's image.
 """
 
 import json
@@ -16,12 +17,22 @@ from tests.support.estates import pod
 from tests.support.released import DATA
 
 IS_ROOT = os.geteuid() == 0
-# The real restic, made to record another host name in every Pod.
+# The real restic, made to record another host name in every Pod. With $QUICK, a new repository
+# is a copy of that one, which has no password and opens at once.
 _RESTIC = """#!/bin/sh
 case " $* " in *" backup "*) set -- "$@" --host "$POD" ;; esac
+if [ -n "$QUICK" ]; then
+  unset RESTIC_PASSWORD
+  case " $* " in *" init "*) exec cp -R "$QUICK" "$RESTIC_REPOSITORY" ;; esac
+  set -- "$@" --insecure-no-password
+fi
+if [ -e "$0.hook" ]; then . "$0.hook"; fi
 exec "$0.real" "$@"
 """
-_SLEEP = '#!/bin/sh\necho "$1" >>"$SLEPT"\n'
+_SLEEP = """#!/bin/sh
+echo "$1" >>"$SLEPT"
+if [ -e "$0.hook" ]; then . "$0.hook"; fi
+"""
 # $1 is copied to a file system of $2 bytes, which lasts as long as the container.
 _ON_A_SMALL_DISK = """
 folder=$1 size=$2; shift 2; cd "$folder"
@@ -31,12 +42,25 @@ rm -rf ./* && cp -R "$folder/." . && exit $status
 """
 
 
+def _busybox_applets(folder):
+    if not shutil.which("busybox"):
+        return None
+    folder.mkdir()
+    subprocess.run(
+        [shutil.copy(shutil.which("busybox"), folder), "--install", "-s", folder], check=True
+    )
+    return str(folder)
+
+
 class Node:
     def __init__(self, root):
         self.root = root
         self.password = "for-the-test"
         self.disks = {}
         """The size of each claim that has one."""
+        self.is_quick = True
+        self.objects = {}
+        """The tree, for its ConfigMaps."""
         self._runs = 0
         self._tools = write_files(root / "bin", {"restic": _RESTIC, "sleep": _SLEEP})
         shutil.copy(program("restic"), self._tools / "restic.real")
@@ -44,6 +68,19 @@ class Node:
         (root / "buckets").mkdir()
         for path in (root, root / "buckets", self.slept, *self._tools.iterdir()):
             path.chmod(0o777)
+        self._quick = shutil.copytree(DATA / "quick-repository", root / "quick")
+        self.path = _busybox_applets(root / "applets") or os.defpath
+
+    def apply(self, estate):
+        self.objects = estate.objects()
+        return self.objects
+
+    def hook(self, tool, script):
+        """Run shell code before each call of restic or sleep. It sees their arguments."""
+        write_files(self._tools, {f"{tool}.hook": script})
+
+    def lose_cluster(self):
+        shutil.rmtree(self.root / "claims")
 
     def claim(self, name):
         folder = self.root / "claims" / name
@@ -77,8 +114,10 @@ class Node:
         identity = {"user": 65532, "group": 65532} if IS_ROOT else {}
         return subprocess.Popen(self.restic(claim, *arguments), stdin=subprocess.PIPE, **identity)
 
-    def snapshots(self, claim, tag=""):
+    def snapshots(self, claim, tag="", address=None):
         command = self.restic(claim, "snapshots", "--json", "--no-lock", "--tag", tag)
+        if address:
+            command += ["-r", self.repository(address)]
         listed = subprocess.run(command, capture_output=True, check=True)
         return [snapshot["short_id"] for snapshot in json.loads(listed.stdout)]
 
@@ -104,6 +143,8 @@ class Node:
             folder = self.root / f"pod-{self._runs}" / volume["name"]
             folder.mkdir(parents=True)
             folder.chmod(0o777)
+            if name := volume.get("configMap", {}).get("name"):
+                write_files(folder, self._config(name))
             return folder
         folder, group = self.claim(source["claimName"]), spec["securityContext"].get("fsGroup")
         is_set = folder.stat().st_gid == group and folder.stat().st_mode & 0o2770 == 0o2770
@@ -113,6 +154,11 @@ class Node:
                 path.chmod(path.stat().st_mode | (0o2770 if path.is_dir() else 0o660))
         return folder
 
+    def _config(self, name):
+        maps = (body for body in self.objects.values() if body["kind"] == "ConfigMap")
+        data = next(body["data"] for body in maps if body["metadata"]["name"] == name)
+        return {key: text.encode() for key, text in data.items()}
+
     def _run(self, container, spec, volumes):
         def local(text):
             for mount in container["volumeMounts"]:
@@ -121,7 +167,8 @@ class Node:
             return str(self.repository(text)) if text.startswith("s3:") else text
 
         environment = {
-            "PATH": f"{self._tools}{os.pathsep}{os.defpath}",
+            "PATH": f"{self._tools}{os.pathsep}{self.path}",
+            "QUICK": str(self._quick) if self.is_quick else "",
             "RESTIC_HOST": f"pod-{self._runs}",
             "POD": f"pod-{self._runs}",
             "SLEPT": str(self.slept),

@@ -54,7 +54,8 @@ def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> 
     namespace, backups = draft.subject.namespace, draft.subject.original.backups
     metadata = {**mapping_at(body, "metadata"), "namespace": namespace}
     savers = [
-        next(backups.savers({**body, "metadata": metadata | {"name": n}}), None) for n in names
+        next(iter(backups.by_operators({**body, "metadata": metadata | {"name": n}})), None)
+        for n in names
     ]
     if savers[0] and all(savers):
         return f"{savers[0].kind} {savers[0].name} makes one"

@@ -74,12 +74,14 @@ def beside_holder(scheduling: Data, claims: Iterable[tuple[Claim, Sequence[Mount
     return dict(scheduling)
 
 
-def unseen_users(claim: str, bodies: Sequence[Body]) -> list[Body]:
-    """What hands the claim to Pods that are not rendered here. If nothing does, any chart may."""
-    named = [body for body in bodies if names_claim(body, claim)]
-    if named or mounts_of(claim, bodies):
-        return named
-    return [body for body in bodies if group_kind(body) == kinds.HELM_RELEASE]
+def unseen_users(claim: Claim, bodies: Sequence[Body]) -> list[Body]:
+    """Find what hands the claim to Pods that are not rendered. If nothing does, any chart may."""
+    releases = [body for body in bodies if group_kind(body) == kinds.HELM_RELEASE]
+    named = [body for body in bodies if names_claim(body, claim.name)]
+    if claim.release:
+        makers = [body for body in releases if body["metadata"]["name"] == claim.release]
+        return makers + [body for body in named if body not in makers]
+    return named if named or mounts_of(claim.name, bodies) else releases
 
 
 def _holds(mount: Mount) -> bool:

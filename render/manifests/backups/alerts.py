@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from render.estate.model.claim import Claim
-from render.estate.model.schedules import longest_gap
 from render.estate.placement import Placement
+from render.kube.schedules import longest_gap
 from render.manifests.item import Data, new_object
 
 FULL_PERCENT = 85

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from render.diagnostics import Code, Problems
 from render.estate.model.claim import Claim
 from render.estate.placement import Placement
+from render.kube.backups import is_our_cron_job
 from render.kube.databases import database_to_dump
-from render.kube.marks import BACKUP_SUFFIX
 from render.kube.mounts import Mount, mounts_of
-from render.kube.objects import Body, dig, list_at, mapping_at, object_id, pod_spec
+from render.kube.objects import Body, list_at, object_id
 from render.manifests.backups.access import access_to, unseen_users
+from render.manifests.backups.quota import missing_limits
+from render.manifests.backups.store import backup_name
 from render.manifests.item import Item
 
 _Warning = tuple[str, str]
@@ -19,12 +21,13 @@ _Warning = tuple[str, str]
 def warn_of_backups(
     placement: Placement, backups: Sequence[Item], bodies: Sequence[Body], problems: Problems
 ) -> None:
-    for item in (item for item in backups if item.body["kind"] == "CronJob"):
-        claim = placement.project.claims[item.id.name.removesuffix(BACKUP_SUFFIX)]
-        if claim.retire or placement.project.retire:
+    cron_jobs = {item.id.name: item for item in backups if is_our_cron_job(item.body)}
+    for claim in placement.project.claims.values():
+        item = cron_jobs.get(backup_name(claim))
+        if not item or claim.retire or placement.project.retire:
             continue
         mounts = mounts_of(claim.name, bodies)
-        found = [*_refused_by_quota(item.body, bodies)]
+        found = [*missing_limits(item.body, bodies)]
         if not claim.dump:
             found += _running_database(placement, claim, mounts)
         if not item.authors:  # a patch on the CronJob may have settled it
@@ -42,7 +45,7 @@ def _unknown_pod(
             cause = f"{_named(mounts[0].owner)} runs as its image's user, so the backup of "
             fix = "add backup: {user: UID} to the claim"
             yield cause + f"'{claim.name}' may not be able to read the files", fix
-    elif not claim.dump and (unseen := unseen_users(claim.name, bodies)):
+    elif not claim.dump and (unseen := unseen_users(claim, bodies)):
         missing = {"user: UID": "as which user"} if is_guessed else {}
         if claim.binds_to_node and not claim.backup.pod_labels:
             missing["podLabels: {LABEL: VALUE}"] = "on which node"
@@ -69,24 +72,6 @@ def _running_database(
             fix = "add dump: {workload, command}; or 'backup: false' if it is saved by other means"
             yield cause + "and a copy of its files may not restore", fix
             return
-
-
-def _refused_by_quota(cron_job: Body, bodies: Sequence[Body]) -> Iterator[_Warning]:
-    defaulted = {
-        resource
-        for body in bodies
-        if body["kind"] == "LimitRange"
-        for limit in list_at(body, "spec", "limits")
-        if dig(limit, "type") == "Container"
-        for resource in (*mapping_at(limit, "default"), *mapping_at(limit, "max"))
-    }
-    containers = list_at(pod_spec(cron_job), "containers")
-    for quota in (body for body in bodies if body["kind"] == "ResourceQuota"):
-        for resource in sorted({"cpu", "memory"} - defaulted):
-            is_limited = all(dig(each, "resources", "limits", resource) for each in containers)
-            if f"limits.{resource}" in mapping_at(quota, "spec", "hard") and not is_limited:
-                cause = f"{_named(quota)} refuses the backup Pod, which has no {resource} limit"
-                yield cause, f"set backup.limits.{resource} in platform.yaml"
 
 
 def _named(body: Body) -> str:

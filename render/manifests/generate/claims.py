@@ -6,19 +6,20 @@ from render.estate.model.claim import Claim
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import marks
-from render.manifests.backups.store import backup_claim, recorded_terms
-from render.manifests.item import Data, Item, Names, generated, new_object, with_metadata
+from render.manifests.backups.store import backup_claim, recorded_terms, selecting_labels
+from render.manifests.item import Data, Item, Names, generated, new_object, present, with_metadata
 
 
 def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for claim in placement.project.claims.values():
         if not claim.release:
-            yield _item(placement, claim, claim, recorded_terms(placement, claim))
+            labelled = claim._replace(metadata=_with_labels(placement, claim))
+            yield claim_item(placement, claim, labelled, recorded_terms(placement, claim))
         terms = placement.backup_terms(claim)
         if terms and not terms.template:
             store = backup_claim(claim, terms)
-            yield _item(placement, claim, store, {marks.BACKUP_OF: claim.name})
+            yield claim_item(placement, claim, store, {marks.BACKUP_OF: claim.name})
 
 
 def claim_spec(placement: Placement, claim: Claim) -> Data:
@@ -29,7 +30,14 @@ def claim_spec(placement: Placement, claim: Claim) -> Data:
     return spec | {"resources": {"requests": {"storage": claim.size}}, **claim.binding}
 
 
-def _item(placement: Placement, written: Claim, claim: Claim, notes: Mapping[str, str]) -> Item:
+def _with_labels(placement: Placement, claim: Claim) -> Data:
+    labels = {**claim.metadata.get("labels", {}), **selecting_labels(placement, claim)}
+    return {**claim.metadata, **present(labels=labels)}
+
+
+def claim_item(
+    placement: Placement, written: Claim, claim: Claim, notes: Mapping[str, str]
+) -> Item:
     spec = claim_spec(placement, claim)
     body = new_object(placement, "v1", "PersistentVolumeClaim", claim.name, notes, spec=spec)
     return generated(

@@ -17,7 +17,7 @@ from render.manifests.templates.user_files import UserFile
 def manifests(resolved: Resolved, names: Names) -> list[Item]:
     placement = resolved.placement
     paths = map(placement.path_of, placement.project.manifests)
-    return _load(placement, {path: f"manifest-{_stem(path)}.yaml" for path in paths}, names)
+    return load_files(placement, {path: f"manifest-{_stem(path)}.yaml" for path in paths}, names)
 
 
 def tier_objects(resolved: Resolved, names: Names) -> Iterator[Item]:
@@ -45,7 +45,7 @@ def _content(item: Item) -> Data:
 
 def _tier(placement: Placement, names: Names) -> list[Item]:
     paths = (join_inside("", written) or "" for written in placement.tier.get("templates", ()))
-    return _load(placement, dict.fromkeys(paths, "tier.yaml"), names)
+    return load_files(placement, dict.fromkeys(paths, "tier.yaml"), names)
 
 
 def _stem(path: str) -> str:
@@ -54,7 +54,7 @@ def _stem(path: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", name))[:60] or "file"
 
 
-def _load(placement: Placement, files: dict[str, str], names: Names) -> list[Item]:
+def load_files(placement: Placement, files: dict[str, str], names: Names) -> list[Item]:
     problems = Problems()
     found: list[tuple[str, Data, Origin]] = []
     for path in files:

@@ -21,3 +21,15 @@ spec:
     - apiVersion: v1
       kind: PersistentVolumeClaim
       current: "true"
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      current: "true"
+    - apiVersion: k8up.io/v1
+      kind: Schedule
+      current: "true"
+    - apiVersion: volsync.backube/v1alpha1
+      kind: ReplicationDestination
+      current: "true"
+    - apiVersion: volsync.backube/v1alpha1
+      kind: ReplicationSource
+      current: "true"

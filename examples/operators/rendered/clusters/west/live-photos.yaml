@@ -16,8 +16,3 @@ spec:
     name: flux-system
   path: ./rendered/projects/live.west/photos
   prune: true
-  wait: true
-  healthCheckExprs:
-    - apiVersion: v1
-      kind: PersistentVolumeClaim
-      current: "true"

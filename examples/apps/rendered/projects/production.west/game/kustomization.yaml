@@ -7,3 +7,4 @@ resources:
   - workload-restart.yaml
   - workload-server.yaml
   - backups.yaml
+  - backup-script.yaml

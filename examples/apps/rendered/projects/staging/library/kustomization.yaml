@@ -10,3 +10,4 @@ resources:
   - routes.yaml
   - release-cache.yaml
   - backups.yaml
+  - backup-script.yaml

@@ -8,3 +8,4 @@ resources:
   - workload-client.yaml
   - release-wiki.yaml
   - backups.yaml
+  - backup-script.yaml

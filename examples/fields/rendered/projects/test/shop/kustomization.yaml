@@ -14,3 +14,4 @@ resources:
   - release-search.yaml
   - manifest-budget.yaml
   - backups.yaml
+  - backup-script.yaml

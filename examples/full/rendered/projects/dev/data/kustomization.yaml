@@ -9,3 +9,4 @@ resources:
   - workload-postgres.yaml
   - manifest-analytics.yaml
   - backups.yaml
+  - backup-script.yaml

@@ -7,6 +7,8 @@ metadata:
   labels:
     gitops-render/project: notes
     gitops-render/environment: dev
+  annotations:
+    gitops-render/backup-of: uploads
 spec:
   schedule: "45 2 * * *"
   concurrencyPolicy: Forbid
@@ -51,113 +53,7 @@ spec:
               image: docker.io/restic/restic:0.18.1
               command:
                 - sh
-                - "-c"
-                - |
-                  set -eu
-                  unset RESTIC_HOST
-                  fail() { echo "$1" >&2; exit "${2:-1}"; }
-                  ask() { restic $RESTIC_FLAGS --no-lock "$@"; }
-                  run() {
-                    pause=0
-                    while :; do
-                      restic $RESTIC_FLAGS "$@" && return || code=$?
-                      [ $code = 11 ] || return $code
-                      echo "Waiting for the lock. That of a killed Pod lapses after 30 minutes." >&2
-                      sleep $pause
-                      restic $RESTIC_FLAGS unlock >&2 || return
-                      [ $pause -gt 60 ] || pause=$((pause * 2 + 1))
-                    done
-                  }
-                  exists() {
-                    [ ! -d "$RESTIC_REPOSITORY" ] || [ -w "$RESTIC_REPOSITORY" ] ||
-                      fail "The backup claim's files belong to another user. Run chown -R $(id -u) on them."
-                    said=$(ask cat config 2>&1) && return || code=$?
-                    [ $code != 10 ] || return 1
-                    echo "$said" >&2
-                    [ $code != 12 ] || fail "Wrong password: RESTIC_PASSWORD does not open this repository." 12
-                    exit $code
-                  }
-                  cd "$FOLDER"
-                  files=$(ls -A)
-                  files=${files#lost+found}
-                  disk() { df -Pk "$STORE" | awk -v column=$1 'NR == 2 { printf "%.0f", $column }'; }
-                  free() { disk 4; }
-                  used_by() { du -sk "$RESTIC_REPOSITORY/$1" | cut -f1; }
-                  kib() { sed -n "s/.*\"$1\":\([0-9]*\).*/\1/p" | awk '{ n = $1 } END { printf "%.0f", n / 1024 }'; }
-                  size=$(disk 2)
-                  [ $size -ge 1048576 ] || export RESTIC_PACK_SIZE=4
-                  reserve=$((size > 204800 ? size / 20 : size / 10))
-                  [ $reserve -le 262144 ] || reserve=262144
-                  room() { echo $(($(free) - $(used_by index) - 64)); }
-                  prune() { limit=$(room); run prune --quiet --max-repack-size $((limit > 0 ? limit : 0))k "$@"; }
-                  compact() {
-                    while before=$(free); [ $before -lt $1 ]; do
-                      prune --max-unused 0 && [ $(free) -gt $before ] || return 1
-                    done
-                  }
-                  too_small() {
-                    fail "The backup claim is too small, and dropping snapshots would not help. Raise backup.size." 3
-                  }
-                  is_tight() {
-                    [ $(free) -lt $(($(ask snapshots --json latest 2>/dev/null | kib data_added_packed) * 2)) ]
-                  }
-                  make_room() {
-                    rm -f "$STORE/reserve"
-                    find "$RESTIC_REPOSITORY" -name "*-tmp-*" -mmin +60 -exec rm {} +
-                    run prune --quiet --max-repack-size 0 || return
-                    plan=$(save --dry-run --json --quiet) && whole=yes || whole=no
-                    need=$(($(echo "$plan" | kib data_added_packed) * 21 / 20))
-                    least=$(ask stats --json --mode raw-data --tag "" latest | kib total_size)
-                    [ $(($(free) + $(used_by .) - least)) -gt $need ] || too_small
-                    gain=$(ask forget --dry-run --group-by "" --keep-last 1 --prune --max-repack-size 0 |
-                      awk '/^total prune/ { n = $6; for (i = index("KMGT", substr($7, 1, 1)); i; i--) n *= 1024 }
-                        END { printf "%.0f", n / 1024 }')
-                    gain=$((gain + $(room)))
-                    [ $gain -gt $need ] || [ -z "$(find "$RESTIC_REPOSITORY/data" -type f -size +${gain#-}k)" ] ||
-                      too_small
-                    left=$(ask snapshots --json | grep -o '"short_id"' | wc -l) complete=$KEEP
-                    until compact $((need + reserve)) || [ $left -le 1 ]; do
-                      left=$((left - 1))
-                      [ $whole = no ] || [ $left -gt $KEEP ] || complete=$left
-                      echo "The backup claim is full: keeping $left of $KEEP snapshots. Raise backup.size." >&2
-                      forget $complete $left || return
-                    done
-                  }
-                  before_tidying() { [ $(free) -ge $reserve ] || rm -f "$STORE/reserve"; }
-                  after_tidying() {
-                    [ -n "$(find "$RESTIC_REPOSITORY/config" -perm -040)" ] || chmod -R g+rwX "$RESTIC_REPOSITORY"
-                    most=$(($(used_by .) + 1024))
-                    [ $reserve -le $most ] || reserve=$most
-                    [ -z "$(find "$STORE" -maxdepth 1 -name reserve -size -${reserve}k)" ] || rm -f "$STORE/reserve"
-                    [ -e "$STORE/reserve" ] || [ $(free) -le $reserve ] ||
-                      head -c $((reserve * 1024)) /dev/urandom >"$STORE/reserve" || rm -f "$STORE/reserve"
-                    [ $(disk 5) -lt ${ALERT_PERCENT:-101} ] || sleep 180
-                  }
-                  [ -n "$files" ] || { echo "The claim is empty: nothing to save."; exit 0; }
-                  save() { run backup --host backup --exclude "$FOLDER/lost+found" "$@" .; }
-                  forget() {
-                    run forget --quiet --group-by "" --tag "" --tag incomplete --keep-tag "" --keep-last $2 &&
-                      run forget --group-by "" --tag "" --keep-last $1
-                  }
-                  exists || run init
-                  attempt=run-$(od -An -N8 -tx1 /dev/urandom | tr -d " ")
-                  try() { saved=0; save --tag incomplete --tag $attempt || saved=$?; }
-                  ! is_tight || make_room || :
-                  try
-                  [ $saved = 0 ] || [ $saved = 3 ] || { make_room && try; }
-                  [ $saved = 0 ] || [ $saved = 3 ] || exit $saved
-                  before_tidying
-                  if [ $saved = 0 ]; then
-                    run tag --quiet --tag $attempt --remove incomplete,$attempt
-                    [ "$(ask snapshots --json --tag $attempt)" = "[]" ] || fail "The snapshot is still incomplete."
-                  fi
-                  forget $KEEP $KEEP
-                  prune
-                  after_tidying
-                  run check ${SLICES:+--read-data-subset $(($(date +%s) / PERIOD % SLICES + 1))/$SLICES} ||
-                    fail "The repository failed its check. See https://restic.readthedocs.io, Troubleshooting." 3
-                  [ $saved = 0 ] ||
-                    fail "User $(id -u) cannot read the files above. The snapshot is tagged incomplete." 3
+                - /mnt/backup-script/backup.sh
               env:
                 - name: RESTIC_REPOSITORY
                   value: /mnt/snapshots/restic
@@ -167,14 +63,14 @@ spec:
                   value: /mnt/cache
                 - name: FOLDER
                   value: /mnt/claim
+                - name: STORE
+                  value: /mnt/snapshots
                 - name: KEEP
                   value: "90"
                 - name: PERIOD
                   value: "86400"
                 - name: SLICES
                   value: "30"
-                - name: STORE
-                  value: /mnt/snapshots
               resources:
                 requests:
                   cpu: 50m
@@ -192,69 +88,13 @@ spec:
                   mountPath: /mnt/cache
                 - name: snapshots
                   mountPath: /mnt/snapshots
+                - name: script
+                  mountPath: /mnt/backup-script
             - name: offsite
               image: docker.io/restic/restic:0.18.1
               command:
                 - sh
-                - "-c"
-                - |
-                  set -eu
-                  unset RESTIC_HOST
-                  fail() { echo "$1" >&2; exit "${2:-1}"; }
-                  ask() { restic $RESTIC_FLAGS --no-lock "$@"; }
-                  run() {
-                    pause=0
-                    while :; do
-                      restic $RESTIC_FLAGS "$@" && return || code=$?
-                      [ $code = 11 ] || return $code
-                      echo "Waiting for the lock. That of a killed Pod lapses after 30 minutes." >&2
-                      sleep $pause
-                      restic $RESTIC_FLAGS unlock >&2 || return
-                      [ $pause -gt 60 ] || pause=$((pause * 2 + 1))
-                    done
-                  }
-                  exists() {
-                    [ ! -d "$RESTIC_REPOSITORY" ] || [ -w "$RESTIC_REPOSITORY" ] ||
-                      fail "The backup claim's files belong to another user. Run chown -R $(id -u) on them."
-                    said=$(ask cat config 2>&1) && return || code=$?
-                    [ $code != 10 ] || return 1
-                    echo "$said" >&2
-                    [ $code != 12 ] || fail "Wrong password: RESTIC_PASSWORD does not open this repository." 12
-                    exit $code
-                  }
-                  cd "$FOLDER"
-                  files=$(ls -A)
-                  files=${files#lost+found}
-                  is_tight() { false; }
-                  make_room() { false; }
-                  before_tidying() { :; }
-                  prune() { run prune --quiet; }
-                  after_tidying() { :; }
-                  [ -n "$files" ] || { echo "The claim is empty: nothing to save."; exit 0; }
-                  save() { run backup --host backup --exclude "$FOLDER/lost+found" "$@" .; }
-                  forget() {
-                    run forget --quiet --group-by "" --tag "" --tag incomplete --keep-tag "" --keep-last $2 &&
-                      run forget --group-by "" --tag "" --keep-last $1
-                  }
-                  exists || run init
-                  attempt=run-$(od -An -N8 -tx1 /dev/urandom | tr -d " ")
-                  try() { saved=0; save --tag incomplete --tag $attempt || saved=$?; }
-                  ! is_tight || make_room || :
-                  try
-                  [ $saved = 0 ] || [ $saved = 3 ] || { make_room && try; }
-                  [ $saved = 0 ] || [ $saved = 3 ] || exit $saved
-                  before_tidying
-                  if [ $saved = 0 ]; then
-                    run tag --quiet --tag $attempt --remove incomplete,$attempt
-                    [ "$(ask snapshots --json --tag $attempt)" = "[]" ] || fail "The snapshot is still incomplete."
-                  fi
-                  forget $KEEP $KEEP
-                  prune
-                  after_tidying
-                  run check ${SLICES:+--read-data-subset $(($(date +%s) / PERIOD % SLICES + 1))/$SLICES} ||
-                    fail "The repository failed its check. See https://restic.readthedocs.io, Troubleshooting." 3
-                  [ $saved = 0 ] ||
-                    fail "User $(id -u) cannot read the files above. The snapshot is tagged incomplete." 3
+                - /mnt/backup-script/backup.sh
               envFrom:
                 - secretRef:
                     name: backup-credentials
@@ -267,6 +107,8 @@ spec:
                   value: /mnt/cache
                 - name: FOLDER
                   value: /mnt/claim
+                - name: STORE
+                  value: /mnt/snapshots
                 - name: KEEP
                   value: "90"
                 - name: PERIOD
@@ -288,6 +130,10 @@ spec:
                   readOnly: true
                 - name: cache
                   mountPath: /mnt/cache
+                - name: snapshots
+                  mountPath: /mnt/snapshots
+                - name: script
+                  mountPath: /mnt/backup-script
           volumes:
             - name: claim
               persistentVolumeClaim:
@@ -298,3 +144,6 @@ spec:
                 claimName: uploads-backup
             - name: cache
               emptyDir: {}
+            - name: script
+              configMap:
+                name: notes-backup-script

@@ -11,3 +11,4 @@ resources:
   - workload-server.yaml
   - routes.yaml
   - backups.yaml
+  - backup-script.yaml

@@ -5,6 +5,7 @@ metadata:
   name: albums
   namespace: photos
   labels:
+    gitops-render/claim: albums
     gitops-render/project: photos
     gitops-render/environment: live
   annotations:
@@ -27,6 +28,7 @@ metadata:
   name: originals
   namespace: photos
   labels:
+    gitops-render/claim: originals
     gitops-render/project: photos
     gitops-render/environment: live
   annotations:

@@ -5,6 +5,7 @@ metadata:
   name: albums
   namespace: photos
   labels:
+    gitops-render/claim: albums
     gitops-render/project: photos
     gitops-render/environment: live
   annotations:
@@ -13,6 +14,7 @@ metadata:
     gitops-render/backup-schedule: "0 3 * * *"
     gitops-render/backup-keep: "14"
     gitops-render/backup-repository: s3:https://s3.example.com/backups/west/photos/albums
+    gitops-render/backup-paused: recovery
 spec:
   accessModes:
     - ReadWriteOnce
@@ -27,6 +29,7 @@ metadata:
   name: originals
   namespace: photos
   labels:
+    gitops-render/claim: originals
     gitops-render/project: photos
     gitops-render/environment: live
   annotations:
@@ -35,6 +38,7 @@ metadata:
     gitops-render/backup-schedule: "0 2 * * *"
     gitops-render/backup-keep: "90"
     gitops-render/backup-repository: s3:https://s3.example.com/backups/west/photos/originals
+    gitops-render/backup-paused: recovery
 spec:
   accessModes:
     - ReadWriteOnce

@@ -8,7 +8,7 @@ metadata:
     gitops-render/project: photos
     gitops-render/environment: live
 spec:
-  replicas: 1
+  replicas: 0
   strategy:
     type: Recreate
   selector:

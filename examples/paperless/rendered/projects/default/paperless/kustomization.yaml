@@ -11,3 +11,4 @@ resources:
   - workload-web.yaml
   - routes.yaml
   - backups.yaml
+  - backup-script.yaml

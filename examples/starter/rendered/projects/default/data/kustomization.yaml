@@ -7,3 +7,4 @@ resources:
   - secrets.yaml
   - workload-postgres.yaml
   - backups.yaml
+  - backup-script.yaml

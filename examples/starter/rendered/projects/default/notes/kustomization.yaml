@@ -10,3 +10,4 @@ resources:
   - workload-web.yaml
   - routes.yaml
   - backups.yaml
+  - backup-script.yaml

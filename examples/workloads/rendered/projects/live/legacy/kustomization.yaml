@@ -12,3 +12,4 @@ resources:
   - release-agent.yaml
   - release-cache.yaml
   - backups.yaml
+  - backup-script.yaml

@@ -10,3 +10,4 @@ resources:
   - routes.yaml
   - release-subtitles.yaml
   - backups.yaml
+  - backup-script.yaml

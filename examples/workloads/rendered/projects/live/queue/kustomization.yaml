@@ -8,3 +8,4 @@ resources:
   - workload-declare.yaml
   - workload-worker.yaml
   - backups.yaml
+  - backup-script.yaml

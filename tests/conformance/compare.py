@@ -71,9 +71,19 @@ def _wrong_readiness(played: Played, findings: list[Body]) -> Iterator[str]:
     for finding in stops:
         if finding["severity"] == "error" and not not_ready:
             yield f"false {finding['code']} of {finding['id']}: Flux is ready"
-    if not stops and not _has_unhealthy_app(played):
-        for name in sorted(not_ready.keys() - played.start.not_ready.keys()):
+    if stops or _has_unhealthy_app(played):
+        return
+    for name in sorted(not_ready.keys() - played.start.not_ready.keys()):
+        if not any(_is_about_a_loss(not_ready[name], one, played) for one in findings):
             yield f"missed wedge of {name}: {not_ready[name][:300]}"
+
+
+def _is_about_a_loss(message: str, finding: Body, played: Played) -> bool:
+    """Tell whether Flux complains of a deleted object that the finding has warned of."""
+    gone = played.end.lost_since(played.start).intersection([finding["id"], *finding["chain"]])
+    parts = [name.split("/") for name in gone]
+    is_named = any(one[0].lower() in message.lower() and one[-1] in message for one in parts)
+    return is_named and finding["severity"] != "note"
 
 
 def _has_unhealthy_app(played: Played) -> bool:

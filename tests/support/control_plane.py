@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tests.support.commands import program
 
-THRIFTY_GO = {"GOGC": "400", "GOMEMLIMIT": "800MiB", "GOMAXPROCS": "1"}
-"""Go's collector and its idle threads would take a third of the CPU time."""
+THRIFTY_GO = {"GOGC": "400", "GOMEMLIMIT": "800MiB"}
+"""Go's collector would take a quarter of the API server's time."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ This is the guess from Git: a cluster that is read with `--live` needs none.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import takewhile
+from itertools import islice
 from typing import TypeVar
 
 from render.flux.applier import Removal
@@ -24,6 +24,7 @@ from render.predict.build.outcome import Failed, Manifest, Manifests, known_obje
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
 from render.predict.start.history import History
 
+RECENT_REVISIONS = 3
 _Attempt = TypeVar("_Attempt")
 
 
@@ -65,10 +66,11 @@ class _Base:
             for old in (live[one] for one in stuck):
                 live |= self._rewound(old, earlier) if revision else {old.key: self._unmarked(old)}
         for key, old in self._base.items():
-            if deployed := self._before_refused_upgrade(old):
-                revision, earlier_release = deployed
-                backlogs[key] = Backlog("the API server refused its last upgrade", revision, (key,))
-                live[key] = replace(old, build=earlier_release.build)
+            deployed = self._last_deployed(old) if live[key] is old else None
+            if deployed:
+                backlogs[key], then = deployed
+                is_refused = not old.spec.suspend  # what a failed upgrade added is never deleted
+                live[key] = replace(old, build=then.build) if is_refused else _as_of(old, then)
         for old in list(live.values()):
             if unlanded := dict(self._skipped_since(old)):
                 live[old.key] = _with_objects(old, {**known_objects(old.build), **unlanded})
@@ -78,7 +80,9 @@ class _Base:
         new = self._head.get(old.key)
         if new is None:
             return old.spec.deletes({}, Removal.APPLIER_DELETED)
-        return not new.spec.suspend and not isinstance(new.build, Failed)
+        # One that the head suspends may take the new revision before it takes its new spec.
+        stays_suspended = old.spec.suspend and new.spec.suspend
+        return not stays_suspended and not isinstance(new.build, Failed)
 
     def _obstacle(self, applier: Applier, side: Appliers) -> str | None:
         """What stops it on that side, and will not in the head."""
@@ -108,48 +112,73 @@ class _Base:
                 yield name, found, later.get(name)
 
     def _refused_edit(self, old: Applier) -> str | None:
-        """Undoing a refused edit looks like one itself. Only history tells them apart."""
+        """Undoing a refused edit looks like any other edit. Only history tells them apart."""
+        is_refused = partial(self._is_refused, old)
         for name, found, later in self._edits(old):
-            if later and self._is_refused(old, found, later):
-                copies = (earlier for _, earlier in self._copies_before(old, name))
-                live = _last_accepted(
-                    found,
-                    copies,
-                    lambda one, other: is_same(one.body, other.body),
-                    partial(self._is_refused, old),
-                )
-                if not is_same(live.body, found.body):
-                    self._undone[old.key] = name
-                    return f"the API server refused the last edit of {name}"
+            if later is None:
+                continue
+            depth = _how_far_back(is_refused(found, later), is_refused(later, found))
+            copies = (earlier for _, earlier in islice(self._copies_before(old, name), depth))
+            live = _last_accepted(
+                found, copies, lambda one, other: is_same(one.body, other.body), is_refused
+            )
+            is_undone = is_refused(found, later) or not is_refused(live, later)
+            if is_undone and not is_same(live.body, found.body):
+                self._undone[old.key] = name
+                return f"the API server refused the last edit of {name}"
         return None
 
-    def _before_refused_upgrade(self, old: Applier) -> tuple[str, Applier] | None:
-        """The same for a release that the head puts back as it was last deployed."""
+    def _last_deployed(self, old: Applier) -> tuple[Backlog, Applier] | None:
+        """Find the build that a release still runs, if the head lets a later one through."""
         new = self._head.get(old.key)
-        if not (new and self._refuses(old, new) and self._history.is_reverted(old.key)):
+        if not (new and _config(old) and _config(new)) or new.spec.suspend:
             return None
-        sides = takewhile(lambda one: old.key in one[1], self._history.revisions([old.key]))
+        if old.spec.suspend:
+            reason, deployed = "it is suspended", self._before_suspension(old)
+        else:
+            reason = "the API server refused its last upgrade"
+            deployed = self._before_refused_upgrade(old, new)
+        if deployed is None or _config(deployed[1]) in (None, _config(old)):
+            return None
+        return Backlog(reason, deployed[0], (old.key,)), deployed[1]
+
+    def _releases_before(self, old: Applier) -> Iterator[tuple[str, Applier]]:
+        for revision, side in self._history.revisions([old.key]):
+            if old.key not in side:
+                return
+            yield revision, side[old.key]
+
+    def _before_suspension(self, old: Applier) -> tuple[str, Applier] | None:
+        return next((one for one in self._releases_before(old) if not one[1].spec.suspend), None)
+
+    def _before_refused_upgrade(self, old: Applier, new: Applier) -> tuple[str, Applier] | None:
+        depth = _how_far_back(self._has_refused_edit(old, new), self._has_refused_edit(new, old))
         deployed = _last_accepted(
             ("", old),
-            ((revision, side[old.key]) for revision, side in sides),
+            islice(self._releases_before(old), depth),
             lambda one, other: _config(one[1]) == _config(other[1]),
-            lambda one, other: self._refuses(one[1], other[1]),
+            lambda one, other: self._stays_as_it_was(one[1], other[1]),
         )
-        return deployed if _config(deployed[1]) == _config(new) else None
+        # Unless the head undoes the edit, someone may well have helped it through by hand.
+        return None if self._has_refused_edit(deployed[1], new) else deployed
 
-    def _refuses(self, before: Applier, after: Applier) -> bool:
-        """Whether that upgrade fails and leaves the release as it was."""
+    def _stays_as_it_was(self, before: Applier, after: Applier) -> bool:
+        """Tell whether that upgrade fails, and leaves the release in place."""
         if not (isinstance(before.build, BuiltRelease) and isinstance(after.build, BuiltRelease)):
             return False
-        then, now, live = before.build.templating, after.build.templating, before.build.objects
+        then, now = before.build.templating, after.build.templating
         reinstalls = now.release.retargeting(then.release, then.chart.name, now.chart.name)
         if reinstalls or now.release.upgrade.remediation is Remediation.UNINSTALL:
             return False
+        return self._has_refused_edit(before, after)
+
+    def _has_refused_edit(self, before: Applier, after: Applier) -> bool:
+        live = known_objects(before.build)
         return any(
             name in live
             and not is_same(live[name].body, found.body)
             and self._is_refused(after, live[name], found)
-            for name, found in after.build.objects.items()
+            for name, found in known_objects(after.build).items()
         )
 
     def _is_refused(self, applier: Applier, live: Manifest, desired: Manifest) -> bool:
@@ -188,7 +217,11 @@ class _Base:
         objects = {**known_objects(old.build), **(known_objects(then.build) if then else {})}
         gone = {key: one for key, one in earlier.items() if key not in self._base}
         unpruned = reachable([old.key], lambda by: [key for key in gone if gone[key].parent == by])
-        return {key: gone.get(key) or _with_objects(old, objects) for key in unpruned}
+        rewound = {key: gone.get(key) or _with_objects(old, objects) for key in unpruned}
+        for key, child in self._base.items():
+            if child.parent == old.key and key in earlier and _awaits_its_spec(child, earlier[key]):
+                rewound[key] = _as_of(child, earlier[key])
+        return rewound
 
     def _unmarked(self, old: Applier) -> Applier:
         bare = {
@@ -228,6 +261,30 @@ def _last_accepted(
                 break
             edits.append(edit)
     return reduce(lambda live, edit: live if is_refused(live, edit) else edit, reversed(edits))
+
+
+def _how_far_back(looks_refused: bool, undoes_what_is_refused: bool) -> int | None:
+    """Count the revisions worth loading. A claim grows often, and seldom to undo a shrinking."""
+    if looks_refused:
+        return None
+    return RECENT_REVISIONS if undoes_what_is_refused else 0
+
+
+def _awaits_its_spec(release: Applier, earlier: Applier) -> bool:
+    """Tell whether a release that its Kustomization has not updated still runs another build."""
+    is_opened = _config(release) and _config(earlier)
+    return bool(is_opened) and release.spec.fields != earlier.spec.fields
+
+
+def _as_of(release: Applier, earlier: Applier) -> Applier:
+    """Rewind a release. What came later stays in: if we are wrong, it is live."""
+    now, then = release.build, earlier.build
+    assert isinstance(now, BuiltRelease)
+    assert isinstance(then, BuiltRelease)
+    manifest = {**now.rendering.manifest, **then.rendering.manifest}
+    rendering = replace(then.rendering, manifest=manifest)
+    objects = {**now.objects, **then.objects}
+    return replace(release, build=replace(then, objects=objects, rendering=rendering))
 
 
 def _config(release: Applier) -> object:

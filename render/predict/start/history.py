@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 
 from render.files.paths import join
-from render.files.snapshot import Snapshot
 from render.flux.kustomization import Kustomization
 from render.predict.build.outcome import Manifest
 from render.predict.load.clusters import Walks
@@ -14,12 +13,11 @@ from render.predict.load.walk import Walk
 from render.predict.sources.checkout import Checkouts
 
 MAX_REVISIONS = 40
-RECENT_REVISIONS = 3
 
 
 class History:
     def __init__(self, walks: Walks) -> None:
-        self._base, self._head = walks
+        self._base = walks.base
 
     def revisions(self, keys: Collection[Key]) -> Iterator[tuple[str, Appliers]]:
         """Load the cluster at each commit that touched those appliers, newest first."""
@@ -28,22 +26,6 @@ class History:
         for snapshot in islice(base.resolver.checkouts.snapshot.ancestors(paths), MAX_REVISIONS):
             shared = replace(base.shared, undefined=set())
             yield snapshot.label, Walk(Checkouts(snapshot), root, base.entries, shared).appliers
-
-    def is_reverted(self, key: Key) -> bool:
-        """Tell whether the head puts a file of the applier back as it recently was."""
-        before = self._base.resolver.checkouts.snapshot
-        after = self._head.resolver.checkouts.snapshot
-        named = _paths(self._head.appliers[key], self._head.resolver.root)
-        paths = {path for path in named if path in after.paths}
-        changed = paths - _equal_files(paths, before, after)
-        if not changed:
-            return False
-        recent = islice(before.ancestors(changed), RECENT_REVISIONS + 1)
-        return any(_equal_files(changed, snapshot, after) for snapshot in recent)
-
-
-def _equal_files(paths: set[str], one: Snapshot, other: Snapshot) -> set[str]:
-    return {path for path in paths if path in one.paths and one.read(path) == other.read(path)}
 
 
 def _paths(applier: Applier, root: str) -> Iterator[str]:

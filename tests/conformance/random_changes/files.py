@@ -103,7 +103,7 @@ def _kustomization(fleet: Fleet, key: str, folder: Folder) -> Body:
 
 def _release(fleet: Fleet, release: Release) -> list[Body]:
     chart, name = release.chart, release.name
-    spec = {"interval": "1h", "timeout": "40s", **release.spec}
+    spec = {"interval": "1h", "timeout": "90s", **release.spec}
     if release.values_folder:
         spec["valuesFrom"] = [{"kind": "ConfigMap", "name": f"{name}-values"}]
     else:

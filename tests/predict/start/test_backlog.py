@@ -21,6 +21,12 @@ from tests.support.trees import (
     workload,
 )
 
+TEMPLATES = {
+    "templates/db.yaml": json.dumps(workload(app="{{ .Values.app }}")),
+    "templates/claim.yaml": json.dumps(claim("{{ .Values.claim }}")),
+}
+CHART = {f"wiki/{path}": text for path, text in chart_files(TEMPLATES).items()}
+
 
 def blocked(how, *objects):
     """The Kustomization `app` with those objects, and unable to apply them."""
@@ -100,17 +106,48 @@ def test_undoing_a_refused_edit_passes_where_history_shows_it(tmp_path):
 
 def test_undoing_a_refused_upgrade_passes_and_trying_it_again_blocks(tmp_path):
     program("helm")
-    templates = {"templates/db.yaml": json.dumps(workload(app="{{ .Values.app }}"))}
+    assert last_of([wiki(app=one) for one in "aba"], tmp_path, CHART) == (set(), True)
+    assert last_of([wiki(app="b")], tmp_path, CHART)[0] == {"apply-rejected db"}
+
+
+def test_growing_a_claim_back_lets_through_what_its_shrinking_held_up(tmp_path):
+    history = [app(claim("logs"), claim()), app(claim("logs", size="1Gi")), app(claim("logs"))]
+    assert "data-loss pg" in last_of(history, tmp_path)[0]
+
+
+def test_growing_a_claim_again_undoes_nothing(tmp_path):
+    history = [app(claim("logs", size=size)) for size in ("1Gi", "2Gi", "3Gi")]
+    history[0]["app"].append(claim())
+    assert "data-loss pg" not in last_of(history, tmp_path)[0]
+
+
+def test_a_revert_may_be_applied_although_it_suspends(tmp_path):
+    history = [app(workload(), claim()), app(workload(app="other")), app(workload(), suspend=True)]
+    assert "data-loss pg" in last_of(history, tmp_path)[0]
+
+
+def wiki(suspend=False, held=False, **values):
+    """A release of CHART. `held` suspends the Kustomization that applies it."""
+    body = release(values={"app": "a", "claim": "pg"} | values, suspend=suspend)
     source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+    body["spec"]["chart"]["spec"]["sourceRef"] = source
+    return app(body, suspend=held)
 
-    def tree(selects):
-        wiki = release(values={"app": selects})
-        wiki["spec"]["chart"]["spec"]["sourceRef"] = source
-        return app(wiki)
 
-    chart = {f"wiki/{path}": text for path, text in chart_files(templates).items()}
-    assert last_of(map(tree, "aba"), tmp_path, chart) == (set(), True)
-    assert last_of([tree("b")], tmp_path, chart)[0] == {"apply-rejected db"}
+@pytest.mark.parametrize(
+    "later",
+    [
+        [wiki(app="b", claim="new"), wiki(claim="new")],
+        [wiki(suspend=True), wiki(suspend=True, claim="new"), wiki(claim="new")],
+        [wiki(held=True), wiki(held=True, claim="new"), wiki(claim="new")],
+    ],
+    ids=["refused", "suspended", "behind its Kustomization"],
+)
+def test_history_shows_the_upgrade_that_waited(later, tmp_path):
+    program("helm")
+    alarms, _ = last_of([wiki(), *later], tmp_path, CHART)
+    assert "release-uninstalled wiki" in alarms
+    assert "apply-rejected db" not in alarms
 
 
 def test_a_refused_edit_still_blocks_with_history(tmp_path):

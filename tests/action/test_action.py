@@ -287,6 +287,14 @@ def test_a_run_on_the_default_branch_fills_the_cache_for_pull_requests(repositor
     assert (job.status, charts.paths, len(forge.caches)) == (0, [], 1)
 
 
+def test_a_download_that_fails_blocks(repository, forge, charts):
+    charts.pages["/wiki-2.0.0.tgz"] = 429, {"Retry-After": "3600"}, b""
+    upgrade = contents(with_release(charts.url, "2.0.0"))
+    job = repository.pull_request(upgrade, inputs={"fetch": ""})  # as from a variable that is unset
+    assert (job.status, job.outputs["blocked"]) == (2, "true")
+    assert "HTTP 429" in forge.comments[0]["body"]
+
+
 @pytest.mark.parametrize("depth", [1, 2])
 def test_a_resume_is_judged_by_the_history(repository, depth):
     def held(is_suspended):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from render import limits
+from render.digest import sha256
 from tests.support.charts import archive
 from tests.support.commands import program, write_files
 from tests.support.fetching import (
@@ -125,6 +126,18 @@ def test_an_index_stands_for_its_manifest_for_linux_amd64(diff, artifact_upgrade
 def test_a_repository_that_hides_behind_404_is_no_missing_version(diff, artifact_upgrade, upstream):
     found = diff(artifact_upgrade[0], from_registry(upstream, "private", tag="1.0.0"), "--fetch")
     assert (found.status, "HTTP 404" in found.said) == (0, True)
+
+
+def test_a_layer_and_a_pinned_manifest_must_match_their_digests(
+    no_verdict, artifact_upgrade, upstream
+):
+    upstream.push("app", "3.0.0", (FLUX_LAYER, WITHOUT_CLAIM))
+    upstream.pages[f"/v2/app/blobs/sha256:{sha256(WITHOUT_CLAIM)}"] = WITH_CLAIM
+    head = from_registry(upstream, "app", tag="3.0.0")
+    assert "its layer does not match its digest" in no_verdict(artifact_upgrade[0], head)
+    upstream.pages[f"/v2/app/manifests/sha256:{'0' * 64}"] = b"{}"
+    head = from_registry(upstream, "app", digest=f"sha256:{'0' * 64}")
+    assert "its manifest does not match its digest" in no_verdict(artifact_upgrade[0], head)
 
 
 @pytest.mark.parametrize(

@@ -15,13 +15,19 @@ import traceback
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import cache
 
 import pytest
 from ruamel.yaml import YAML
 
-from render.diagnostics import InputError
+from render.diagnostics import InputError, Problems
 from render.estate.files import EstateFiles
 from render.estate.model.schedules import check_schedule
+from render.estate.promotion.pins import pin_folders, read_pin
+from render.estate.promotion.plan import Planner
+from render.estate.promotion.set_fields import parse_assignment
+from render.estate.promotion.stages import Stages
+from render.estate.read import read_sources
 from render.files.snapshot import Snapshot
 from render.flux.sources import address
 from render.kube.databases import database_to_dump, major_upgrades
@@ -47,7 +53,8 @@ from render.workspace.marks.manifest_file import CannotMark, ManifestFile
 from render.yaml.reader import LENIENT, read_documents, read_values
 from render.yaml.writer import dump
 from tests.support.charts import archive, chart_files
-from tests.support.estates import EXAMPLES, files_in
+from tests.support.estates import EXAMPLES, files_in, platform, project
+from tests.support.stages import PLATFORM, SHOP, SPEC
 
 OUR_ERRORS = (BuildError, CannotMark, FetchError, OpaqueError, SubstitutionError)
 HANG_SECONDS = 5
@@ -188,6 +195,48 @@ def acceptances(data):
         acceptance.from_flags([data.decode(errors="replace")])
     files = [{acceptance.ACCEPT_FILE: side} for side in (data[:-3], data)]
     acceptance.from_files(*(Snapshot("damaged", side) for side in files))
+
+
+def promoted(files, *flags):
+    """The files after `render promote shop --to staging`, with a `--set` for each flag."""
+    estate = EstateFiles(Snapshot("memory", files))
+    planner = Planner(Stages(estate, *read_sources(estate, Problems())[:2]), "staging", "why")
+    steps = planner.from_stage_before(["shop"])
+    steps = planner.with_assignments(["shop"], [*map(parse_assignment, flags)], steps)
+    return files | planner.file_changes(steps, None), steps[0].after
+
+
+@cache
+def with_a_set_field():
+    specs = {"platform.yaml": platform(PLATFORM).encode(), SPEC: project("shop", SHOP).encode()}
+    return specs, promoted(specs, "workloads.web.env={A: b}", "workloads.web.args=null")[0]
+
+
+@parser(
+    "workloads.web.paused=true",
+    "workloads.web.args[1]=a b",
+    r"workloads.web.env.a\.b={secret: s, key: k}",
+    "releases.r={chart: 'oci://a.io/b', version: 1.10, values: {a: [1.5, {b: null}]}}",
+)
+def assignment(text):
+    try:
+        files, pin = promoted(with_a_set_field()[0], text)
+    except InputError as error:
+        assert all(found.cause and found.fix for found in error.diagnostics)
+        return
+    estate = EstateFiles(Snapshot("memory", files))
+    [folder] = pin_folders(estate).values()
+    assert read_pin(estate, folder, ()).content.hash == pin.content.hash
+    render_tree(estate)
+
+
+def pin_record(dice):
+    files, path = dict(with_a_set_field()[1]), "pins/staging/shop/pin.yaml"
+    files[path] = dice.choice([mutate_bytes, mutate_yaml])(files[path], files[SPEC], dice)
+    render_tree(EstateFiles(Snapshot("damaged", files)))
+
+
+PARSERS["pin_record"] = pin_record
 
 
 @parser("a ${x:=${y}} $$b", "${x:1:2} ${#x} ${x^^}", "${x//a/b} ${x/#a/\\/}", "${x##[a-c]*} ${x%?}")

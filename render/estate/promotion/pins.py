@@ -106,12 +106,12 @@ class Pin(NamedTuple):
             "hash": self.content.hash,
             **self.history.as_fields(),
         }
-        if self.former_environment:
-            record["formerEnvironment"] = self.former_environment
         if set_fields:
             record["set"] = [
                 {"fields": each.override, "reason": each.reason} for each in set_fields
             ]
+        if self.former_environment:
+            record["formerEnvironment"] = self.former_environment
         record["files"] = {path: sha256(files[path]) for path in sorted(files)}
         return _HEADER + dump(record)
 
@@ -217,7 +217,8 @@ def _read_copies(
 def _refuse_conflict(files: EstateFiles, folder: PinFolder) -> None:
     """Name the commands that end a merge conflict. Editing the markers away breaks the hash."""
     for path in reversed(folder.paths):  # the record first
-        conflict = find_conflict((files.read(path) or b"").decode(errors="replace"), path)
+        text = (files.read(path) or b"").decode(errors="replace")
+        conflict = find_conflict(text, path) if "<<<<<<<" in text else None
         if conflict:
             environment, project, _ = folder
             raise refusal(

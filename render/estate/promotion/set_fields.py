@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from render.diagnostics import Code, InputError, refusal, suggest
+from render import limits
+from render.diagnostics import Code, InputError, Position, refusal, suggest
 from render.estate.documents.schema import spec_shape
 from render.kube.merging import merge
 from render.kube.objects import dig, is_same
 from render.schema.sources import JsonSchema, child, schema
+from render.yaml.nodes import too_deep
 from render.yaml.reader import ANY, read_documents
 
 _KEY = r"(?:[^.\[\]\\=]|\\.)+"
@@ -68,6 +70,8 @@ def parse_assignment(flag: str) -> Assignment:
         raise refusal(None, Code.USAGE, "--set is not PATH=VALUE", fix)
     keys = re.findall(_KEY, found[1], re.DOTALL)
     path = tuple(re.sub(r"\\(.)", r"\1", key.strip(), flags=re.DOTALL) for key in keys)
+    if len(path) >= limits.NESTING:
+        raise too_deep(Position("--set"))
     label = f"--set {spelled(path)}"
     if path[0] in _FIXED:
         raise refusal(None, Code.USAGE, f"--set cannot change '{path[0]}'", _FIXED[path[0]])

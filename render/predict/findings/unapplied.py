@@ -13,7 +13,7 @@ from render.predict.verdict import Action, Finding, FindingCode, Severity
 
 
 def backlog_released(result: ClusterResult) -> Iterator[Finding]:
-    for key, (reason, revision, stuck) in result.backlogs.items():
+    for key, (reason, revision, stuck, _) in result.backlogs.items():
         others = f", nor have {listed(stuck[1:])}" if stuck[1:] else ""
         message = f"has not applied the base{others}: {reason.rstrip('.')}."
         if revision is None:

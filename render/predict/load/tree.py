@@ -67,13 +67,15 @@ Appliers = Mapping[Key, Applier]
 
 
 class Backlog(NamedTuple):
-    """A Kustomization could not apply the base, and will apply the head."""
+    """An applier could not apply the base, and will apply the head."""
 
     reason: str
     revision: str | None
     """The last one that it could apply, if history shows it."""
     stuck: tuple[Key, ...]
     """Itself, and those that waited for it."""
+    doubtful: frozenset[Key] = frozenset()
+    """Their objects that came after that revision, and so most likely do not exist."""
 
 
 class Drift(NamedTuple):

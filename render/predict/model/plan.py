@@ -79,6 +79,8 @@ class Plan:
         self._merged: dict[tuple[Attempt, Copy, Copy], Copy] = {}
         appliers = (*transition.base.values(), *transition.interim, *transition.head.values())
         self._marks: dict[Key | None, Marks] = {one.key: one.spec.marks for one in appliers}
+        self.doubtful = {key for one in transition.backlogs.values() for key in one.doubtful}
+        """The objects of the base that Flux most likely never created."""
         self._add_base(transition)
         self.stateful_sets = StatefulSets(self.base)
         self.writers = self._last_writers()

@@ -21,16 +21,17 @@ class Play:
         """Where the cluster comes to rest in the kindest order."""
         found = dict(plan.stateful_sets.scaled_away(self.settled))
         found |= Races(plan, self.settled, premise).risks()
-        self.risks = {key: self._most_direct_first(found[key]) for key in sorted(found)}
+        self.risks = {key: self._weighed(found[key]) for key in sorted(found)}
 
-    def _most_direct_first(self, risk: Risk) -> Risk:
-        """Findings tell of the first loss, so it is the one that needs the least bad luck."""
+    def _weighed(self, risk: Risk) -> Risk:
+        """Put first the loss that needs the least bad luck, since findings tell of that one."""
 
         def bad_luck(loss: Loss) -> tuple[object, ...]:
             is_rare = loss != self.settled.lost.get(loss.chain[-1])
             return is_rare, loss.stale, loss.cause, loss.chain
 
-        return risk._replace(losses=tuple(sorted(risk.losses, key=bad_luck)))
+        exists = all(self.plan.doubtful.isdisjoint(loss.chain) for loss in risk.losses)
+        return Risk(tuple(sorted(risk.losses, key=bad_luck)), risk.certain and exists, risk.returns)
 
     def attempt(self, applier: Key) -> Attempt | None:
         """Find what an applier acts on in the end. None if it is gone."""

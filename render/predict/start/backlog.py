@@ -1,80 +1,91 @@
 """Where the base is not what the cluster has, and the change lets the difference through.
 
-A Kustomization that is suspended, broken, refused or waiting has applied nothing since. The marks
+An applier that is suspended, broken, refused or waiting has applied nothing since. The marks
 merged meanwhile are not live, and the removals merged meanwhile happen on the day it runs again.
 This is the guess from Git: a cluster that is read with `--live` needs none.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial, reduce
-from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple
 
 from render.flux.applier import Removal
+from render.flux.controllers import is_release
 from render.flux.dependencies import is_declared_foreign
-from render.flux.helm_release import Remediation
-from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared, without_marks
 from render.graph import reachable
-from render.kube.objects import ObjectId, is_same
-from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
-from render.predict.build.helm.builder import BuiltRelease
-from render.predict.build.outcome import Failed, Manifest, Manifests, known_objects, with_objects
+from render.kube.objects import ObjectId, is_same, mapping_at
+from render.predict.build.outcome import (
+    Built,
+    Failed,
+    Manifest,
+    Manifests,
+    known_objects,
+    with_objects,
+)
 from render.predict.load.tree import Applier, Appliers, Backlog, Key, Transition
 from render.predict.start.history import History
+from render.predict.start.refusals import PastRefusals, copies_before, edits
 
-RECENT_REVISIONS = 3
-_Attempt = TypeVar("_Attempt")
+
+class _Obstacle(NamedTuple):
+    """What keeps an applier from applying."""
+
+    reason: str
+    is_sure: bool = False
+    """False where it may exist only for `render`, as a build that fails only here."""
+    refused: ObjectId | None = None
+    """The object whose refused edit the head undoes."""
+
+
+class _LastApplied(NamedTuple):
+    revision: str
+    side: Appliers
+    is_sure: bool
+    """Whether every obstacle since then is."""
 
 
 def as_last_applied(transition: Transition, history: History) -> Transition:
     """Replace the transition's base with the best guess at what Flux last applied."""
-    return _Base(transition, history).as_last_applied()
+    guess = _Guess(transition, history)
+    for old in transition.base.values():
+        guess.rewind_if_let_through(old)
+    for old in transition.base.values():
+        guess.rewind_refused_upgrade(old)
+    for old in list(guess.live.values()):
+        guess.drop_marks_that_were_skipped(old)
+    return replace(transition, base=guess.live, backlogs=guess.backlogs)
 
 
-class _Base:
+class _Guess:
     def __init__(self, transition: Transition, history: History) -> None:
-        self._transition = transition
-        self._history = history
-        self._base, self._head = transition.base, transition.head
-        bodies = [
-            found.body
-            for applier in self._base.values()
-            for name, found in known_objects(applier.build).items()
-            if name.group_kind in CONFIGURING_KINDS
-        ]
-        self._server = ApiServer(bodies, bodies)
-        self._undone: dict[Key, ObjectId] = {}
-        """By Kustomization, the object whose refused edit the head undoes."""
+        self._base, self._head, self._history = transition.base, transition.head, history
+        self._refusals = PastRefusals(transition.base, history)
+        self.live = dict(transition.base)
+        self.backlogs: dict[Key, Backlog] = {}
 
-    def released(self) -> dict[Key, str]:
-        return {
-            key: reason
-            for key, old in self._base.items()
-            if isinstance(old.spec, Kustomization)
-            and self._will_act(old)
-            and (reason := self._obstacle(old, self._base) or self._refused_edit(old))
-        }
+    # What the base holds back and the head does not
 
-    def as_last_applied(self) -> Transition:
-        live, backlogs = dict(self._base), {}
-        for key, reason in self.released().items():
-            stuck = self._with_dependants(key)
-            revision, earlier = self._last_applied(key, stuck)
-            backlogs[key] = Backlog(reason, revision, stuck)
-            for old in (live[one] for one in stuck):
-                live |= self._rewound(old, earlier) if revision else {old.key: self._unmarked(old)}
-        for key, old in self._base.items():
-            deployed = self._last_deployed(old) if live[key] is old else None
-            if deployed:
-                backlogs[key], then = deployed
-                is_refused = not old.spec.suspend  # what a failed upgrade added is never deleted
-                live[key] = replace(old, build=then.build) if is_refused else _as_of(old, then)
-        for old in list(live.values()):
-            if unlanded := dict(self._skipped_since(old)):
-                live[old.key] = _with_objects(old, {**known_objects(old.build), **unlanded})
-        return replace(self._transition, base=live, backlogs=backlogs)
+    def rewind_if_let_through(self, old: Applier) -> None:
+        if not self._will_act(old):
+            return
+        obstacle = self._obstacle(old, self._base) or self._undone_edit(old)
+        if obstacle is None:
+            return
+        stuck = tuple(self._with_dependants(old.key))
+        last = self._last_applied(old, stuck, obstacle)
+        if last is None:
+            self.live |= {key: self._unmarked(self.live[key]) for key in stuck}
+            self.backlogs[old.key] = Backlog(obstacle.reason, None, stuck)
+        elif is_release(old.key.id):
+            if old.key in last.side:
+                self._rewind_suspended_release(old, last.side[old.key])
+                self.backlogs[old.key] = Backlog(obstacle.reason, last.revision, stuck)
+        else:
+            if last.is_sure and old.key not in last.side:
+                self._forget(old, last.side)
+            doubtful = frozenset(one for key in stuck for one in self._rewind(key, last.side))
+            self.backlogs[old.key] = Backlog(obstacle.reason, last.revision, stuck, doubtful)
 
     def _will_act(self, old: Applier) -> bool:
         new = self._head.get(old.key)
@@ -84,211 +95,157 @@ class _Base:
         stays_suspended = old.spec.suspend and new.spec.suspend
         return not stays_suspended and not isinstance(new.build, Failed)
 
-    def _obstacle(self, applier: Applier, side: Appliers) -> str | None:
-        """What stops it on that side, and will not in the head."""
+    def _obstacle(self, applier: Applier, side: Appliers) -> _Obstacle | None:
+        """Find what stops it on that side, and will not in the head."""
         if applier.spec.suspend:
-            return "it is suspended"
+            return _Obstacle("it is suspended", is_sure=True)
+        if is_release(applier.key.id):
+            return None  # a release that runs is taken to have had all that it needed
         if isinstance(applier.build, Failed):
-            return f"its build fails: {applier.build.cause}"
+            return _Obstacle(f"its build fails: {applier.build.cause}")
+        for named in applier.dependencies:
+            if named not in side and self._stops_waiting(applier, named):
+                return _Obstacle(f"it depends on {named}, which does not exist")
+        reason = self._refusals.invalid_object(applier, self._head.get(applier.key))
+        return _Obstacle(reason, is_sure=True) if reason else None
+
+    def _stops_waiting(self, applier: Applier, named: Key) -> bool:
+        """A dependency that stays missing may come from another repository."""
         new = self._head.get(applier.key)
-        for named in applier.dependencies if new else ():
-            # One that stays missing may come from another repository.
-            is_settled = named in self._head or (new and named not in new.dependencies)
-            is_foreign = is_declared_foreign(named.id, applier.manifest.body)
-            if named not in side and is_settled and not is_foreign:
-                return f"it depends on {named}, which does not exist"
-        for name, found, _ in self._edits(applier):
-            is_sent = not applier.spec.skips(None, found.body)
-            if is_sent and (refusal := self._server.refusal(None, found.body)) and refusal.sure:
-                return f"the API server refuses {name}: {refusal.reason}"
-        return None
-
-    def _edits(self, applier: Applier) -> Iterator[tuple[ObjectId, Manifest, Manifest | None]]:
-        """Its objects that the head changes or takes from it."""
-        new = self._head.get(applier.key)
-        later = known_objects(new.build) if new else {}
-        for name, found in known_objects(applier.build).items():
-            if name not in later or not is_same(found.body, later[name].body):
-                yield name, found, later.get(name)
-
-    def _refused_edit(self, old: Applier) -> str | None:
-        """Undoing a refused edit looks like any other edit. Only history tells them apart."""
-        is_refused = partial(self._is_refused, old)
-        for name, found, later in self._edits(old):
-            if later is None:
-                continue
-            depth = _how_far_back(is_refused(found, later), is_refused(later, found))
-            copies = (earlier for _, earlier in islice(self._copies_before(old, name), depth))
-            live = _last_accepted(
-                found, copies, lambda one, other: is_same(one.body, other.body), is_refused
-            )
-            is_undone = is_refused(found, later) or not is_refused(live, later)
-            if is_undone and not is_same(live.body, found.body):
-                self._undone[old.key] = name
-                return f"the API server refused the last edit of {name}"
-        return None
-
-    def _last_deployed(self, old: Applier) -> tuple[Backlog, Applier] | None:
-        """Find the build that a release still runs, if the head lets a later one through."""
-        new = self._head.get(old.key)
-        if not (new and _config(old) and _config(new)) or new.spec.suspend:
-            return None
-        if old.spec.suspend:
-            reason, deployed = "it is suspended", self._before_suspension(old)
-        else:
-            reason = "the API server refused its last upgrade"
-            deployed = self._before_refused_upgrade(old, new)
-        if deployed is None or _config(deployed[1]) in (None, _config(old)):
-            return None
-        return Backlog(reason, deployed[0], (old.key,)), deployed[1]
-
-    def _releases_before(self, old: Applier) -> Iterator[tuple[str, Applier]]:
-        for revision, side in self._history.revisions([old.key]):
-            if old.key not in side:
-                return
-            yield revision, side[old.key]
-
-    def _before_suspension(self, old: Applier) -> tuple[str, Applier] | None:
-        return next((one for one in self._releases_before(old) if not one[1].spec.suspend), None)
-
-    def _before_refused_upgrade(self, old: Applier, new: Applier) -> tuple[str, Applier] | None:
-        depth = _how_far_back(self._has_refused_edit(old, new), self._has_refused_edit(new, old))
-        deployed = _last_accepted(
-            ("", old),
-            islice(self._releases_before(old), depth),
-            lambda one, other: _config(one[1]) == _config(other[1]),
-            lambda one, other: self._stays_as_it_was(one[1], other[1]),
-        )
-        # Unless the head undoes the edit, someone may well have helped it through by hand.
-        return None if self._has_refused_edit(deployed[1], new) else deployed
-
-    def _stays_as_it_was(self, before: Applier, after: Applier) -> bool:
-        """Tell whether that upgrade fails, and leaves the release in place."""
-        if not (isinstance(before.build, BuiltRelease) and isinstance(after.build, BuiltRelease)):
+        if new is None or is_declared_foreign(named.id, applier.manifest.body):
             return False
-        then, now = before.build.templating, after.build.templating
-        reinstalls = now.release.retargeting(then.release, then.chart.name, now.chart.name)
-        if reinstalls or now.release.upgrade.remediation is Remediation.UNINSTALL:
-            return False
-        return self._has_refused_edit(before, after)
+        return named in self._head or named not in new.dependencies
 
-    def _has_refused_edit(self, before: Applier, after: Applier) -> bool:
-        live = known_objects(before.build)
-        return any(
-            name in live
-            and not is_same(live[name].body, found.body)
-            and self._is_refused(after, live[name], found)
-            for name, found in known_objects(after.build).items()
-        )
+    def _undone_edit(self, old: Applier) -> _Obstacle | None:
+        if is_release(old.key.id):
+            return None
+        name = self._refusals.undone_edit(old, self._head.get(old.key))
+        if name is None:
+            return None
+        return _Obstacle(f"the API server refused the last edit of {name}", refused=name)
 
-    def _is_refused(self, applier: Applier, live: Manifest, desired: Manifest) -> bool:
-        spec, bodies = applier.spec, (live.body, desired.body)
-        refusal = None if spec.skips(*bodies) else self._server.refusal(*bodies)
-        return bool(refusal and refusal.sure and not (refusal.invalid and spec.forces(*bodies)))
-
-    def _copies_before(self, old: Applier, name: ObjectId) -> Iterator[tuple[Applier, Manifest]]:
-        """An object at earlier revisions, back to the one that added it."""
-        for _, side in self._history.revisions([old.key]):
-            earlier = side.get(old.key)
-            if not (earlier and (found := known_objects(earlier.build).get(name))):
-                return
-            yield earlier, found
-
-    def _with_dependants(self, key: Key) -> tuple[Key, ...]:
+    def _with_dependants(self, key: Key) -> Iterator[Key]:
         def dependants(on: Key) -> list[Key]:
             return [other for other, old in self._base.items() if on in old.dependencies]
 
-        return tuple(reachable([key], dependants))
+        # A suspended release stays ready, so it holds nothing else back.
+        return iter([key]) if is_release(key.id) else reachable([key], dependants)
 
-    def _last_applied(self, key: Key, stuck: tuple[Key, ...]) -> tuple[str | None, Appliers]:
-        undone = self._undone.get(key)
-        refused = known_objects(self._base[key].build)[undone].body if undone else None
+    def _last_applied(
+        self, old: Applier, stuck: tuple[Key, ...], obstacle: _Obstacle
+    ) -> _LastApplied | None:
+        """Go back to the latest revision at which nothing stopped it, or it did not exist."""
+        is_sure = obstacle.is_sure
         for revision, side in self._history.revisions(stuck):
-            if (earlier := side.get(key)) is None:
-                return revision, side
-            then = known_objects(earlier.build).get(undone) if undone else None
-            if not (then and is_same(then.body, refused)) and not self._obstacle(earlier, side):
-                return revision, side
-        return None, {}
+            earlier = side.get(old.key)
+            if earlier is None:
+                return _LastApplied(revision, side, is_sure)
+            if obstacle.refused and _has_the_same(earlier, old, obstacle.refused):
+                continue
+            if then := self._obstacle(earlier, side):
+                is_sure = is_sure and then.is_sure
+                continue
+            is_closed = is_release(old.key.id) and _is_read(old) and not _is_read(earlier)
+            return None if is_closed else _LastApplied(revision, side, is_sure)
+        return None
 
-    def _rewound(self, old: Applier, earlier: Appliers) -> dict[Key, Applier]:
-        """What came later stays in: if we are wrong about the obstacle, it is live."""
-        then = earlier.get(old.key)
-        objects = {**known_objects(old.build), **(known_objects(then.build) if then else {})}
-        gone = {key: one for key, one in earlier.items() if key not in self._base}
-        unpruned = reachable([old.key], lambda by: [key for key in gone if gone[key].parent == by])
-        rewound = {key: gone.get(key) or _with_objects(old, objects) for key in unpruned}
-        for key, child in self._base.items():
-            if child.parent == old.key and key in earlier and _awaits_its_spec(child, earlier[key]):
-                rewound[key] = _as_of(child, earlier[key])
-        return rewound
+    # Rewinding
+
+    def _rewind(self, key: Key, earlier: Appliers) -> set[Key]:
+        """Give an applier the objects that it had then, and return those that came later.
+
+        They stay in: if we are wrong about the obstacle, they are live.
+        """
+        old = self.live[key]
+        now = known_objects(old.build)
+        then = known_objects(earlier[key].build) if key in earlier else {}
+        self.live[key] = _with_objects(old, {**now, **then})
+        gone = {other: one for other, one in earlier.items() if other not in self._base}
+        for unpruned in _below(key, gone):
+            self.live[unpruned] = gone[unpruned]
+        for name in filter(is_release, then.keys() & now.keys()):
+            if not is_same(then[name].body, now[name].body):
+                self._rewind_waiting_release(Key(name, old.target), earlier)
+        return {Key(name, old.target) for name in now.keys() - then.keys()}
+
+    def _rewind_waiting_release(self, key: Key, earlier: Appliers) -> None:
+        """A release goes by its spec, which its stuck parent has not updated."""
+        now, then = self.live.get(key), earlier.get(key)
+        if now and then and (_is_read(then) or not _is_read(now)):
+            self.live[key] = then
+
+    def _forget(self, old: Applier, earlier: Appliers) -> None:
+        """Empty an applier that has never applied, since only a whole apply sets its inventory."""
+        newer = {key: one for key, one in self.live.items() if key not in earlier}
+        for key in (old.key, *_below(old.key, newer)):
+            self.live[key] = _with_objects(self.live[key], {})
+
+    def _rewind_suspended_release(self, old: Applier, then: Applier) -> None:
+        """Give it the spec that it last acted on. Its parent has applied its metadata since."""
+        spec = {**mapping_at(then.manifest.body, "spec"), "suspend": True}
+        manifest = replace(old.manifest, body={**old.manifest.body, "spec": spec})
+        self.live[old.key] = replace(then, manifest=manifest, spec=old.spec.parse(manifest.body))
+        if old.parent in self.live:
+            parent = self.live[old.parent]
+            objects = {**known_objects(parent.build), old.key.id: manifest}
+            self.live[parent.key] = _with_objects(parent, objects)
 
     def _unmarked(self, old: Applier) -> Applier:
+        """Take the marks off what leaves it, since nothing shows when they came."""
         bare = {
             name: replace(found, body=without_marks(found.body))
-            for name, found, later in self._edits(old)
+            for name, found, later in edits(old, self._head.get(old.key))
             if later is None
         }
         return _with_objects(old, {**known_objects(old.build), **bare})
 
-    def _skipped_since(self, old: Applier) -> Iterator[tuple[ObjectId, Manifest]]:
-        """Objects that leave, whose mark came while Flux skipped them, as they were before."""
-        for name, found, later in self._edits(old) if isinstance(old.spec, Kustomization) else ():
+    def rewind_refused_upgrade(self, old: Applier) -> None:
+        """Rewind a release whose refused upgrade the head mends."""
+        new = self._head.get(old.key)
+        if not new or new.spec.suspend or self.live[old.key] is not old:
+            return
+        if deployed := self._refusals.undone_upgrade(old, new):
+            revision, earlier = deployed
+            self.live[old.key] = replace(old, build=earlier.build)
+            reason = "the API server refused its last upgrade"
+            self.backlogs[old.key] = Backlog(reason, revision, (old.key,))
+
+    def drop_marks_that_were_skipped(self, old: Applier) -> None:
+        """Rewind the objects that leave, and whose mark came while Flux skipped them."""
+        unmarked = {}
+        for name, found, later in edits(old, self._head.get(old.key)):
             if later is None and is_spared(found.body) and old.spec.skips(found.body, found.body):
-                written = found
-                for earlier, copy in self._copies_before(old, name):
-                    written = copy
-                    if not earlier.spec.skips(copy.body, copy.body):
-                        break
+                written = self._last_written(old, name, found)
                 if not is_spared(written.body):
-                    yield name, written
+                    unmarked[name] = written
+        if unmarked:
+            self.live[old.key] = _with_objects(old, {**known_objects(old.build), **unmarked})
 
-
-def _last_accepted(
-    latest: _Attempt,
-    earlier: Iterable[_Attempt],
-    are_same: Callable[[_Attempt, _Attempt], bool],
-    is_refused: Callable[[_Attempt, _Attempt], bool],
-) -> _Attempt:
-    """Go back to an edit that nothing could refuse, and play those that followed it.
-
-    One step back is not enough: the undoing of a refused edit looks refused too.
-    """
-    edits = [latest]
-    for edit in earlier:
-        if not are_same(edit, edits[-1]):
-            if not is_refused(edit, edits[-1]):
+    def _last_written(self, old: Applier, name: ObjectId, latest: Manifest) -> Manifest:
+        """Find the last copy that Flux did not skip, or else the one that it created."""
+        written = latest
+        for earlier, written in copies_before(self._history, old, name):
+            if not earlier.spec.skips(written.body, written.body):
                 break
-            edits.append(edit)
-    return reduce(lambda live, edit: live if is_refused(live, edit) else edit, reversed(edits))
+        return written
 
 
-def _how_far_back(looks_refused: bool, undoes_what_is_refused: bool) -> int | None:
-    """Count the revisions worth loading. A claim grows often, and seldom to undo a shrinking."""
-    if looks_refused:
-        return None
-    return RECENT_REVISIONS if undoes_what_is_refused else 0
+def _below(parent: Key, appliers: Appliers) -> list[Key]:
+    """List those of the appliers that descend from this one."""
+
+    def children(key: Key) -> list[Key]:
+        return [child for child, applier in appliers.items() if applier.parent == key]
+
+    return list(reachable([parent], children))[1:]
 
 
-def _awaits_its_spec(release: Applier, earlier: Applier) -> bool:
-    """Tell whether a release that its Kustomization has not updated still runs another build."""
-    is_opened = _config(release) and _config(earlier)
-    return bool(is_opened) and release.spec.fields != earlier.spec.fields
+def _has_the_same(one: Applier, other: Applier, name: ObjectId) -> bool:
+    found = known_objects(one.build).get(name)
+    return found is not None and is_same(found.body, known_objects(other.build)[name].body)
 
 
-def _as_of(release: Applier, earlier: Applier) -> Applier:
-    """Rewind a release. What came later stays in: if we are wrong, it is live."""
-    now, then = release.build, earlier.build
-    assert isinstance(now, BuiltRelease)
-    assert isinstance(then, BuiltRelease)
-    manifest = {**now.rendering.manifest, **then.rendering.manifest}
-    rendering = replace(then.rendering, manifest=manifest)
-    objects = {**now.objects, **then.objects}
-    return replace(release, build=replace(then, objects=objects, rendering=rendering))
-
-
-def _config(release: Applier) -> object:
-    return release.build.templating.config if isinstance(release.build, BuiltRelease) else None
+def _is_read(applier: Applier) -> bool:
+    return isinstance(applier.build, Built)
 
 
 def _with_objects(applier: Applier, objects: Manifests) -> Applier:

@@ -17,6 +17,7 @@ from tests.support.trees import (
     claim,
     config,
     flux,
+    namespace,
     release,
     workload,
 )
@@ -41,7 +42,7 @@ def blocked(how, *objects):
 OBSTACLES = pytest.mark.parametrize("how", ["suspended", "broken", "refused", "dangling"])
 
 
-def last_of(history, folder, files=None):
+def report_on_last(history, folder, files=None):
     """The report on the last of these commits, which all have `files` too."""
     git(folder, "init", "-q")
     for tree in history:
@@ -50,7 +51,11 @@ def last_of(history, folder, files=None):
         write_files(folder, contents(bootstrapped(tree)) | (files or {}))
         git(folder, "add", "-A")
         git(folder, "commit", "-qm", "change", "--allow-empty")
-    report = render("diff", "HEAD~1", "HEAD", "--format", "json", cwd=folder).json
+    return render("diff", "HEAD~1", "HEAD", "--format", "json", cwd=folder).json
+
+
+def last_of(history, folder, files=None):
+    report = report_on_last(history, folder, files)
     alarms = (f for f in report["findings"] if f["severity"] != "note")
     return {f"{f['code']} {f['id'].rpartition('/')[2]}" for f in alarms}, report["complete"]
 
@@ -177,3 +182,32 @@ def test_what_rests_on_a_mark_says_how_to_check_it():
         check
         not in judge(app(claim(), prune=False), app(prune=False)).finding("orphaned", "pg").fix
     )
+
+
+@pytest.mark.parametrize("how", ["suspended", "refused"])
+def test_a_kustomization_that_never_applied_prunes_nothing(how, tmp_path):
+    never = blocked(how, namespace(), flux("child")) | {"child": [claim()]}
+    assert last_of([{ENTRY: []}, never, app(config())], tmp_path) == (set(), True)
+
+
+@pytest.mark.parametrize("first", [{ENTRY: []}, app(config())])
+def test_what_came_behind_an_obstacle_that_only_we_may_see_is_an_uncertain_loss(first, tmp_path):
+    report = report_on_last([first, blocked("dangling", claim()), app(config())], tmp_path)
+    [lost] = [change for change in report["changes"] if change["action"] == "deleted"]
+    assert (lost["id"], lost["certain"]) == ("PersistentVolumeClaim/data/pg", False)
+
+
+def test_a_release_that_is_resumed_with_nothing_merged_meanwhile_is_quiet(tmp_path):
+    program("helm")
+    assert last_of([wiki(), wiki(suspend=True), wiki()], tmp_path, CHART) == (set(), True)
+
+
+def test_a_resumed_release_without_history_is_not_fully_checked():
+    result = judge(app(release(suspend=True)), app(release()))
+    assert (result.warnings, result.verdict.complete) == ({"not-analysed wiki"}, False)
+
+
+def test_a_resumed_release_that_is_not_opened_is_judged_by_the_values_that_it_had(tmp_path):
+    stored = {"persistence": {"enabled": True, "size": "1Gi"}}
+    history = [release(values=stored), release(suspend=True), release()]
+    assert "release-uninstalled wiki" in last_of(map(app, history), tmp_path)[0]

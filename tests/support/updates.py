@@ -94,6 +94,7 @@ QUEUES = _defining(
     mode=_TEXT | {"enum": ["fast", "safe"]},
     zone=_TEXT | {"pattern": "^[a-z]+$", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
     disk={"type": "object", "required": ["size", "tier"], "properties": _DISK},
+    tags={"type": "array", "items": _TEXT, "x-kubernetes-list-type": "set"},
     extra={"type": "object", "x-kubernetes-preserve-unknown-fields": True},
 )
 SETTING = [storage_class(), storage_class("elastic", allowVolumeExpansion=True), QUEUES]
@@ -102,7 +103,22 @@ _FROM_FIELD = {"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.na
 _HUNGRY = {"requests": {"memory": "2Gi"}, "limits": {"memory": "1Gi"}}
 _LIMITED = {"requests": {"storage": "2Gi"}, "limits": {"storage": "4Gi"}}
 
+_MODE = {"name": "MODE", "value": "a"}
+_PORT = {"containerPort": 53}
 UPDATES = {
+    "variable given twice": (workload(), _container(workload(), env=[_MODE, _MODE]), REFUSED),
+    "port given twice": (
+        workload(),
+        _container(workload(), ports=[_PORT, _PORT | {"protocol": "TCP"}]),
+        REFUSED,
+    ),
+    "one port for two protocols": (
+        workload(),
+        _container(workload(), ports=[_PORT, _PORT | {"protocol": "UDP"}]),
+        ACCEPTED,
+    ),
+    "argument given twice": (workload(), _container(workload(), args=["-v", "-v"]), ACCEPTED),
+    "custom set with an item twice": (_queue(), _queue(tags=["a", "a"]), REFUSED),
     "namespace level": (namespace("own"), _security("enforce", "baseline"), ACCEPTED),
     "namespace level misspelt": (namespace("own"), _security("warn", "basline"), INVALID),
     "namespace level empty": (namespace("own"), _security("enforce", ""), INVALID),

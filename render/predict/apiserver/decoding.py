@@ -1,6 +1,7 @@
 """Manifests that do not fit the schema of their kind, or whose version is not served."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from render.diagnostics import suggest
 from render.kube import kinds, schemas
@@ -8,12 +9,14 @@ from render.kube.fields import value_at
 from render.kube.objects import Body, group_kind, is_sops_encrypted, is_unseen
 from render.kube.schemas import Flaw, SchemaFault
 from render.predict.apiserver.definitions import Definition, version_of
+from render.predict.apiserver.list_keys import repeated_keys
 from render.predict.apiserver.refusal import Refusal
 from render.predict.apiserver.validation import CORRECT_IT
 
 _SENT_AS_WRITTEN = ("Role", "ClusterRole", "CustomResourceDefinition", "APIService")
 """Flux passes other built-in kinds through their Go types, which drops unknown fields."""
 _DEFAULTED = ("roleRef", "apiGroup")
+_type_schema = cache(schemas.type_schema)
 
 
 def built_in_faults(body: Body, is_update: bool, is_strict: bool) -> Iterator[Refusal]:
@@ -21,6 +24,7 @@ def built_in_faults(body: Body, is_update: bool, is_strict: bool) -> Iterator[Re
     if not (type_name := schemas.type_of(api_version, kind)):
         yield from _not_served(api_version, kind)
         return
+    yield from _repeats(body, _type_schema(type_name), is_strict)
     for fault in _certain(body, schemas.type_faults(body, type_name), is_strict):
         if fault.flaw is Flaw.UNKNOWN_FIELD and kind not in _SENT_AS_WRITTEN:
             continue
@@ -41,7 +45,14 @@ def custom_faults(body: Body, definition: Definition | None, is_strict: bool) ->
         )
     elif definition:
         faults += definition.faults(body)
+        yield from _repeats(body, definition.served[version_of(body)], is_strict)
     yield from map(_refusal, _certain(body, faults, is_strict))
+
+
+def _repeats(body: Body, schema: Body, is_strict: bool) -> Iterator[Refusal]:
+    """Only server-side apply minds, which a release that was installed without it goes without."""
+    for reason in repeated_keys(body, schema):
+        yield Refusal(reason, "remove one of the two", invalid=False, sure=is_strict)
 
 
 def _not_served(api_version: str, kind: str) -> Iterator[Refusal]:

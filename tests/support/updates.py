@@ -104,6 +104,7 @@ _HUNGRY = {"requests": {"memory": "2Gi"}, "limits": {"memory": "1Gi"}}
 _LIMITED = {"requests": {"storage": "2Gi"}, "limits": {"storage": "4Gi"}}
 
 _MODE = {"name": "MODE", "value": "a"}
+_ALIAS = {"type": "ExternalName", "externalName": "db.example.com"}
 _PORT = {"containerPort": 53}
 UPDATES = {
     "variable given twice": (workload(), _container(workload(), env=[_MODE, _MODE]), REFUSED),
@@ -117,6 +118,31 @@ UPDATES = {
         _container(workload(), ports=[_PORT, _PORT | {"protocol": "UDP"}]),
         ACCEPTED,
     ),
+    **{
+        f"{service_type} Service gains {field}": (
+            _service(**usual),
+            _service(**usual | {field: value}),
+            answer,
+        )
+        for service_type, usual, field, value, answer in [
+            ("internal", {}, "ports", [{"port": 80, "nodePort": 30080}], INVALID),
+            ("internal", {}, "allocateLoadBalancerNodePorts", False, INVALID),
+            ("internal", {}, "externalTrafficPolicy", "Local", INVALID),
+            ("internal", {}, "healthCheckNodePort", 30081, INVALID),
+            ("internal", {}, "loadBalancerClass", "example.com/a", INVALID),
+            ("internal", {}, "loadBalancerSourceRanges", ["192.0.2.0/24"], INVALID),
+            (
+                "reachable",
+                {"externalIPs": ["192.0.2.1"]},
+                "externalTrafficPolicy",
+                "Local",
+                ACCEPTED,
+            ),
+            ("node", {"type": "NodePort"}, "externalTrafficPolicy", "Local", ACCEPTED),
+            ("alias", _ALIAS, "clusterIP", "None", INVALID),
+            ("alias", _ALIAS, "ipFamilyPolicy", "SingleStack", INVALID),
+        ]
+    },
     "argument given twice": (workload(), _container(workload(), args=["-v", "-v"]), ACCEPTED),
     "custom set with an item twice": (_queue(), _queue(tags=["a", "a"]), REFUSED),
     "namespace level": (namespace("own"), _security("enforce", "baseline"), ACCEPTED),

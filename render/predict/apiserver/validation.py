@@ -73,6 +73,18 @@ _CHOICES: Mapping[GroupKind, Mapping[str, str]] = {
     },
 }
 """Fields with a closed set of values, which the published schemas do not list."""
+_SERVICE_FIELDS = {
+    "spec.allocateLoadBalancerNodePorts": "LoadBalancer",
+    "spec.clusterIP": "ClusterIP NodePort LoadBalancer",
+    "spec.externalTrafficPolicy": "NodePort LoadBalancer",
+    "spec.healthCheckNodePort": "LoadBalancer",
+    "spec.ipFamilies": "ClusterIP NodePort LoadBalancer",
+    "spec.ipFamilyPolicy": "ClusterIP NodePort LoadBalancer",
+    "spec.loadBalancerClass": "LoadBalancer",
+    "spec.loadBalancerSourceRanges": "LoadBalancer",
+    "spec.ports.*.nodePort": "NodePort LoadBalancer ExternalName",
+}
+"""The fields that only some types of Service may have."""
 _CONTAINER_CHOICES = {
     "imagePullPolicy": "Always IfNotPresent Never",
     "ports.*.protocol": "TCP UDP SCTP",
@@ -126,6 +138,8 @@ def _content(body: Body) -> Iterator[str]:
     elif kind == kinds.CLAIM:
         if parse_quantity(dig(spec, "resources", "requests", "storage")) == 0:
             yield "it requests no storage"
+    elif kind == kinds.SERVICE:
+        yield from _service(body)
     elif kind == kinds.KUSTOMIZATION:
         prune = spec.get("prune")
         if not (isinstance(prune, bool) or is_unseen(prune)):
@@ -155,6 +169,23 @@ def _pod_security(given: Body) -> Iterator[str]:
             yield f"metadata.labels.{level} has no valid value ({suggest(given[level], _LEVELS)})"
         if _breaks(r"latest|v1\.(0|[1-9][0-9]*)", given.get(version)):
             yield f"label {version} must be `latest` or like `v1.34`"
+
+
+def _service(body: Body) -> Iterator[str]:
+    """Mirrors ValidateService. A change of type gets through once, and fails from then on."""
+    spec = mapping_at(body, "spec")
+    service_type = spec.get("type") or "ClusterIP"
+    if not is_visible(service_type):
+        return
+    for pattern, allowed in _SERVICE_FIELDS.items():
+        is_reachable = pattern == "spec.externalTrafficPolicy" and spec.get("externalIPs")
+        if service_type in allowed.split() or is_reachable:
+            continue
+        for path, value in values_at(body, pattern).items():
+            if value or value is False:
+                yield f"a Service of type {service_type} may not have {path}"
+    if spec.get("clusterIP") == "None" and service_type in ("NodePort", "LoadBalancer"):
+        yield f"a Service of type {service_type} may not be headless"
 
 
 def _workload(spec: Body) -> Iterator[str]:

@@ -126,3 +126,13 @@ def test_a_misspelt_kind_is_refused_and_prunes_nothing():
     result = judge(app(claim()), app(claim() | {"kind": "persistentvolumeclaim"}))
     assert result.errors == {"apply-rejected pg"}
     assert "did you mean 'PersistentVolumeClaim'" in result.finding("apply-rejected", "pg").message
+
+
+def test_a_node_port_that_outlasts_its_type_stops_flux():
+    def service(**spec):
+        ports = [{"port": 80, "nodePort": 30080}]
+        return app(thing("v1", "Service", "web", spec={"ports": ports} | spec))
+
+    assert judge(service(type="NodePort"), service()).errors == {"apply-rejected web"}
+    assert judge(service(type="NodePort"), service(type="LoadBalancer")).alarms == set()
+    assert judge(service(type="NodePort"), service(type="${TYPE}")).errors == set()

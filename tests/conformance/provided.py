@@ -4,26 +4,35 @@ import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-
-import yaml
+from functools import partial
 
 from tests.conformance.lab.api import Write, collection_of
 from tests.conformance.lab.artifacts import Files
 from tests.conformance.lab.cluster import Cluster
 from tests.conformance.lab.objects import Body, Objects, is_terminating, name_of, of_kind
 from tests.conformance.lab.provisioner import storage_class
-from tests.conformance.lab.sync import Sync, syncing
+from tests.conformance.lab.sync import Sync, gotk_sync, syncing
 from tests.conformance.races.driver import stand_in
+from tests.conformance.tagged import SOURCE_API
 from tests.support.estates import Estate, objects_in
-from tests.support.trees import claim, flux, namespace, secret, thing
+from tests.support.trees import claim, config, flux, namespace, secret, thing
 
 Needs = dict[str, list[str]]
 """By heading, as `render build` prints them."""
 
 _EMPTY = "provided"
+_AS_IN_A_CLOUD = {"volumeBindingMode": "WaitForFirstConsumer"}
+"""So a backup claim stays unbound until its first Job."""
+_STORES = ("SecretStore", "ClusterSecretStore")
+_SOURCE_URLS = {
+    "GitRepository": "https://git.example.com/fleet",
+    "HelmRepository": "https://charts.example.com",
+    "OCIRepository": "oci://registry.example.com/chart",
+}
 
 
-def printed_needs(output: str, cluster: str) -> Needs:
+def printed_needs(estate: Estate, cluster: str) -> Needs:
+    output = estate.ok("build").err
     block = re.search(rf"(?m)^Cluster {cluster} must provide:\n((?:  .*\n)+)", output)
     lines = (line.strip().partition(": ") for line in (block[1] if block else "").splitlines())
     return {heading: re.sub(r" \(.*?\)", "", items).split(", ") for heading, _, items in lines}
@@ -56,32 +65,25 @@ class _ExternalSecrets:
             name = spec.get("target", {}).get("name", metadata["name"])
             target = secret(name, namespace=metadata["namespace"])
             is_going = is_terminating(objects.get(f"Namespace/{metadata['namespace']}", external))
-            if store in (None, *self.stores) and name_of(target) not in objects and not is_going:
+            own = {one["metadata"]["name"] for one in of_kind(objects, *_STORES)}
+            has_store = store in (None, *own, *(one.rpartition("/")[2] for one in self.stores))
+            if has_store and name_of(target) not in objects and not is_going:
                 yield Write("POST", collection_of(target), target)
 
 
 @contextlib.contextmanager
-def estate_on(lab: Cluster, estate: Estate, cluster: str, needs: Needs) -> Iterator[Sync]:
-    """Bootstrap Flux for one cluster of an estate. Nothing is merged yet."""
-    entry = f"rendered/clusters/{cluster}"
+def estate_on(lab: Cluster, estate: Estate, cluster: str) -> Iterator[Sync]:
+    """Build an estate, and bootstrap Flux for one of its clusters. Nothing is merged yet."""
+    needs = printed_needs(estate, cluster)
     rendered = list(objects_in(estate.root / "rendered").values())
-    first = of_kind(objects_in(estate.root / entry), "Kustomization")[0]
-    home = first["metadata"]["namespace"]
-    source = {"namespace": home} | first["spec"]["sourceRef"]
     operator = _ExternalSecrets(needs.get("secret stores", []))
     with syncing(lab, more_stand_ins=[operator.writes]) as sync:
-        sync.bootstrap(_bootstrap(entry, source))
-        sync.provide(storage_class("standard", is_default=True), namespace(home))
+        sync.bootstrap(gotk_sync(f"rendered/clusters/{cluster}"))
         sync.provide(*_definitions(needs, rendered))
-        sync.provide(*_objects(needs, source))
+        objects = list(_objects(needs))
+        places = {body["metadata"].get("namespace") for body in objects} - {None}
+        sync.provide(*map(namespace, sorted(places)), *objects)
         yield sync
-
-
-def _bootstrap(entry: str, source: Body) -> str:
-    name, home = source["name"], source["namespace"]
-    spec = {"interval": "1m", "url": "https://git.example.com/fleet"}
-    repository = thing("source.toolkit.fluxcd.io/v1", source["kind"], name, None, home, spec=spec)
-    return yaml.dump_all([repository, flux(name, entry, namespace=home, sourceRef=source)])
 
 
 def _definitions(needs: Needs, rendered: list[Body]) -> Iterator[Body]:
@@ -92,14 +94,26 @@ def _definitions(needs: Needs, rendered: list[Body]) -> Iterator[Body]:
             yield stand_in(group, kind, next(used).partition("/")[2])
 
 
-def _objects(needs: Needs, source: Body) -> Iterator[Body]:
-    makers = {
-        "Secrets": secret,
-        "claims": claim,
-        "Kustomizations": lambda name, **place: flux(name, _EMPTY, sourceRef=source, **place),
-    }
+def _objects(needs: Needs) -> Iterator[Body]:
+    """Make those that Flux, the API server or a stand-in looks for."""
     yield from map(namespace, needs.get("namespaces", []))
+    for name in needs.get("storage classes", []):
+        is_default = name == "a default one"
+        yield storage_class("standard" if is_default else name, is_default) | _AS_IN_A_CLOUD
+    for name in needs.get("priority classes", []):
+        yield thing("scheduling.k8s.io/v1", "PriorityClass", name, namespace=None, value=1)
+    for name in needs.get("runtime classes", []):
+        yield thing("node.k8s.io/v1", "RuntimeClass", name, namespace=None, handler=name)
+    for kind, place, name in (one.split("/") for one in needs.get("sources", [])):
+        spec = {"interval": "1h", "url": _SOURCE_URLS[kind]}
+        yield thing(SOURCE_API, kind, name, namespace=place, spec=spec)
+    makers = {
+        "claims": claim,
+        "ConfigMaps": config,
+        "Kustomizations": partial(flux, path=_EMPTY),
+        "Secrets": secret,
+        "ServiceAccounts": partial(thing, "v1", "ServiceAccount"),
+    }
     for heading, make in makers.items():
-        for place, _, name in (one.partition("/") for one in needs.get(heading, [])):
-            yield namespace(place)
+        for place, name in (one.split("/") for one in needs.get(heading, [])):
             yield make(name, namespace=place)

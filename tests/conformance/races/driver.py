@@ -84,4 +84,6 @@ def stand_in(group, kind, version):
     body = definition(group, kind, version=version)
     body["spec"]["names"]["plural"] = plural(kind)
     body["metadata"]["name"] = f"{plural(kind)}.{group}"
+    if group.endswith(".k8s.io"):
+        body["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in"}
     return body

@@ -22,7 +22,6 @@ from render.text import printable
 if TYPE_CHECKING:
     from render.predict.sources.fetching.network import Network
 
-NOT_FETCHED = "is not fetched"
 _Opened = TypeVar("_Opened")
 Open = Callable[[Fetched, str], _Opened]
 """Reads what was fetched from that place. Raises FetchError or BuildError."""
@@ -161,7 +160,7 @@ def _as_opaque(reference: RemoteReference, error: FetchError) -> OpaqueError:
     obstacle = Obstacle.FETCH_REFUSED
     if isinstance(error, TransientError):
         obstacle = Obstacle.FETCH_FAILED
-    return OpaqueError(obstacle, f"{_named(reference)} {NOT_FETCHED}: {error}")
+    return OpaqueError(obstacle, f"{_named(reference)} is not fetched: {error}")
 
 
 def _show(line: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from render.kube import kinds
+from render.kube.embedded import embedded_claims, embedded_objects
 from render.kube.fields import values_at
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, dig, group_kind, is_unseen, list_at
@@ -161,6 +162,13 @@ def _provisions_claim(body: Body) -> bool:
     return not _has(*(f"spec.{mover}.destinationPVC" for mover in movers))(body)
 
 
+def _embeds_data_owner(body: Body) -> bool:
+    return any(
+        holds_data(inner) or group_kind(inner) == kinds.NAMESPACE
+        for inner in embedded_objects(body)
+    )
+
+
 def _cloud(*retained_by: Switch, only_if: Test = lambda _: True) -> DataKind:
     return DataKind("the cloud resource that it represents", only_if, retained_by)
 
@@ -168,6 +176,10 @@ def _cloud(*retained_by: Switch, only_if: Test = lambda _: True) -> DataKind:
 _WIPE = Switch(
     "spec.cleanupPolicy.confirmation",
     lambda body: bool(dig(body, "spec", "cleanupPolicy", "confirmation")),
+)
+_RETAINS_CLAIMS = Switch(
+    "persistentVolumeClaimRetentionPolicy.whenDeleted: Retain",
+    lambda body: not deletes_claims(body, "whenDeleted"),
 )
 _KEEP_POOLS = _set("spec.preservePoolsOnDelete", True)
 _GENERATING_POLICY = DataKind("what it generated", _synchronizes, is_sure=_never)
@@ -213,6 +225,16 @@ DATA_KINDS: Mapping[GroupKind, DataKind] = {
             }
         ),
         DataKind(),
+    ),
+    **dict.fromkeys(
+        kinds.table(
+            {"monitoring.coreos.com": "Alertmanager Prometheus PrometheusAgent ThanosRuler"}
+        ),
+        DataKind(
+            only_if=_has("spec.storage.volumeClaimTemplate"),
+            retained_by=(_RETAINS_CLAIMS,),
+            stays_in_namespace=True,
+        ),
     ),
     ("capsule.clastix.io", "Tenant"): DataKind(
         "its Namespaces", retained_by=(_set("spec.preventDeletion", True),)
@@ -304,14 +326,20 @@ _FAMILIES: Mapping[str, DataKind] = {
 }
 """Operators with a kind for each cloud resource, by the end of their groups."""
 
+_EMBEDDING = (
+    DataKind("the PVCs that its operator made for it", lambda body: bool(embedded_claims(body))),
+    DataKind("the objects with data that its operator made for it", _embeds_data_owner),
+)
+"""For any other custom resource. An operator usually makes itself the owner of what it makes."""
+
 
 def data_kind(body: Body) -> DataKind | None:
     """Find the object's row, even if that makes it mere configuration as it stands."""
     kind = group_kind(body)
     if kind in DATA_KINDS or kind[0] in kinds.BUILT_IN_GROUPS:
         return DATA_KINDS.get(kind)
-    rows = (row for suffix, row in _FAMILIES.items() if kind[0].endswith(suffix))
-    return next((row for row in rows if row.only_if(body)), None)
+    families = (row for suffix, row in _FAMILIES.items() if kind[0].endswith(suffix))
+    return next((row for row in (*families, *_EMBEDDING) if row.only_if(body)), None)
 
 
 def holds_data(body: Body, more_kinds: Collection[GroupKind] = ()) -> bool:

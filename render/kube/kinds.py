@@ -127,6 +127,8 @@ STATELESS_GROUPS = frozenset(
 )
 STATELESS_KINDS = table(
     {
+        "actions.github.com": "AutoscalingRunnerSet",
+        "argoproj.io": "ClusterWorkflowTemplate CronWorkflow WorkflowTemplate",
         "barmancloud.cnpg.io": "ObjectStore",
         "fluxcd.controlplane.io": "ResourceSet ResourceSetInputProvider",
         "grafana.integreatly.org": "GrafanaDashboard GrafanaDatasource GrafanaFolder",

@@ -31,6 +31,9 @@ BUCKET = "s3.aws.upbound.io/v1beta1/Bucket"
 TERRAFORM = "infra.contrib.fluxcd.io/v1alpha2/Terraform"
 DATABASE = "postgresql.cnpg.io/v1/Database"
 CERTIFICATE = "cert-manager.io/v1/Certificate"
+GRAFANA = "grafana.integreatly.org/v1beta1/Grafana"
+PROMETHEUS = "monitoring.coreos.com/v1/Prometheus"
+DISK = {"resources": {"requests": {"storage": "10Gi"}}}
 CEPH = "ceph.rook.io/v1/CephCluster"
 
 
@@ -61,6 +64,30 @@ CEPH = "ceph.rook.io/v1/CephCluster"
         (custom(DATABASE), NO_DATA),
         (custom("k8s.mariadb.com/v1alpha1/Database", cleanupPolicy="Skip"), STAYS),
         (custom("capsule.clastix.io/v1beta2/Tenant"), GOES),
+        (custom(GRAFANA, persistentVolumeClaim={"spec": DISK}), GOES),
+        (custom(GRAFANA, nodes=[{"storage": DISK}]), GOES),
+        (custom(GRAFANA), NO_DATA),
+        (custom(GRAFANA, persistence=DISK | {"enabled": False}), NO_DATA),
+        (
+            custom(GRAFANA, volumes=[{"ephemeral": {"volumeClaimTemplate": {"spec": DISK}}}]),
+            NO_DATA,
+        ),
+        (custom(GRAFANA, resources={"requests": {"ephemeral-storage": "1Gi"}}), NO_DATA),
+        (custom("argoproj.io/v1alpha1/CronWorkflow", claims=[{"spec": DISK}]), NO_DATA),
+        (release(values={"persistence": DISK}), NO_DATA),
+        (custom(PROMETHEUS), NO_DATA),
+        (custom(PROMETHEUS, storage={"volumeClaimTemplate": {"spec": DISK}}), STAYS),
+        (
+            custom(
+                PROMETHEUS,
+                storage={"volumeClaimTemplate": {"spec": DISK}},
+                persistentVolumeClaimRetentionPolicy={"whenDeleted": "Delete"},
+            ),
+            GOES,
+        ),
+        (custom("example.com/v1/Bundle", manifests=[custom(BUCKET, forProvider={})]), GOES),
+        (custom("example.com/v1/Bundle", manifests=[workload()]), NO_DATA),
+        (custom("example.com/v1/Bundle", of={"apiVersion": "v1", "kind": "Namespace"}), NO_DATA),
         (pool(), STAYS),
         (pool(deleteClaim=True), GOES),
         (pool(type="ephemeral"), GOES),

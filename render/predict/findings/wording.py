@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from render.flux.controllers import is_release
 from render.kube.data import DataKind, data_kind
+from render.kube.embedded import embedded_claims
 from render.kube.kinds import CLAIM, CRD, NAMESPACE, VOLUME
 from render.kube.marks import PROJECT, Durability, durability_of, is_retired
 from render.kube.objects import Body, dig, group_kind, is_ciphertext, labels
@@ -132,8 +133,16 @@ def size_of(body: Body) -> str | None:
     elif group_kind(body) == VOLUME:
         size = dig(body, "spec", "capacity", "storage")
     else:
-        size = dig(body, "spec", "storage", "size")
+        size = dig(body, "spec", "storage", "size") or _size_of_only_claim(body)
     return str(size) if size and not is_ciphertext(size) else None
+
+
+def _size_of_only_claim(body: Body) -> str | None:
+    """A template makes a claim for each replica, so its size says too little."""
+    claims = embedded_claims(body)
+    if len(claims) != 1 or "template" in str(*claims).lower():
+        return None
+    return next(iter(claims.values()))
 
 
 def its_data(body: Body) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from render.flux.controllers import is_release
 from render.kube.data import data_kind, destroying_edits
 from render.kube.databases import major_upgrades
+from render.kube.embedded import embedded_claims
+from render.kube.fields import dotted
 from render.kube.kinds import BUILT_IN_GROUPS, CLAIM
 from render.kube.objects import Body, list_at
 from render.kube.stateful_sets import rescaling, scaled_set
@@ -98,7 +100,19 @@ def _under_force(result: ClusterResult, key: Key, old: Body, new: Body) -> Itera
 
 
 def _by_operator(result: ClusterResult, key: Key, old: Body, new: Body) -> Iterator[Finding]:
-    if fields := listed(unchecked_edits(old, new), 3):
+    before, after = embedded_claims(old), embedded_claims(new)
+    if len(after) < len(before):
+        places = listed(dotted(path) for path in before if path not in after)
+        yield finding(
+            result,
+            key,
+            FindingCode.NOT_ANALYSED,
+            Severity.WARNING,
+            f"no longer asks for the storage at {places}. Its operator may delete that PVC.",
+            "Check in the operator's docs what becomes of the PVC.",
+            intended=intent(result, key),
+        )
+    elif fields := listed(unchecked_edits(old, new), 3):
         message = f"changes {fields}, and what its operator does then is not known."
         yield not_analysed(result, key, message, "Check the operator's docs for those fields.")
 

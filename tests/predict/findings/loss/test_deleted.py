@@ -122,3 +122,11 @@ def test_variables_that_are_applied_once_stay_as_they_were():
         return app(variables, claim(f"${{{variable}:=spare}}"), postBuild=reading)
 
     assert judge(tree("CLAIM"), tree("VOLUME")).errors == {"data-loss pg"}
+
+
+def test_a_custom_resource_with_the_spec_of_a_claim_holds_data():
+    bare = thing("example.com/v1", "Board", "board", spec={})
+    stored = edited(bare, "spec.disk", claim(size="10Gi")["spec"])
+    assert "its 10Gi of data" in judge(app(stored), app()).finding("data-loss", "board").message
+    assert judge(app(stored), app(bare)).warnings == {"not-analysed board"}
+    assert judge(app(bare), app(stored)).alarms == set()

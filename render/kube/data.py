@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from render.kube import kinds
-from render.kube.embedded import embedded_claims, embedded_objects
+from render.kube.embedded import embedded_claims, embedded_objects, made_object
 from render.kube.fields import values_at
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, dig, group_kind, is_unseen, list_at
@@ -169,6 +169,16 @@ def _embeds_data_owner(body: Body) -> bool:
     )
 
 
+def _owning(made: DataKind) -> DataKind:
+    """Derive the row of a kind from that of the objects which it makes and owns."""
+
+    def on_made(test: Test) -> Test:
+        return lambda body: test(made_object(body))
+
+    switches = tuple(Switch(switch.text, on_made(switch.is_on)) for switch in made.retained_by)
+    return DataKind(made.stake, on_made(made.only_if), switches, is_sure=on_made(made.is_sure))
+
+
 def _cloud(*retained_by: Switch, only_if: Test = lambda _: True) -> DataKind:
     return DataKind("the cloud resource that it represents", only_if, retained_by)
 
@@ -183,6 +193,16 @@ _RETAINS_CLAIMS = Switch(
 )
 _KEEP_POOLS = _set("spec.preservePoolsOnDelete", True)
 _GENERATING_POLICY = DataKind("what it generated", _synchronizes, is_sure=_never)
+_GENERATED_SECRET = DataKind(
+    "its Secret, whose generated value exists nowhere else",
+    generates_secret,
+    (_set("spec.target.creationPolicy", "Orphan", "Merge", "None"),),
+    stays_in_namespace=True,
+    is_sure=_refreshes_rarely,
+)
+_PUSHED_SECRET = DataKind(
+    "the secret that it pushed to the store", _may_be("spec.deletionPolicy", "Delete")
+)
 _NOTE = "metadata.annotations."
 
 DATA_KINDS: Mapping[GroupKind, DataKind] = {
@@ -252,16 +272,10 @@ DATA_KINDS: Mapping[GroupKind, DataKind] = {
         stays_in_namespace=True,
         grow_only=("spec.nodeSets.*.volumeClaimTemplates.*.spec.resources.requests.storage",),
     ),
-    kinds.EXTERNAL_SECRET: DataKind(
-        "its Secret, whose generated value exists nowhere else",
-        generates_secret,
-        (_set("spec.target.creationPolicy", "Orphan", "Merge", "None"),),
-        stays_in_namespace=True,
-        is_sure=_refreshes_rarely,
-    ),
-    ("external-secrets.io", "PushSecret"): DataKind(
-        "the secret that it pushed to the store", _may_be("spec.deletionPolicy", "Delete")
-    ),
+    kinds.EXTERNAL_SECRET: _GENERATED_SECRET,
+    ("external-secrets.io", "ClusterExternalSecret"): _owning(_GENERATED_SECRET),
+    ("external-secrets.io", "ClusterPushSecret"): _owning(_PUSHED_SECRET),
+    ("external-secrets.io", "PushSecret"): _PUSHED_SECRET,
     kinds.FLUX_INSTANCE: DataKind(
         "Flux's controllers and CRDs, so every source, Kustomization and HelmRelease",
         retained_by=(_set(_NOTE + "fluxcd.controlplane.io/reconcile", "disabled"),),

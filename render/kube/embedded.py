@@ -9,6 +9,19 @@ from render.kube.objects import Body, dig, group_kind
 
 _SCRATCH = ("ephemeral", "workspaces")
 """Keys below which a claim lasts only as long as one Pod or one run."""
+_MAKERS = {
+    ("external-secrets.io", "ClusterExternalSecret"): ("ExternalSecret", "externalSecretSpec"),
+    ("external-secrets.io", "ClusterPushSecret"): ("PushSecret", "pushSecretSpec"),
+}
+"""Kinds that make an object of another kind in many namespaces, and the field with its spec."""
+
+
+def made_object(body: Body) -> Body:
+    """Give the object that this one makes in each namespace, or itself if it makes none."""
+    if group_kind(body) not in _MAKERS:
+        return body
+    kind, field = _MAKERS[group_kind(body)]
+    return {**body, "kind": kind, "spec": dig(body, "spec", field)}
 
 
 def embedded_claims(body: Body) -> dict[FieldPath, str]:

@@ -27,6 +27,11 @@ def generated(kind="Password", **spec):
     return custom("external-secrets.io/v1/ExternalSecret", dataFrom=drawn, **spec)
 
 
+def everywhere(body):
+    return custom("external-secrets.io/v1/ClusterExternalSecret", externalSecretSpec=body["spec"])
+
+
+CLUSTER_PUSH = "external-secrets.io/v1alpha1/ClusterPushSecret"
 BUCKET = "s3.aws.upbound.io/v1beta1/Bucket"
 TERRAFORM = "infra.contrib.fluxcd.io/v1alpha2/Terraform"
 DATABASE = "postgresql.cnpg.io/v1/Database"
@@ -92,6 +97,11 @@ CEPH = "ceph.rook.io/v1/CephCluster"
         (pool(deleteClaim=True), GOES),
         (pool(type="ephemeral"), GOES),
         (generated(refreshInterval="0"), GOES),
+        (everywhere(generated(refreshInterval="0")), GOES),
+        (everywhere(generated(refreshInterval="0", target={"creationPolicy": "Orphan"})), STAYS),
+        (everywhere(generated(refreshInterval="1h")), NO_DATA),
+        (custom(CLUSTER_PUSH, pushSecretSpec={"deletionPolicy": "Delete"}), GOES),
+        (custom(CLUSTER_PUSH, pushSecretSpec={}), NO_DATA),
         (generated(refreshPolicy="CreatedOnce", target={"creationPolicy": "Orphan"}), STAYS),
         (generated(refreshInterval="87600h"), GOES),
         (generated(refreshInterval="1h"), NO_DATA),

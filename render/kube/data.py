@@ -14,6 +14,7 @@ from render.kube.fields import values_at
 from render.kube.marks import durability_of
 from render.kube.objects import Body, GroupKind, dig, group_kind, is_unseen, list_at
 from render.kube.quantities import parse_quantity
+from render.kube.secret_writers import OUTLIVING_POLICIES
 from render.kube.stateful_sets import deletes_claims
 
 _HOURS_IN_A_MONTH = 720
@@ -196,7 +197,7 @@ _GENERATING_POLICY = DataKind("what it generated", _synchronizes, is_sure=_never
 _GENERATED_SECRET = DataKind(
     "its Secret, whose generated value exists nowhere else",
     generates_secret,
-    (_set("spec.target.creationPolicy", "Orphan", "Merge", "None"),),
+    (_set("spec.target.creationPolicy", *OUTLIVING_POLICIES),),
     stays_in_namespace=True,
     is_sure=_refreshes_rarely,
 )

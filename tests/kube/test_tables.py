@@ -103,6 +103,7 @@ CEPH = "ceph.rook.io/v1/CephCluster"
         (custom(CLUSTER_PUSH, pushSecretSpec={"deletionPolicy": "Delete"}), GOES),
         (custom(CLUSTER_PUSH, pushSecretSpec={}), NO_DATA),
         (generated(refreshPolicy="CreatedOnce", target={"creationPolicy": "Orphan"}), STAYS),
+        (generated(refreshInterval="0", target={"creationPolicy": "CreateOrMerge"}), STAYS),
         (generated(refreshInterval="87600h"), GOES),
         (generated(refreshInterval="1h"), NO_DATA),
         (generated("ECRAuthorizationToken", refreshInterval="0"), NO_DATA),

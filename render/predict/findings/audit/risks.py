@@ -8,13 +8,13 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from render.flux.applier import Removal
-from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED, Marker, non_text_label
+from render.flux.markers import PRUNE_DISABLED, Marker, non_text_label
 from render.kube.kinds import BLANK_VALUES, CRD, HELM_RELEASE, KUSTOMIZATION, SECRET
 from render.kube.marks import DURABILITY, Durability
 from render.kube.objects import Body, annotations, labels, mapping_at
 from render.predict.apiserver.normal import secret_data
 from render.predict.findings.audit.survey import Survey
-from render.predict.findings.loss.secrets import annotated_writer, written_keys
+from render.predict.findings.loss.secrets import APPLY_ONCE, annotated_writer, written_keys
 from render.predict.findings.wording import finding, listed, project_of
 from render.predict.load.tree import Key
 from render.predict.verdict import Finding, FindingCode, Severity
@@ -152,7 +152,7 @@ def bare_placeholders(survey: Survey) -> Iterator[Finding]:
                     FindingCode.SECRET_OVERWRITTEN,
                     Severity.WARNING,
                     "looks like a placeholder. If anything fills it, the next reconcile blanks it.",
-                    f"Annotate it `{IF_NOT_PRESENT}`, or declare none of those keys.",
+                    *APPLY_ONCE,
                 )
 
 

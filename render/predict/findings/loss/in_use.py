@@ -8,6 +8,7 @@ from render.flux.sources import FLUX_SYSTEM
 from render.kube import kinds
 from render.kube.objects import Body, ObjectId, dig, list_at
 from render.kube.references import Reference, products, references
+from render.kube.secret_writers import OUTLIVING_POLICIES
 from render.predict.build.outcome import Built, unseen_objects
 from render.predict.findings.stuck.stopped import stuck_behind, waiting_for
 from render.predict.findings.wording import finding, listed, why_disposable
@@ -63,7 +64,7 @@ def _gone(result: ClusterResult) -> dict[Key, Key]:
             found[key] = key
         if changed.before and (is_deleted or changed.action is Action.CONFIGURED):
             body = changed.before.body
-            if is_deleted and dig(body, "spec", "target", "creationPolicy") == "Orphan":
+            if is_deleted and dig(body, "spec", "target", "creationPolicy") in OUTLIVING_POLICIES:
                 continue
             found |= {Key(made, key.remote): key for made in products(body)}
     provided = _provided(result) if found else ()

@@ -6,9 +6,10 @@ from typing import Any
 from render.flux.markers import IF_NOT_PRESENT
 from render.kube.kinds import BLANK_VALUES, SECRET
 from render.kube.marks import REPLICATE_FROM, SECRET_SOURCE
-from render.kube.objects import Body, ObjectId, annotations, dig, group_kind, list_at, object_id
+from render.kube.objects import Body, annotations
+from render.kube.secret_writers import written_secret
 from render.predict.apiserver.normal import secret_data
-from render.predict.findings.wording import ALREADY_SO, finding
+from render.predict.findings.wording import ALREADY_SO, Remedy, finding
 from render.predict.load.tree import Key
 from render.predict.model.ignore import ignored_paths
 from render.predict.model.index import Index
@@ -16,33 +17,43 @@ from render.predict.model.result import ClusterResult
 from render.predict.model.state import Copy
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
+APPLY_ONCE = Remedy(
+    f"Annotate it with `{IF_NOT_PRESENT}`.",
+    "Flux leaves a Secret's other keys alone, so it is also enough to declare none of those keys.",
+)
+_WHOEVER = "whoever fills it"
 _WRITERS = {
     REPLICATE_FROM: "the replicator",
     "reflector.v1.k8s.emberstack.com/reflects": "the reflector",
-    SECRET_SOURCE: "whoever fills it",
+    SECRET_SOURCE: _WHOEVER,
 }
 
 
 def secret_overwritten(result: ClusterResult) -> Iterator[Finding]:
     already = dict(_clashes(result.base))
-    clashes = dict(_clashes(result.head))
-    for changed in result.objects.values():
-        # A placeholder that was applied once has been filled since, by whomever.
-        if changed.key.id.group_kind == SECRET and changed.before and changed.before.if_not_present:
-            for owner, copy in result.head.owners.get(changed.key, {}).items():
-                keys = written_keys(copy, result.head.appliers[owner].spec.ignore)
-                if any(secret_data(copy.body)[name] in BLANK_VALUES for name in keys):
-                    clashes.setdefault(changed.key, "whoever fills it")
-    for key, writer in clashes.items():
+    blanked = {key: _WHOEVER for key in result.objects if _is_blanked(result, key)}
+    for key, writer in (blanked | dict(_clashes(result.head))).items():
         yield finding(
             result,
             key,
             FindingCode.SECRET_OVERWRITTEN,
             Severity.ERROR,
             f"declares keys that {writer} writes too. Every reconcile resets them to what Git has.",
-            f"Annotate it `{IF_NOT_PRESENT}`, or declare none of those keys.",
+            *APPLY_ONCE,
             intended=ALREADY_SO if key in already else None,
         )
+
+
+def _is_blanked(result: ClusterResult, key: Key) -> bool:
+    """Tell whether a placeholder that was applied once, and filled since, is applied again."""
+    before = result.objects[key].before
+    if key.id.group_kind != SECRET or not (before and before.if_not_present):
+        return False
+    return any(
+        secret_data(copy.body)[name] in BLANK_VALUES
+        for owner, copy in result.head.owners.get(key, {}).items()
+        for name in written_keys(copy, result.head.appliers[owner].spec.ignore)
+    )
 
 
 def source_deleted(result: ClusterResult) -> Iterator[Finding]:
@@ -52,7 +63,9 @@ def source_deleted(result: ClusterResult) -> Iterator[Finding]:
         for key, changed in result.objects.items()
         if key.id.group_kind == SECRET and changed.action is Action.DELETED
     }
-    for key in result.head.owners if gone else ():
+    if not gone:
+        return
+    for key in result.head.owners:
         named = annotations(result.head.body(key)).get(REPLICATE_FROM)
         if key.id.group_kind == SECRET and (source := gone.get((str(named), key.remote))):
             yield finding(
@@ -66,7 +79,7 @@ def source_deleted(result: ClusterResult) -> Iterator[Finding]:
 
 
 def written_keys(secret: Copy, ignore: Iterable[Any] = ()) -> set[str]:
-    """The keys that Flux writes again at every reconcile."""
+    """List the keys that Flux writes again at every reconcile."""
     if secret.if_not_present or secret.excluded:
         return set()
     ignored = set(ignored_paths(ignore, secret.body))
@@ -79,30 +92,18 @@ def annotated_writer(secret: Body) -> str | None:
 
 
 def _clashes(side: Index) -> Iterator[tuple[Key, str]]:
+    """List each Secret of which Flux and a controller write the same key, with that controller."""
     targets = {
-        Key(ObjectId(*SECRET, key.id.namespace, name), key.remote): (key, names)
+        Key(written.name, key.remote): (key, written)
         for key in side.owners
-        if key.id.kind in ("Certificate", "ExternalSecret")
-        for name, names in _target(side.body(key))
+        if (written := written_secret(side.body(key)))
     }
     for key, owners in side.owners.items():
         if key.id.group_kind != SECRET:
             continue
-        for owner, copy in owners.items():
-            keys = written_keys(copy, side.appliers[owner].spec.ignore)
-            if keys and (writer := annotated_writer(copy.body)):
+        for owner in owners.keys() & side.appliers.keys():
+            keys = written_keys(owners[owner], side.appliers[owner].spec.ignore)
+            if keys and (writer := annotated_writer(owners[owner].body)):
                 yield key, writer
-            elif keys and key in targets and (not targets[key][1] or keys & targets[key][1]):
+            elif key in targets and targets[key][1].has_any(keys):
                 yield key, str(targets[key][0])
-
-
-def _target(body: Body) -> Iterator[tuple[str, set[str]]]:
-    """The Secret that an object has a controller write, and which keys; none stands for all."""
-    if group_kind(body) == ("cert-manager.io", "Certificate"):
-        yield str(dig(body, "spec", "secretName")), {"tls.crt", "tls.key", "ca.crt"}
-    elif group_kind(body) == ("external-secrets.io", "ExternalSecret"):
-        name = str(dig(body, "spec", "target", "name") or object_id(body).name)
-        policy = dig(body, "spec", "target", "creationPolicy")
-        merged = {str(dig(entry, "secretKey")) for entry in list_at(body, "spec", "data")}
-        if policy != "None" and (policy != "Merge" or merged):
-            yield name, merged if policy == "Merge" else set()

@@ -58,3 +58,33 @@ def test_deleting_the_source_of_a_copy_is_a_warning():
     source, copy = secret(namespace="shared"), secret("copy", COPY | ONCE)
     assert judge(app(source, copy), app(copy)).warnings == {"secret-overwritten copy"}
     assert judge(app(source, copy), app()).alarms == set()
+
+
+FROM_CONFIG_MAP = {"configMap": {"name": "templates", "items": [{"key": "url"}]}}
+
+
+@pytest.mark.parametrize(
+    ("template", "clashing"),
+    [
+        ({}, {"user"}),
+        ({"data": {"url": "{{ .user }}"}}, {"url"}),
+        ({"data": {"url": "{{ .user }}"}, "mergePolicy": "Merge"}, {"url", "user"}),
+        ({"templateFrom": [FROM_CONFIG_MAP]}, {"url"}),
+        (
+            {"templateFrom": [FROM_CONFIG_MAP | {"target": "Labels"}], "mergePolicy": "Merge"},
+            {"user"},
+        ),
+    ],
+)
+@pytest.mark.parametrize("policy", ["Merge", "CreateOrMerge"])
+def test_an_external_secret_that_merges_writes_the_keys_of_its_template(template, clashing, policy):
+    spec = {
+        "target": {"creationPolicy": policy, "template": template},
+        "data": [{"secretKey": "user"}],
+    }
+    writer = thing("external-secrets.io/v1", "ExternalSecret", "key", spec=spec)
+
+    def clashes(name):
+        return judge(app(writer), app(writer, secret(stringData={name: "a"}))).errors
+
+    assert set(filter(clashes, ("user", "url", "other"))) == clashing

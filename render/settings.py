@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems
 from render.files.snapshot import Snapshot
@@ -27,7 +27,7 @@ class Settings(NamedTuple):
     fetch_hosts: tuple[str, ...] = ()
 
     def joined(self, other: "Settings") -> "Settings":
-        """The settings of two files, or of two sides. Where they differ, `other` wins."""
+        """Join the settings of two files, or of two sides. Where they differ, `other` wins."""
         return Settings(
             self.data_kinds | other.data_kinds,
             (*self.entries, *other.entries),
@@ -45,7 +45,7 @@ def read_settings(side: Snapshot) -> Settings:
 
 
 def base_settings(base: Snapshot) -> Settings:
-    """What can be read of them: a broken base must not stop the change that fixes it."""
+    """Read what can be read: a broken base must not stop the change that fixes it."""
     return _read(base, Problems())
 
 
@@ -63,13 +63,14 @@ def settings_across(base: Snapshot, head: Snapshot) -> tuple[Settings, list[str]
 
 def respelt(settings: Settings, *sides: Snapshot) -> tuple[Settings, list[str]]:
     """Add the kinds that misspelt `dataKinds` mean, so that they still protect; and remark."""
-    present = {kind for side in sides for kind in _kinds_in(side)} if settings.data_kinds else set()
+    if not settings.data_kinds:
+        return settings, []
+    present = {kind for side in sides for kind in _kinds_in(side)}
     meant, remarks = set(), []
     for group, kind in sorted(settings.data_kinds - present):
         for other_group, other in sorted(present):
-            if kind.lower() in _kubectl_names(other) and (
-                get_close_matches(group, [other_group], cutoff=0.9)
-            ):
+            is_same_kind = kind.lower() in _kubectl_names(other)
+            if is_same_kind and get_close_matches(group, [other_group], cutoff=0.9):
                 meant.add((other_group, other))
                 remarks.append(
                     f"{FILE} lists {kind}.{group}, which matches no object. It was read as "
@@ -84,7 +85,7 @@ def _kubectl_names(kind: str) -> set[str]:
 
 
 def _kinds_in(side: Snapshot) -> Iterator[GroupKind]:
-    """Each group with each kind that one file names. Nothing is parsed."""
+    """Pair each group with each kind that one file names. Nothing is parsed."""
     for data in side.yaml_files.values():
         for group in set(_GROUP.findall(data)):
             yield from ((group.decode(), kind.decode()) for kind in set(_KIND.findall(data)))
@@ -96,12 +97,21 @@ def _read(side: Snapshot, problems: Problems) -> Settings:
         with problems:
             for document in read_documents(side.read(path), path):
                 fields = checked_value(document, "settings", _code, problems) or {}
-                kinds = ((k["group"], k["kind"]) for k in fields.get("dataKinds") or () if k)
-                entries = tuple(_beside(path, e) for e in fields.get("entries") or () if e)
-                sources = {k: _beside(path, v) for k, v in (fields.get("sources") or {}).items()}
-                hosts = tuple(fields.get("fetchHosts") or ())
-                settings = settings.joined(Settings(frozenset(kinds), entries, sources, hosts))
+                settings = settings.joined(_parse(fields, path))
     return settings
+
+
+def _parse(fields: Mapping[str, Any], file: str) -> Settings:
+    """Make settings of checked fields, in which a faulty field or item is None."""
+    kinds = filter(None, fields.get("dataKinds") or ())
+    entries = filter(None, fields.get("entries") or ())
+    sources = fields.get("sources") or {}
+    return Settings(
+        data_kinds=frozenset((kind["group"], kind["kind"]) for kind in kinds),
+        entries=tuple(_beside(file, entry) for entry in entries),
+        sources={name: _beside(file, path) for name, path in sources.items()},
+        fetch_hosts=tuple(fields.get("fetchHosts") or ()),
+    )
 
 
 def _beside(file: str, path: str) -> str:
@@ -109,5 +119,5 @@ def _beside(file: str, path: str) -> str:
 
 
 def _code(fault: WordedFault) -> Code:
-    """A fault within a setting's value is a bad value, whatever rule it breaks."""
+    """Call any fault within a setting's value a bad value, whatever rule it breaks."""
     return fault.code if len(fault.path) == 1 else Code.BAD_VALUE

@@ -23,7 +23,7 @@ class _LazyGroup(TyperGroup):
         if cmd_name not in COMMANDS:
             return None
         one = typer.Typer(add_completion=False, rich_markup_mode=None)
-        module = cmd_name + "_" * iskeyword(cmd_name)
+        module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         one.command(cmd_name)(import_module(f"render.cli.{module}").command)
         return typer.main.get_command(one)
 

@@ -17,7 +17,7 @@ _FAILED_CHECKS = frozenset({Code.STALE, Code.PROMOTION_REFUSED})
 
 
 def say(message: str) -> None:
-    """A message for people. Data goes to stdout instead."""
+    """Print a message for people. Data goes to stdout instead."""
     print("\n".join(map(inert_in_log, printable(message).split("\n"))), file=sys.stderr)
 
 
@@ -39,13 +39,8 @@ def guarded(command: Callable[[], int]) -> int:
     except OSError as error:
         at = Position(str(error.filename)) if error.filename else None
         cause = error.strerror or str(error)
-        say(
-            str(
-                Diagnostic(
-                    at, Code.UNREADABLE, cause, "check the path, its permissions and the disk"
-                )
-            )
-        )
+        fix = "check the path, its permissions and the disk"
+        say(str(Diagnostic(at, Code.UNREADABLE, cause, fix)))
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -59,7 +54,7 @@ def guarded(command: Callable[[], int]) -> int:
 
 
 def _save_traceback() -> str:
-    """Not on stderr, which CI publishes: an exception's message may quote a Secret."""
+    """Save it in a file. CI publishes stderr, and an exception's message may quote a Secret."""
     try:
         descriptor, path = tempfile.mkstemp(".log", "render-crash-")
         with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:

@@ -12,8 +12,9 @@ def main() -> None:
     # A run is short and makes few cycles; looking for them among all its objects is wasted time.
     gc.set_threshold(5_000_000)
     for name in ("stdout", "stderr"):
-        if (stream := getattr(sys, name)) is None:  # it was closed, as by >&-
-            setattr(sys, name, stream := open(os.devnull, "w"))  # noqa: SIM115
+        if getattr(sys, name) is None:  # it was closed, as by >&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):  # the same bytes in every locale, on Windows too
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = run(sys.argv[1:])

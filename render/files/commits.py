@@ -32,20 +32,30 @@ class CommitSnapshot(Snapshot):
         return self._listing[path].rpartition(" ")[2]
 
     def ancestors(self, touching: Collection[str] = ()) -> Iterator["CommitSnapshot"]:
-        paths = sorted(touching) if len(touching) <= _MOST_PATHS else ()
-        command = ("--literal-pathspecs", "rev-list", "--first-parent", str(self.commit), "--")
-        commits = ((self.commit and self.repository.ask(*command, *paths)) or "").split()
-        commits += filter(None, [self.repository.commit(f"{last}^") for last in commits[-1:]])
-        for commit in (commit for commit in commits if commit != self.commit):
+        for commit in self._history(touching):
+            if commit == self.commit:
+                continue
             ancestor = CommitSnapshot(commit[:7], self.repository, commit, self.only)
             ancestor.focus, ancestor._blobs = self.focus, self._blobs
             yield ancestor
 
+    def _history(self, touching: Collection[str]) -> list[str]:
+        """List the commits that changed one of the paths, and then the last one's parent."""
+        if not self.commit:
+            return []
+        command = ["--literal-pathspecs", "rev-list", "--first-parent", self.commit, "--"]
+        if len(touching) <= _MOST_PATHS:
+            command += sorted(touching)
+        commits = (self.repository.ask(*command) or "").split()
+        parent = self.repository.commit(f"{commits[-1]}^") if commits else None
+        return [*commits, parent] if parent else commits
+
     @cached_property
     def _listing(self) -> Mapping[str, str]:
         """Each path's mode, type and id."""
-        command = ("ls-tree", "-rz", "--full-tree")
-        records = self.repository.records(*command, self.commit) if self.commit else ()
+        if not self.commit:
+            return {}
+        records = self.repository.records("ls-tree", "-rz", "--full-tree", self.commit)
         pairs = (record.split("\t", 1) for record in records)
         return {path: about for about, path in pairs if is_within(path, self.only)}
 
@@ -55,8 +65,9 @@ class CommitSnapshot(Snapshot):
         return {path: GIT_MODES.get(about[:6], FileType.FILE) for path, about in listing}
 
     def _fetch(self, path: str) -> bytes:
-        """Starting git costs more than a file does, so all files of one type come at once."""
-        if (blob := self.object_id(path)) not in self._blobs:
+        """Fetch all files of this type at once, since starting git costs more than a file does."""
+        blob = self.object_id(path)
+        if blob not in self._blobs:
             suffix = posixpath.splitext(path)[1]
             alike = [name for name in self.paths if name.endswith(suffix)] if suffix else []
             self._blobs.fetch({blob, *map(self.object_id, alike)})
@@ -91,7 +102,8 @@ class Blobs:
         self._places |= places
 
     def read(self, blob: str) -> bytes:
-        if isinstance(place := self._places[blob], bytes):
+        place = self._places[blob]
+        if isinstance(place, bytes):
             return place
         file, start, size = place
         with mmap.mmap(file, 0, access=mmap.ACCESS_READ) as view:  # moves no shared position

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from render import limits
 from render.files.commits import Blobs
@@ -35,8 +36,8 @@ class FolderSnapshot(Snapshot):
         if name in (siblings := self.children(folder)):
             return siblings[name]
         # On macOS and Windows, a file also answers to other spellings of its name.
-        if siblings and os.path.lexists(place := self.place(path)):
-            status = os.lstat(place)
+        if siblings and os.path.lexists(self.place(path)):
+            status = os.lstat(self.place(path))
             for other, found in siblings.items():
                 if os.path.samestat(status, os.lstat(self.place(join(folder, other)))):
                     return found
@@ -47,14 +48,14 @@ class FolderSnapshot(Snapshot):
         if os.path.isfile(place) and not os.path.islink(place):
             return super().link_target(path)  # as Git checks a link out where there are none
         target = os.path.relpath(os.path.realpath(place), os.path.dirname(place))
-        return target.replace(os.sep, "/") + "/" * os.path.isdir(place)
+        return target.replace(os.sep, "/") + ("/" if os.path.isdir(place) else "")
 
     @cached_property
     def _types(self) -> Mapping[str, FileType]:
         return dict(self.walk(self.mount))
 
     def place(self, path: str) -> str:
-        """Where a path is on disk."""
+        """Tell where a path is on disk."""
         return f"{self._folder}/{path[len(self.mount) :].lstrip('/')}"
 
     def _scan(self, folder: str) -> dict[str, FileType]:
@@ -62,18 +63,26 @@ class FolderSnapshot(Snapshot):
             return {entry.name: _type(entry) for entry in entries if entry.name != ".git"}
 
     def _fetch(self, path: str) -> bytes:
-        """Cut just past the size limit, so that a reader still refuses it."""
+        """Read up to just past the size limit, so that a reader still refuses the file."""
         file = os.open(self.place(path), _OPEN_FLAGS)
         try:
             content = os.read(file, _CHUNK)
             if len(content) == _CHUNK:
                 with open(file, "rb", closefd=False) as rest:
-                    content += rest.read(
-                        min(os.fstat(file).st_size, limits.FILE_BYTES + 1 - _CHUNK)
-                    )
+                    room = limits.FILE_BYTES + 1 - _CHUNK
+                    content += rest.read(min(os.fstat(file).st_size, room))
             return content
         finally:
             os.close(file)
+
+
+class _IndexEntry(NamedTuple):
+    """A line of `git ls-files -v --stage`."""
+
+    tag: str
+    mode: str
+    blob: str
+    stage: str
 
 
 class WorkingTree(FolderSnapshot):
@@ -89,17 +98,18 @@ class WorkingTree(FolderSnapshot):
         self._blobs = Blobs(repository)
 
     def object_id(self, path: str) -> str | None:
-        tag, _, blob, stage = self._index.get(path, "? ? ? ?").split()
-        return blob if (tag, stage) == ("H", "0") and path not in self._modified else None
+        entry = self._index.get(path)
+        if not entry or (entry.tag, entry.stage) != ("H", "0") or path in self._modified:
+            return None
+        return entry.blob
 
     def _files(self, *options: str) -> list[str]:
         return self._git.records("ls-files", "-z", *options)
 
     @cached_property
-    def _index(self) -> Mapping[str, str]:
-        """Each path's tag, mode, id and stage."""
+    def _index(self) -> Mapping[str, _IndexEntry]:
         pairs = (record.split("\t", 1) for record in self._files("-v", "--stage"))
-        return {join(self.mount, path): about for about, path in pairs}
+        return {join(self.mount, path): _IndexEntry(*about.split()) for about, path in pairs}
 
     @cached_property
     def _modified(self) -> set[str]:
@@ -108,8 +118,11 @@ class WorkingTree(FolderSnapshot):
     @cached_property
     def _sparse(self) -> Mapping[str, str]:
         """The ids of the files that a sparse checkout leaves out."""
-        skipped = ((path, about) for path, about in self._index.items() if about[0] in "Ss")
-        return {p: about.split()[2] for p, about in skipped if not os.path.lexists(self.place(p))}
+        return {
+            path: entry.blob
+            for path, entry in self._index.items()
+            if entry.tag in "Ss" and not os.path.lexists(self.place(path))
+        }
 
     @cached_property
     def _types(self) -> Mapping[str, FileType]:
@@ -117,19 +130,19 @@ class WorkingTree(FolderSnapshot):
         others = (join(self.mount, path) for path in self._files("--others", "--exclude-standard"))
         types = {path: disk.type_of(path) for path in (*self._index, *others)}
         has_links = self._git.ask("config", "--type=bool", "core.symlinks") != "false"
-        for path, about in self._index.items():
-            indexed = GIT_MODES.get(about[2:8], FileType.FILE)
+        for path, entry in self._index.items():
+            indexed = GIT_MODES.get(entry.mode, FileType.FILE)
             is_stand_in = indexed is FileType.LINK and not has_links and types[path]
             if indexed is FileType.SUBMODULE or is_stand_in or path in self._sparse:
                 types[path] = indexed
         return {path: found for path, found in types.items() if found and found != FileType.FOLDER}
 
     def _fetch(self, path: str) -> bytes:
-        if blob := self._sparse.get(path):
+        blob = self._sparse.get(path)
+        if blob:
             if blob not in self._blobs:
-                self._blobs.fetch(
-                    {id for p, id in self._sparse.items() if p not in self.submodules}
-                )
+                files = self._sparse.keys() - self.submodules
+                self._blobs.fetch({self._sparse[file] for file in files})
             return self._blobs.read(blob)
         content = super()._fetch(path)
         is_converted = b"\r\n" in content and path in self._committed_with_lf

@@ -20,12 +20,12 @@ class Repository:
     bare: bool = False
 
     def ask(self, *arguments: str) -> str | None:
-        """A command's output, or None if it fails."""
+        """Run a command and give its output, or None if it fails."""
         done = _run(self.top, arguments)
         return None if done.status else os.fsdecode(done.output).strip()
 
     def records(self, *arguments: str) -> list[str]:
-        """The NUL-separated output of a command that must succeed."""
+        """Run a command that must succeed, and split its output at each NUL."""
         done = _run(self.top, arguments)
         if done.status:
             raise _failed(done.errors)
@@ -43,20 +43,21 @@ class Repository:
         return bool(folder) and self.ask("check-ignore", "--", f"./{folder}/") is not None
 
     def ignore_rules(self, paths: Collection[str]) -> dict[str, tuple[Position, str]]:
-        """For each untracked path that Git ignores: where the rule stands, and its pattern."""
+        """Find the place and the pattern of the rule that ignores each path, if one does."""
         if not paths:
             return {}
         asked = os.fsencode("".join(f"{path}\0" for path in paths))
         done = _run(self.top, ("check-ignore", "-z", "--verbose", "--stdin"), asked)
-        fields = [iter(os.fsdecode(done.output).split("\0"))] * 4
-        return {
-            path: (Position(file, int(line)), pattern)
-            for file, line, pattern, path in zip(*fields, strict=False)
-            if not pattern.startswith("!")
-        }
+        fields = os.fsdecode(done.output).split("\0")
+        rules = {}
+        for start in range(0, len(fields) - 3, 4):
+            file, line, pattern, path = fields[start : start + 4]
+            if not pattern.startswith("!"):
+                rules[path] = Position(file, int(line)), pattern
+        return rules
 
     def blobs(self, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """Each blob's content, cut just past the size limit so that a reader still refuses it."""
+        """Read each blob, up to just past the size limit, so that a reader still refuses it."""
         with program_output(
             [*git_command(), "cat-file", "--batch", "--buffer"],
             environment=git_environment(),
@@ -78,7 +79,7 @@ class Repository:
 
 
 def find_repository(folder: Path) -> Repository | None:
-    """The repository that holds a folder."""
+    """Find the repository that holds a folder."""
     if not any((place / ".git").exists() for place in (folder, *folder.parents)):
         is_bare = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
         return Repository(folder, bare=True) if is_bare else None
@@ -96,7 +97,8 @@ def git_environment() -> dict[str, str]:
 
 
 def git_command() -> list[str]:
-    if not (program := find_program("git")):
+    program = find_program("git")
+    if not program:
         cause = "git is not on PATH, and is needed to read a repository"
         raise refusal(None, Code.MISSING_PROGRAM, cause, "install Git")
     return [program, "-c", "core.fsmonitor=false"]

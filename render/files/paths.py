@@ -4,7 +4,7 @@ import posixpath
 
 
 def clean(path: object) -> str:
-    """A `spec.path` as SecureJoin reads it: it cannot climb above the root, which is ''."""
+    """Read a `spec.path` as SecureJoin does: it cannot climb above the root, which is ''."""
     return posixpath.normpath(f"/{path or ''}").lstrip("/")
 
 

@@ -11,8 +11,9 @@ _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_DEF
 
 
 def named_commit(repository: Repository, revision: str) -> str | None:
-    """The commit; None for the parent of a first commit, which stands for an empty cluster."""
-    if commit := repository.commit(revision):
+    """Look a revision up. None is the parent of a first commit, and so an empty cluster."""
+    commit = repository.commit(revision)
+    if commit:
         return commit
     if repository.is_shallow():
         raise _shallow(f"'{revision}' is not a folder, and not in this shallow clone")
@@ -28,7 +29,7 @@ def named_commit(repository: Repository, revision: str) -> str | None:
 
 
 def default_base(repository: Repository) -> tuple[str, str | None]:
-    """A label and the commit where HEAD left the default branch."""
+    """Find the commit where HEAD left the default branch, and a label for it."""
     if _is_unborn(repository):
         return "an empty repository", None
     branch = _default_branch(repository)
@@ -38,7 +39,8 @@ def default_base(repository: Repository) -> tuple[str, str | None]:
 
 def merge_base(repository: Repository, one: str, other: str) -> str:
     commits = [named_commit(repository, revision) or revision for revision in (one, other)]
-    if commit := repository.ask("merge-base", *commits):
+    commit = repository.ask("merge-base", *commits)
+    if commit:
         return commit
     if repository.is_shallow():
         raise _shallow(f"this shallow clone does not reach the merge base of {one} and {other}")
@@ -48,18 +50,14 @@ def merge_base(repository: Repository, one: str, other: str) -> str:
 def _default_branch(repository: Repository) -> str:
     branches = _branches(repository)
     remotes = sorted((repository.ask("remote") or "").split(), key=lambda name: name != "origin")
-    if target := next(filter(None, map(os.environ.get, _CI_TARGETS)), None):
-        for branch in (*(f"{remote}/{target}" for remote in remotes), target):
-            if branch in branches:
-                return branch
     current = repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")
-    candidates = [f"{remote}/{name}" for remote in remotes for name in _USUAL_DEFAULTS]
-    candidates += [*_USUAL_DEFAULTS, repository.ask("config", "init.defaultBranch") or ""]
-    for remote in reversed(remotes):
-        named = repository.ask("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD")
-        # A shallow clone of one branch calls that branch the default, whichever it is.
-        if named and not (named == f"{remote}/{current}" and repository.is_shallow()):
-            candidates.insert(0, named)
+    candidates = [
+        *_ci_target(remotes),
+        *_remote_heads(repository, remotes, current),
+        *(f"{remote}/{name}" for remote in remotes for name in _USUAL_DEFAULTS),
+        *_USUAL_DEFAULTS,
+        repository.ask("config", "init.defaultBranch") or "",
+    ]
     for branch in candidates:
         if branch in branches:
             return branch
@@ -68,6 +66,25 @@ def _default_branch(repository: Repository) -> str:
     if branches == [current]:
         return branches[0]
     raise _name_the_base("the default branch is not known: there is no origin/HEAD, main or master")
+
+
+def _ci_target(remotes: list[str]) -> list[str]:
+    """List the names that the target of the CI job's pull request may have."""
+    for variable in _CI_TARGETS:
+        target = os.environ.get(variable)
+        if target:
+            return [*(f"{remote}/{target}" for remote in remotes), target]
+    return []
+
+
+def _remote_heads(repository: Repository, remotes: list[str], current: str | None) -> list[str]:
+    heads = []
+    for remote in remotes:
+        head = repository.ask("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD")
+        # A shallow clone of one branch calls that branch the default, whichever it is.
+        if head and not (head == f"{remote}/{current}" and repository.is_shallow()):
+            heads.append(head)
+    return heads
 
 
 def _branches(repository: Repository) -> list[str]:

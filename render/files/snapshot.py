@@ -55,8 +55,9 @@ class Snapshot:
         return _OnDemand([path for path in self.paths if path.endswith(YAML_SUFFIXES)], self.read)
 
     def read(self, path: str) -> bytes:
-        """Safe in a thread, and in a forked child."""
-        if (content := self._contents.get(path)) is not None:
+        """Read a file. This is safe in a thread, and in a forked child."""
+        content = self._contents.get(path)
+        if content is not None:
             return content
         if self.type_of(path) is not FileType.FILE:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
@@ -76,11 +77,11 @@ class Snapshot:
         return self._types.get(path) or (FileType.FOLDER if path in self._folders else None)
 
     def children(self, folder: str) -> Mapping[str, FileType]:
-        """What a folder holds, by name; nothing if it is no folder."""
+        """List what a folder holds, by name; nothing if it is no folder."""
         return self._folders.get(folder, {})
 
     def walk(self, folder: str = "") -> Iterator[tuple[str, FileType]]:
-        """All but the folders below a folder."""
+        """List all but the folders below a folder."""
         pending = [folder]
         while pending:
             folder = pending.pop()
@@ -91,15 +92,15 @@ class Snapshot:
                     yield join(folder, name), found
 
     def link_target(self, path: str) -> str:
-        """Where one of `links` leads, from its folder. A final slash means a folder."""
+        """Tell where one of `links` leads, from its folder. A final slash means a folder."""
         return os.fsdecode(self._fetch(path))
 
     def object_id(self, path: str) -> str | None:
-        """Git's id for what is at a path, where that is known without reading it."""
+        """Give Git's id for what is at a path, where that is known without reading it."""
         return None
 
     def ancestors(self, touching: Collection[str] = ()) -> Iterator["Snapshot"]:
-        """A commit's first parent, then that one's, as far as the clone reaches. Else none.
+        """Follow a commit's first parents as far as the clone reaches. A folder has none.
 
         With `touching`, only those that changed such a path, and the last one's parent.
         """
@@ -134,7 +135,8 @@ class _OnDemand(Mapping[str, bytes]):
         self._read = read
 
     def __getitem__(self, path: str) -> bytes:
-        self._paths[path]
+        if path not in self._paths:
+            raise KeyError(path)
         return self._read(path)
 
     def __contains__(self, path: object) -> bool:
@@ -148,17 +150,19 @@ class _OnDemand(Mapping[str, bytes]):
 
 
 def changed_paths(base: Snapshot, head: Snapshot) -> set[str]:
-    """The files, links and submodules that differ. What Git has an id for is not read."""
+    """List the files, links and submodules that differ. What Git has an id for is not read."""
 
     def differs(path: str) -> bool:
-        if (found := base._types.get(path)) is not head._types.get(path):
+        found = base._types.get(path)
+        if found is not head._types.get(path):
             return True
-        if (before := base.object_id(path)) and (after := head.object_id(path)):
+        before, after = base.object_id(path), head.object_id(path)
+        if before and after:
             return before != after
         if found is FileType.LINK:
             return base.link_target(path).rstrip("/") != head.link_target(path).rstrip("/")
-        return found is FileType.SUBMODULE or (
-            found is FileType.FILE and base.read(path) != head.read(path)
-        )
+        if found is FileType.FILE:
+            return base.read(path) != head.read(path)
+        return found is FileType.SUBMODULE
 
     return set(filter(differs, {*base._types, *head._types}))

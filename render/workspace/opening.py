@@ -63,7 +63,7 @@ class _Folder:
         return bool(self.repository and Repository(self.path).records("ls-files", "-z"))
 
     def belongs_to_repository(self) -> bool:
-        """Whether Flux's paths in it start at the root of the Git repository around it."""
+        """Tell whether Flux's paths in it start at the root of the Git repository around it."""
         if not self.within or not self.repository:
             return self.repository is not None
         files = WorkingTree(self.name, self.path, self.repository).yaml_files.values()
@@ -71,10 +71,11 @@ class _Folder:
         top_folder = re.escape(os.fsencode(self.within.partition("/")[0]))
         if not flux:
             return self.is_tracked()
-        return any(map(re.compile(_PATH_FIELD + top_folder + rb"(?![\w.-])").search, flux))
+        path_from_root = re.compile(_PATH_FIELD + top_folder + rb"(?![\w.-])")
+        return any(path_from_root.search(data) for data in flux)
 
     def _mount(self) -> str:
-        """An estate's folder in its repository, as its Kustomizations give it."""
+        """Read an estate's folder in its repository from its Kustomizations."""
         for file in self.path.glob(f"{RENDERED_CLUSTERS}/*/*.yaml"):
             if file.is_file() and file.resolve() == file:
                 with file.open("rb") as stream:
@@ -91,21 +92,28 @@ def open_sides(base: str | None, head: str | None) -> tuple[Snapshot, Snapshot]:
     here = _Folder(".")
     if base is not None and head is None and _is_folder(base):
         named = _Folder(base)
-        if named.is_submodule_of(here):
-            is_meant_as_base = False
-        elif here.repository:
-            is_ours = named.repository == here.repository
-            is_meant_as_base = not (
-                is_ours and (named.is_tracked() or named.belongs_to_repository())
-            )
-        else:
-            is_meant_as_base = named.repository is None or _looks_like_a_tree(here.path)
-        if is_meant_as_base:
+        if _is_meant_as_base(named, here):
             return _two_folders(named, here)
         here, base = named, None  # nobody compares the working tree with itself
-    for name in filter(None, (base, head)):
-        if _is_folder(name) and (named := _Folder(name)).is_submodule_of(here):
-            here = named  # the other side is one of its own revisions
+    for name in (base, head):
+        if name and _is_folder(name) and _Folder(name).is_submodule_of(here):
+            here = _Folder(name)  # the other side is one of its own revisions
+    return _in_repository(base, head, here)
+
+
+def _is_meant_as_base(named: _Folder, here: _Folder) -> bool:
+    """Tell whether a lone folder is a copy to compare with, or the part of the tree to judge."""
+    if named.is_submodule_of(here):
+        return False
+    if not here.repository:
+        return named.repository is None or _looks_like_a_tree(here.path)
+    if named.repository != here.repository:
+        return True
+    return not (named.is_tracked() or named.belongs_to_repository())
+
+
+def _in_repository(base: str | None, head: str | None, here: _Folder) -> tuple[Snapshot, Snapshot]:
+    """Open two sides of which at least one is a revision."""
     repository = here.repository or _repository_of(base, head)
     if base is not None and head is None and ".." in base:
         base, head = _range(repository, base)
@@ -145,12 +153,14 @@ def _named(name: str, repository: Repository) -> Snapshot:
 
 
 def _range(repository: Repository, text: str) -> tuple[str, str | None]:
-    """`A..B` and `A...B`, as `git diff` reads them."""
+    """Read `A..B` and `A...B` as `git diff` does."""
     found = re.fullmatch(r"([^.].*?)(\.\.\.?)([^./].*)?", text)
     if not found:
         return text, None
     base, head = found[1], found[3] or "HEAD"
-    return revisions.merge_base(repository, base, head)[:12] if found[2] == "..." else base, head
+    if found[2] == "...":
+        base = revisions.merge_base(repository, base, head)[:12]
+    return base, head
 
 
 def _is_folder(name: str) -> bool:
@@ -176,9 +186,10 @@ def _looks_like_a_tree(folder: Path) -> bool:
 
 
 def _repository_of(base: str | None, head: str | None) -> Repository:
-    """Outside a repository, a revision is one of the other side's."""
+    """Outside a repository, take that of the side that is a folder."""
     for name in (head, base):
-        if name and os.path.isdir(name) and (repository := _Folder(name).repository):
+        repository = _Folder(name).repository if name and os.path.isdir(name) else None
+        if repository:
             return repository
     fix = "run it inside a Git repository, or name two folders: render diff BASE HEAD"
     for name in (base, head):

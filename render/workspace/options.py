@@ -33,7 +33,7 @@ class ReadingFlags(NamedTuple):
 
 
 def tree_options(flags: ReadingFlags, tree: Snapshot) -> tuple[Options, list[str]]:
-    """The options for one tree, and remarks on its settings."""
+    """Make the options for one tree, and remark on its settings."""
     settings, remarks = respelt(read_settings(tree), tree)
     return _options(flags, (tree,), settings, settings, settings), remarks
 
@@ -41,14 +41,15 @@ def tree_options(flags: ReadingFlags, tree: Snapshot) -> tuple[Options, list[str
 def change_options(
     flags: ReadingFlags, base: Snapshot, head: Snapshot
 ) -> tuple[Options, list[str]]:
-    """With the settings of both sides, so that no change can point the check away from itself."""
+    """Use the settings of both sides, so that no change can point the check away from itself."""
     both, remarks = settings_across(base, head)
     return _options(flags, (base, head), base_settings(base), read_settings(head), both), remarks
 
 
 def with_fetched(report: Report, options: Options) -> Report:
     """Add what the run has resolved."""
-    if not (fetcher := options.fetcher):
+    fetcher = options.fetcher
+    if not fetcher:
         return report
     remarks = (*report.remarks, *sorted(fetcher.remarks))
     return replace(report, remarks=remarks, resolved=tuple(fetcher.resolved))
@@ -65,10 +66,10 @@ def _options(
         entries=dict.fromkeys(flags.entries, FoundBy.FLAG) or named,
         searches=not flags.entries and not (still_there and new.entries),
         sources={
-            **dict(_set_sources(old, sides, is_trusted=True)),
-            **_flagged(flags.sources, sides),
+            **dict(_sources_in(old, sides, is_trusted=True)),
+            **_sources_by_flag(flags.sources, sides),
         },
-        proposed_sources=dict(_set_sources(new, sides, is_trusted=False)),
+        proposed_sources=dict(_sources_in(new, sides, is_trusted=False)),
         data_kinds=both.data_kinds,
         charts=flags.charts,
         build_cache=cache_folder() / "builds",
@@ -78,7 +79,7 @@ def _options(
 
 
 def _live_context(flag: str) -> LiveContext:
-    """An empty context would be kubectl's current one, which may be any cluster."""
+    """Read a `--live`. An empty context would be kubectl's current one: any cluster at all."""
     cluster, is_named, context = flag.partition("=")
     if not cluster or (is_named and not context):
         cause = f"--live '{flag}' is not [CLUSTER=]CONTEXT"
@@ -86,7 +87,7 @@ def _live_context(flag: str) -> LiveContext:
     return LiveContext(cluster, context) if is_named else LiveContext(None, flag)
 
 
-def _flagged(flags: Iterable[str], sides: Sequence[Snapshot]) -> SourcePlaces:
+def _sources_by_flag(flags: Iterable[str], sides: Sequence[Snapshot]) -> SourcePlaces:
     """Read each `--source`: a folder of the repository, or else another checkout."""
     places: dict[str, str | Snapshot] = {}
     for flag in flags:
@@ -98,18 +99,19 @@ def _flagged(flags: Iterable[str], sides: Sequence[Snapshot]) -> SourcePlaces:
     return places
 
 
-def _set_sources(
+def _sources_in(
     settings: Settings, sides: Sequence[Snapshot], *, is_trusted: bool
 ) -> Iterator[tuple[str, str | Snapshot]]:
-    """A pull request must not have files read from outside its repository."""
+    """Locate the settings' sources. Only trusted ones may lie outside the repository."""
     for name, path in settings.sources.items():
-        if path.partition("/")[0] not in ("..", ""):
-            if any(has_folder(side, clean(path)) for side in sides):
-                yield name, clean(path)
-            elif not is_trusted:
-                yield name, _place(path, sides, None, f"`sources` in {FILE}")
-        elif is_trusted and os.path.isdir(outside := os.path.join(_top(sides[-1]), path)):
-            yield name, FolderSnapshot(path, Path(outside))
+        if path.partition("/")[0] in ("..", ""):
+            outside = os.path.join(_top(sides[-1]), path)
+            if is_trusted and os.path.isdir(outside):
+                yield name, FolderSnapshot(path, Path(outside))
+        elif any(has_folder(side, clean(path)) for side in sides):
+            yield name, clean(path)
+        elif not is_trusted:
+            yield name, _place(path, sides, None, f"`sources` in {FILE}")
 
 
 def _top(side: Snapshot) -> str:
@@ -118,11 +120,14 @@ def _top(side: Snapshot) -> str:
     return side.place("") if isinstance(side, FolderSnapshot) else "."
 
 
-def _place(path: str, sides: Sequence[Snapshot], on_disk: str | None, told: str) -> str | Snapshot:
+def _place(
+    path: str, sides: Sequence[Snapshot], on_disk: str | None, option: str
+) -> str | Snapshot:
     for side in sides:
-        if (folder := locate_folder(side, path)) is not None:
+        folder = locate_folder(side, path)
+        if folder is not None:
             return folder
     if on_disk and os.path.isdir(on_disk):
         return FolderSnapshot(path if os.path.isabs(path) else f"./{path}", Path(on_disk))
-    fix = f"give {told} a folder of the repository, or another checkout"
+    fix = f"give {option} a folder of the repository, or another checkout"
     raise refusal(Position(path), Code.MISSING_FILE, "there is no such folder", fix)

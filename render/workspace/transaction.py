@@ -21,6 +21,7 @@ import filelock
 from render.diagnostics import Code, InputError, Position, refusal
 from render.digest import sha256
 from render.estate.files import join_inside
+from render.files.paths import join
 from render.layout import STAGING, WRITTEN
 from render.parallel import parallel_map
 
@@ -128,7 +129,7 @@ def _stage(root: Path, changes: Mapping[str, bytes | None]) -> _Journal:
 
 
 def _move_in(root: Path, path: str) -> None:
-    """A folder that is new moves as a whole."""
+    """Move staged files into place. A folder that is new moves as a whole."""
     source, target = root / _NEW / path, root / path
     if not source.exists():
         return
@@ -148,7 +149,7 @@ def _is_made(root: Path, journal: _Journal) -> bool:
 
 
 def _undo(root: Path, journal: _Journal) -> None:
-    """Safe to repeat from any point. What has been changed since, as by Git, is left alone."""
+    """Put the old files back, but leave what Git has changed since. This is safe to repeat."""
     stamps = {path: _stamp(root / path) for path in (*journal.written, *journal.replaced)}
     known = {None, *journal.written.values(), *journal.replaced.values()}
     # Where Git has been at work, a file that is missing may be meant to be.
@@ -158,7 +159,8 @@ def _undo(root: Path, journal: _Journal) -> None:
             os.renames(root / path, root / _NEW / path)
     for number, path in enumerate(journal.replaced):
         is_gap = path.partition("/")[0] not in taken_over and not os.path.lexists(root / path)
-        if is_gap and (kept := root / _OLD / str(number)).is_file():
+        kept = root / _OLD / str(number)
+        if is_gap and kept.is_file():
             os.makedirs((root / path).parent, exist_ok=True)
             os.rename(kept, root / path)
 
@@ -176,7 +178,7 @@ def _stamp(file: Path | str) -> str | None:
 
 
 def _read_journal(root: Path, anywhere: bool) -> _Journal:
-    """It may have come with a checkout, so it is trusted no more than a spec."""
+    """Read and check it. It may have come with a checkout, so it is trusted like a spec."""
     with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
         journal = _Journal(**json.loads((root / _JOURNAL).read_bytes()))
         paths = [*journal.written.keys(), *journal.replaced.keys()]
@@ -195,7 +197,7 @@ def _read_journal(root: Path, anywhere: bool) -> _Journal:
 
 
 def _clear(root: Path) -> None:
-    """The journal goes first, so that a half-cleared folder is never taken for a change."""
+    """Remove the journal first, so that a half-cleared folder is never taken for a change."""
     (root / _JOURNAL).unlink(missing_ok=True)
     shutil.rmtree(root / STAGING)
 
@@ -204,7 +206,7 @@ def refuse_links(root: Path, paths: Collection[str]) -> None:
     """Raise InputError if one of the paths is a link, or leads through one."""
     is_link = cache(lambda step: os.path.islink(f"{root}/{step}"))
     for path in paths:
-        if any(map(is_link, accumulate(path.split("/"), "{}/{}".format))):
+        if any(is_link(step) for step in accumulate(path.split("/"), join)):
             raise _link_refused(path)
 
 

@@ -23,6 +23,7 @@ from render.manifests.kustomization import kustomization
 from render.manifests.patches import Patch, apply_patch, read_patches
 from render.manifests.retirement import retired
 from render.manifests.rules import Rule, RuleInput, decide, stamp
+from render.manifests.variable_order import in_variable_order
 from render.manifests.vetting import content_faults, marker_faults
 
 # The most common kinds that make no Pods, left out for speed.
@@ -88,7 +89,7 @@ def _without_backups(resolved: Resolved, problems: Problems) -> Patched:
     for patch in (patch for patch in patches if patch not in left):
         with problems:
             items = apply_patch(patch, items)
-    return Patched(items, [], names, left)
+    return Patched(in_variable_order(resolved.placement, items), [], names, left)
 
 
 def assemble(

@@ -3,15 +3,40 @@
 import re
 from typing import Any
 
+from render.estate.placement import Placement
 from render.graph import reachable
 from render.kube.objects import dig, list_at, pod_spec
-from render.manifests.item import Data
+from render.manifests.item import Data, Item
 
 # `$$` is an escaped dollar, so it is matched first and has no name.
 _REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 
 
-def with_variables_in_order(workload: Data) -> Data:
+def in_variable_order(placement: Placement, items: list[Item]) -> list[Item]:
+    """Order the variables of the Project's workloads. A manifest stays as it is written."""
+    ordered = []
+    for item in items:
+        is_workload = item.key and item.field[:1] == ("workloads",)
+        if is_workload and not _keeps_its_order(placement, str(item.key)):
+            item = item._replace(body=_with_variables_in_order(item.body))
+        ordered.append(item)
+    return ordered
+
+
+def _keeps_its_order(placement: Placement, name: str) -> bool:
+    """With `defaults: false` a workload is as its live Pods have it, until `env` is merged in."""
+    if placement.project.workloads[name].has_defaults:
+        return False
+    merged = [dig(fields, "workloads", name) for fields in placement.overridden_fields]
+    merged.append(dig(placement.tier, "defaults", "workloads"))
+    return not any(map(_has_env, merged))
+
+
+def _has_env(fields: Any) -> bool:
+    return isinstance(fields, dict) and ("env" in fields or any(map(_has_env, fields.values())))
+
+
+def _with_variables_in_order(workload: Data) -> Data:
     """Move each variable in front of those that use it as `$(NAME)`, and leave the rest."""
     pod = pod_spec(workload)
     ordered = {}

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterable
 
 from render.files.snapshot import Snapshot
-from render.predict.findings import backups, changed_inputs, live, unapplied, unmodelled, unread
+from render.predict.findings import (
+    backups,
+    changed_inputs,
+    live,
+    replicas,
+    unapplied,
+    unmodelled,
+    unread,
+)
 from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
 from render.predict.findings.helm import releases, unopened, upgrades
 from render.predict.findings.loss import (
@@ -43,6 +51,7 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     generated.secret_regenerated,
     generated.sealed_elsewhere,
     addresses.address_lost,
+    replicas.replicas_reset,
     marks.protection_dropped,
     marks.stakes_raised,
     marks.guard_removed,

@@ -42,6 +42,7 @@ class FindingCode(StrEnum):
     SEALED_ELSEWHERE = "sealed-elsewhere"
     MAJOR_UPGRADE = "major-upgrade"
     ADDRESS_LOST = "address-lost"
+    REPLICAS_RESET = "replicas-reset"
     MOVE_RACE = "move-race"
     ORPHANED = "orphaned"
     CHANGE_SKIPPED = "change-skipped"

@@ -33,6 +33,7 @@ _LIKELY_FIELDS = {
     FindingCode.BACKUP_REDUCED: ("backup", "durability", "dump"),
     FindingCode.APPLY_REJECTED: ("className", "accessModes", "size", "claimTemplates", "selector"),
     FindingCode.MAJOR_UPGRADE: ("image", "version"),
+    FindingCode.REPLICAS_RESET: ("replicas",),
 }
 """Where several fields of one claim or workload changed: those that can cause each finding."""
 _PROJECT_FIELDS_THAT_MOVE = (

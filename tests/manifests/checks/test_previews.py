@@ -14,3 +14,21 @@ def test_a_release_that_does_not_say_whether_it_is_shared(estate, says, count):
     assert WARNING not in estate.ok("build").err
     estate.write(preview("pr-1", "projects: [shop]") | preview("pr-2", "projects: [shop]"))
     assert estate.ok("build").err.count(WARNING) == count
+
+
+@pytest.mark.parametrize("replicas", ["2", "{min: 1, max: 3}"])
+def test_closing_one_with_a_stateful_set_passes(estate, replicas):
+    durability = "recoverable" if replicas == "2" else "reconstructible"
+    body = f"""
+        workloads:
+          redis:
+            kind: StatefulSet
+            image: example.com/redis:7
+            replicas: {replicas}
+            claimTemplates: {{data: {{size: 1Gi, durability: {durability}}}}}
+            mounts: {{/data: {{claim: data}}}}
+        """
+    estate.project("redis", body).write(preview("pr-1", "projects: [redis]")).ok("build")
+    estate.commit()
+    (estate.root / "environments/pr-1.yaml").unlink()
+    assert {found["severity"] for found in estate.merge()["findings"]} == {"note"}

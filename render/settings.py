@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from render.diagnostics import Code, Problems
 from render.files.snapshot import Snapshot
 from render.kube.objects import GroupKind
-from render.schema.shapes import WordedFault, checked_value
+from render.schema.faults import WordedFault
+from render.schema.shapes import checked_value
 from render.yaml.reader import read_documents
 
 FILE = ".render-settings.yaml"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from render.diagnostics import Code, Problems, suggest
 from render.estate.documents.source import Override, Source, Spec
 from render.estate.files import canonical, join_inside
+from render.estate.model.config import parse_config_file
 from render.kube.objects import dig, list_at, mapping_at
 from render.layout import WRITTEN
 from render.yaml.reader import YamlPath
@@ -63,14 +64,6 @@ class FileReference(NamedTuple):
 
 def locate(source: Source, written: str) -> str | None:
     return join_inside(posixpath.dirname(source.path), written)
-
-
-def split_config_file(entry: str) -> tuple[str, str]:
-    """A config's `path` or `key=path`, as key and path."""
-    key, is_keyed, path = entry.partition("=")
-    if is_keyed and "/" not in key:
-        return key, path
-    return posixpath.basename(entry.replace("\\", "/")).removesuffix(".j2"), entry
 
 
 def project_references(project: Spec) -> Iterator[FileReference]:
@@ -166,7 +159,7 @@ def named_files(layer: Mapping[str, Any]) -> Iterator[tuple[YamlPath, Any]]:
     for name, config in mapping_at(layer, "configs").items():
         for number, entry in enumerate(list_at(config, "files")):
             if isinstance(entry, str):
-                yield ("configs", name, "files", number), split_config_file(entry)[1]
+                yield ("configs", name, "files", number), parse_config_file(entry).path
     for name, secret in mapping_at(layer, "secrets").items():
         yield ("secrets", name, "sops"), dig(secret, "sops")
     for section in ("manifests", "patches"):

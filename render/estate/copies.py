@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from render.diagnostics import Code, suggest
 from render.digest import hashed_name
+from render.estate.model.secret import Copied
 from render.estate.neighbours import Neighbours
 from render.estate.placement import Placement, PlacementKey
 from render.yaml.reader import YamlPath
@@ -87,9 +88,9 @@ def _requests(placement: Placement) -> dict[str, _Request]:
     project, backup_secret = placement.project, placement.platform.backup.secret
     requests = {}
     for key, secret in project.secrets.items():
-        if "copy" in secret.sources:
+        if isinstance(secret.source, Copied):
             field = ("secrets", key, "copy", "from")
-            requests[key] = _Request(secret.sources["copy"].get("from"), secret.type, field, key)
+            requests[key] = _Request(secret.source.source, secret.type, field, key)
     if backup_secret and backup_secret not in project.secrets:
         # Projects that share a namespace must not both own the one copy.
         name = backup_secret if placement.owns_namespace else f"{backup_secret}-{project.name}"

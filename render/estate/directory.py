@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from render.estate.bundle import Bundle
 from render.estate.environments import Environment
-from render.estate.model.checker import Fields
 from render.estate.overrides import overridden, overrides_of
-from render.kube.objects import mapping_at
+from render.kube.objects import Body, mapping_at
 
 
 class SharedCopy(NamedTuple):
@@ -55,11 +54,11 @@ class Directory(NamedTuple):
                 yield name
 
 
-def namespace_in(fields: Fields, environment: Environment) -> str:
+def namespace_in(fields: Body, environment: Environment) -> str:
     return f"{mapping_at(fields, 'namespace').get('name', fields['name'])}{environment.suffix}"
 
 
-def clusters_of(fields: Fields, environment: Environment) -> list[str]:
+def clusters_of(fields: Body, environment: Environment) -> list[str]:
     return [str(fields["cluster"])] if "cluster" in fields else list(environment.clusters)
 
 

@@ -7,6 +7,7 @@ from render.diagnostics import Code, Problems, suggest
 from render.estate.bundle import Bundle
 from render.estate.directory import Directory
 from render.estate.environments import Environment
+from render.estate.model.secret import Copied
 from render.estate.place import place
 from render.estate.placement import Placement
 from render.estate.read import Estate
@@ -52,8 +53,10 @@ def _needed_by(placement: Placement, directory: Directory) -> Iterator[str]:
     project, platform = placement.project, placement.platform
     yield from project.depends_on
     yield from placement.named_projects
-    copied = (s.sources["copy"] for s in project.secrets.values() if "copy" in s.sources)
-    sources = {copy.get("from") or platform.default_source for copy in copied}
+    sources = set()
+    for secret in project.secrets.values():
+        if isinstance(secret.source, Copied):
+            sources.add(secret.source.source or platform.default_source)
     is_offsite = any(map(placement.offsite_repository, project.claims.values()))
     if is_offsite and platform.backup.secret not in project.secrets:
         sources.add(platform.default_source)

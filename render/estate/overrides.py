@@ -7,8 +7,8 @@ from typing import Any
 from render.estate.bundle import Bundle, locate, named_files
 from render.estate.documents.source import Override, Source
 from render.estate.environments import Environment
-from render.estate.model.checker import Fields
 from render.kube.merging import merge
+from render.kube.objects import Body
 
 _CLAIM_HEADER = ("apiVersion", "kind", "name", "project")
 _SOURCE_OF_MOUNT = ("nfs", "hostPath")
@@ -77,7 +77,7 @@ def _with_paths_from(project: Source, override: Override) -> Override:
     return override._replace(fields=fields)
 
 
-def _claim_fields(document: Fields) -> Fields:
+def _claim_fields(document: Body) -> Body:
     return {
         key: value
         for key, value in document.items()

@@ -11,14 +11,13 @@ from render.estate.directory import Directory, clusters_of, namespace_in
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Layers
 from render.estate.environments import Environment
-from render.estate.model.checker import Fields
-from render.estate.model.project import Project, build_project
+from render.estate.model.project import Project, parse_project
 from render.estate.overrides import overridden, overrides_of, part_set_by, with_override_files
 from render.estate.placement import Placement, Recovery
 from render.estate.platform import Platform
 from render.estate.platform_vars import PlatformVars
 from render.estate.variables import Expansion, named_projects
-from render.kube.objects import mapping_at
+from render.kube.objects import Body, mapping_at
 from render.yaml.reader import YamlPath
 
 _PROJECT_IN_TEMPLATE = re.compile(rb"""\bprojects(?:\.|\[["'])([-a-z0-9]+)(?:["']\])?\.namespace""")
@@ -28,7 +27,7 @@ class _Merged(NamedTuple):
     """A Project in one environment, before anything that depends on the cluster."""
 
     fields: dict[str, Any]
-    tier: Fields
+    tier: Body
     bundle: Bundle
     layers: Layers
     damaged: frozenset[str]
@@ -97,13 +96,13 @@ def _place_on(
         fields, damaged = expanded, damaged | cut
     if reason := environment.on(cluster).retire:
         fields = {"retire": reason, **fields}
-    project = build_project(fields)
+    project = parse_project(fields)
     return Placement(
         project=project,
         environment=environment,
         cluster=cluster,
         namespace=context["namespace"],
-        kustomization=project.flux.get("name", f"{environment.name}-{project.name}"),
+        kustomization=project.flux.name or f"{environment.name}-{project.name}",
         tier_name=fields.get("tier"),
         tier=merged.tier,
         context=context,
@@ -151,7 +150,7 @@ def _projects_in_templates(
 
 
 def _expanded(
-    merged: _Merged, context: Fields, problems: Problems
+    merged: _Merged, context: Body, problems: Problems
 ) -> tuple[dict[str, Any] | None, frozenset[str]]:
     """Replace the placeholders, and hold the result to the schema."""
     at, reported = merged.layers.at, len(problems.found)
@@ -169,7 +168,7 @@ def _expanded(
     return hold_to_schema("Project", expanded, at, problems, is_expanded=True)
 
 
-def _without_anchors(fields: Fields) -> dict[str, Any]:
+def _without_anchors(fields: Body) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if not key.startswith("x-")}
 
 
@@ -186,7 +185,7 @@ def _platform_for(
     project: Project,
     platform: Platform,
     environment: Environment,
-    context: Fields,
+    context: Body,
     problems: Problems,
 ) -> Platform:
     expansion = PlatformVars(platform, project, context, problems)

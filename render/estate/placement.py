@@ -9,10 +9,10 @@ from render.estate.bundle import Bundle, locate
 from render.estate.documents.source import Layers
 from render.estate.environments import Environment
 from render.estate.model.backup import BackupTerms
-from render.estate.model.checker import Fields
 from render.estate.model.claim import Claim
 from render.estate.model.project import Project
 from render.estate.platform import Platform
+from render.kube.objects import Body
 from render.layout import RENDERED_CLUSTERS, RENDERED_PROJECTS
 from render.yaml.reader import YamlPath
 
@@ -36,8 +36,8 @@ class Placement(NamedTuple):
     kustomization: str
     tier_name: str | None
     """As the Project names it; None where it falls to the default tier."""
-    tier: Fields
-    context: Fields
+    tier: Body
+    context: Body
     """What its placeholders and templates can name."""
     platform: Platform
     bundle: Bundle
@@ -45,7 +45,7 @@ class Placement(NamedTuple):
     damaged: frozenset[str]
     named_projects: Mapping[str, YamlPath]
     """Those whose namespace it names, each with a field that does."""
-    overridden_fields: Sequence[Fields]
+    overridden_fields: Sequence[Body]
     """What each override has set, with the placeholders replaced."""
     recovery: Recovery | None
 
@@ -55,7 +55,7 @@ class Placement(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """Where its objects are written. No folder ever passes from one cluster to another."""
+        """Name the folder of its objects. None ever passes from one cluster to another."""
         environment = self.environment
         stage = environment.name + (f".{self.cluster}" if environment.lists_clusters else "")
         return f"{RENDERED_PROJECTS}/{stage}/{self.project.name}"
@@ -65,17 +65,26 @@ class Placement(NamedTuple):
         return f"{RENDERED_CLUSTERS}/{self.cluster}/{'-'.join(self.key)}.yaml"
 
     @property
+    def is_pinned(self) -> bool:
+        """Say whether it comes from a pin.
+
+        A rule that is newer than pins only warns of one: a pin cannot be edited, and while one
+        stage's is refused, no promotion can replace another's.
+        """
+        return bool(self.layers.project.pin)
+
+    @property
     def owns_namespace(self) -> bool:
-        return bool(self.project.namespace.get("create", True))
+        return self.project.namespace.create
 
     @property
     def flux_namespace(self) -> str:
-        """Its Kustomization's."""
-        return str(self.project.flux.get("namespace", self.platform.flux.namespace))
+        """Name its Kustomization's namespace."""
+        return self.project.flux.namespace or self.platform.flux.namespace
 
     @property
-    def decryption(self) -> Fields | None:
-        own = self.project.flux.get("decryption", True)
+    def decryption(self) -> Body | None:
+        own = self.project.flux.decryption
         if isinstance(own, bool):
             return self.platform.flux.decryption if own else None
         return {"provider": "sops", **own}
@@ -87,11 +96,11 @@ class Placement(NamedTuple):
         return self.layers.at(*field, key=key)
 
     def path_of(self, written: str) -> str:
-        """The place in the estate of a file that the spec names."""
+        """Find the place in the estate of a file that the spec names."""
         return locate(self.layers.project, written) or ""
 
     def backup_terms(self, claim: Claim) -> BackupTerms | None:
-        """None if the claim has no backup here."""
+        """Give the terms of a claim's backup; None if it has none here."""
         if not claim.wants_backup or self.environment.ephemeral:
             return None
         return self.platform.backup.terms[claim.durability].for_claim(claim.size, claim.backup)

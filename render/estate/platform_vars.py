@@ -6,10 +6,10 @@ from render.diagnostics import Problems
 from render.estate.backup_settings import BackupSettings, check_repository
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.specs import API_VERSION
-from render.estate.model.checker import Fields
 from render.estate.model.project import Project
 from render.estate.platform import Platform
 from render.estate.variables import Expansion
+from render.kube.objects import Body
 
 _TAKES_VARS = {"type": "string", "x-vars": True}
 
@@ -22,14 +22,14 @@ class PlatformVars(NamedTuple):
 
     platform: Platform
     project: Project
-    context: Fields
+    context: Body
     problems: Problems
 
     def storage_class(self) -> str | None:
         written = self.platform.storage_class
         classes = [claim.class_name for claim in self.project.claims.values()]
         for workload in self.project.workloads.values():
-            classes += (template.get("className") for template in workload.claim_templates.values())
+            classes += (template.class_name for template in workload.claim_templates.values())
         return self._expanded(written, "storage", "className") if None in classes else written
 
     def backup_settings(self) -> BackupSettings:

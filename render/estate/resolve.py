@@ -6,9 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
+from render.estate.checks.project import check_placement
 from render.estate.copies import CopyResolver, SecretCopy
 from render.estate.members import members
-from render.estate.model.project import check_placement
 from render.estate.neighbours import Neighbours
 from render.estate.place import place
 from render.estate.placement import Placement, PlacementKey

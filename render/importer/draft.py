@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from render.estate.environments import Environment
-from render.estate.model.checker import Field
 from render.estate.platform import Platform
 from render.importer.carried import carried, is_rendered, unmarked
 from render.importer.compare import plain
 from render.importer.originals import Original
 from render.kube.objects import Body, GroupKind, ObjectId, object_id
 from render.manifests.item import Data
+from render.yaml.reader import YamlPath
 
 EXACT, SMALL_PATCH, ANY_PATCH = 0, 3, 10_000
 """How many values a patch may hold before a manifest reads better than a field and a patch."""
@@ -44,14 +44,14 @@ class Guess(NamedTuple):
 
 
 class Draft:
-    def __init__(self, subject: Subject, refused: Collection[Field]) -> None:
+    def __init__(self, subject: Subject, refused: Collection[YamlPath]) -> None:
         self.subject = subject
         self.is_rendered = is_rendered(subject.original.manifest.body)
         """Whether a spec made the objects. Then not even a harmless difference is wanted."""
         self.fields: Data = {}
         self.files: dict[str, bytes] = {}
-        self.comments: dict[Field, str] = {}
-        self.guesses: dict[Field, Guess] = {}
+        self.comments: dict[YamlPath, str] = {}
+        self.guesses: dict[YamlPath, Guess] = {}
         self.left = dict(subject.objects)
         """The objects that no field stands for."""
         self.wanted: dict[ObjectId, Data] = {}
@@ -76,7 +76,7 @@ class Draft:
         return self.subject.objects[object_id(body)]
 
     def takes(
-        self, field: Field, *bodies: Body, leeway: int = SMALL_PATCH, has_marks: bool = False
+        self, field: YamlPath, *bodies: Body, leeway: int = SMALL_PATCH, has_marks: bool = False
     ) -> bool:
         """Let the field stand for the objects, unless a trial has refused that or it is in use.
 

@@ -8,7 +8,6 @@ guess that is refused, or needs too large a patch, is dropped, and its objects b
 from collections import Counter
 from collections.abc import Iterable
 
-from render.estate.model.checker import Field
 from render.importer.carried import but, carried
 from render.importer.compare import changes, patch_between, size
 from render.importer.draft import Draft, Subject
@@ -29,6 +28,7 @@ from render.kube import kinds
 from render.kube.merging import merge
 from render.kube.objects import Body, dig, group_kind, is_sops_encrypted, object_id
 from render.manifests.item import Data
+from render.yaml.reader import YamlPath
 from render.yaml.search import read_loosely
 from render.yaml.writer import dump_all
 
@@ -46,7 +46,7 @@ _SECTIONS = (
 
 
 def draft_project(subject: Subject) -> Draft | Obstacle:
-    refused: set[Field] = set()
+    refused: set[YamlPath] = set()
     while True:  # each round but the last refuses a guess
         draft = Draft(subject, refused)
         for section in _SECTIONS:
@@ -75,7 +75,7 @@ def draft_project(subject: Subject) -> Draft | Obstacle:
     return draft
 
 
-def _patches(draft: Draft, trial: Trial) -> tuple[list[Data], set[Field]]:
+def _patches(draft: Draft, trial: Trial) -> tuple[list[Data], set[YamlPath]]:
     """The patches that the guesses need, and the guesses that are not worth theirs."""
     patches, unfit = [], set()
     namesakes = Counter((name.kind, name.name) for name in draft.subject.objects)
@@ -93,7 +93,7 @@ def _patches(draft: Draft, trial: Trial) -> tuple[list[Data], set[Field]]:
     return patches, unfit
 
 
-def _mends(patch: Data, made: Data, wanted: Data, field: Field) -> bool:
+def _mends(patch: Data, made: Data, wanted: Data, field: YamlPath) -> bool:
     patched = merge(made, patch, by_name=True)
     if group_kind(made) != kinds.JOB:
         return not any(changes(patched, wanted))

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Sequence
 
-from render.estate.model.checker import Field
 from render.importer.compare import patch_between
 from render.importer.draft import Draft, Subject
 from render.importer.originals import Obstacle
@@ -12,6 +11,7 @@ from render.importer.project import draft_project
 from render.kube.merging import merge
 from render.layout import EDITOR_SCHEMAS, PROJECTS
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 from render.yaml.writer import dump_for_people
 
 _SCHEMA_LINE = f"# yaml-language-server: $schema=../../{EDITOR_SCHEMAS}/project.schema.json\n"
@@ -30,7 +30,7 @@ def spec_path(name: str) -> str:
 def project_files(placed: Sequence[tuple[Subject, str]]) -> dict[str, bytes] | Obstacle:
     """`placed` has a subject and its cluster for each place where the Project is to run."""
     files: dict[str, bytes] = {}
-    comments: dict[Field, str] = {}
+    comments: dict[YamlPath, str] = {}
     by_environment: dict[str, Data] = {}
 
     def clashes(draft: Draft) -> bool:

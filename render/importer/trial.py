@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from render.diagnostics import Position, Problems
 from render.estate.bundle import Bundle
+from render.estate.checks.project import check_placement
 from render.estate.documents.schema import spec_shape
 from render.estate.documents.source import Layers, Source, Spec
-from render.estate.model.checker import Field
-from render.estate.model.project import check_placement
 from render.estate.place import place
 from render.estate.resolve import Resolved, Ties
 from render.importer.carried import unmarked
@@ -20,7 +19,7 @@ from render.manifests.finishing import finish
 from render.manifests.generate import generate
 from render.manifests.item import Data
 from render.schema.shapes import schema_faults
-from render.yaml.reader import Shape
+from render.yaml.reader import Shape, YamlPath
 
 _NO_TEXT = Source("project.yaml", "kind: Project", 0)
 
@@ -28,7 +27,7 @@ _NO_TEXT = Source("project.yaml", "kind: Project", 0)
 class Trial(NamedTuple):
     objects: dict[ObjectId, Data]
     """Those that the guesses stand for, without marks."""
-    faults: dict[Field, str]
+    faults: dict[YamlPath, str]
 
 
 class _Fields(Layers):
@@ -85,7 +84,7 @@ def _as_read(value: Any, shape: Shape | None) -> Any:
     return json.dumps(value) if shape.text and isinstance(value, int | float) else value
 
 
-def _field(draft: Draft, at: Position | None) -> Field:
+def _field(draft: Draft, at: Position | None) -> YamlPath:
     if at and at.file.startswith("["):
         return tuple(json.loads(at.file))
     secrets = draft.fields.get("secrets", {})

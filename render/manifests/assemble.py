@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Problems
-from render.estate.model.project import check_placement
+from render.estate.checks.project import check_placement
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import kinds

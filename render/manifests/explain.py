@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from render.diagnostics import Problems
-from render.estate.bundle import Bundle, split_config_file
+from render.estate.bundle import Bundle
 from render.estate.files import join_inside
 from render.estate.members import members
+from render.estate.model.secret import Encrypted
 from render.estate.placement import Placement
 from render.files.paths import is_within
 from render.kube.marks import durability_of
@@ -102,8 +103,10 @@ def _spec_paths(bundle: Bundle) -> set[str]:
 def _files_in_use(placement: Placement) -> set[str | None]:
     project = placement.project
     written = [*project.manifests, *(entry for entry in project.patches if isinstance(entry, str))]
-    written += filter(None, (secret.sources.get("sops") for secret in project.secrets.values()))
+    for secret in project.secrets.values():
+        if isinstance(secret.source, Encrypted):
+            written.append(secret.source.path)
     for config in project.configs.values():
-        written += (split_config_file(entry)[1] for entry in config.get("files", ()))
+        written += (file.path for file in config.files)
     templates = (join_inside("", name) for name in placement.tier.get("templates", ()))
     return {*_spec_paths(placement.bundle), *map(placement.path_of, written), *templates}

@@ -27,7 +27,7 @@ def finish(item: Item, placement: Placement, problems: Problems) -> Item:
     if kind == kinds.JOB and placement.project.workloads[str(item.key)].has_defaults:
         return item._replace(body=_named_by_content(item.body))
     if kind == kinds.HELM_RELEASE:
-        _refuse_uninstall(item, problems)
+        _refuse_uninstall(item, placement, problems)
         return item._replace(body=retrying(item.body))
     if kind == kinds.STATEFUL_SET:
         return _with_vetted_retention(item, placement, problems)
@@ -51,11 +51,12 @@ def retrying(release: Data) -> Data:
     return release | {"spec": settings | {key: spec[key] for key in _VALUES if key in spec}}
 
 
-def _refuse_uninstall(release: Item, problems: Problems) -> None:
+def _refuse_uninstall(release: Item, placement: Placement, problems: Problems) -> None:
     """Refuse what a patch has asked for. The same in the release's `spec` never gets this far."""
     if release.durability and release.durability.is_kept:
         for _, cause, fix in uninstalling_actions(mapping_at(release.body, "spec")):
-            problems.add(release.authors[-1](), Code.MARKER_AGAINST_RULE, cause, fix)
+            report = problems.warn if placement.is_pinned else problems.add
+            report(release.authors[-1](), Code.MARKER_AGAINST_RULE, cause, fix)
 
 
 def _with_vetted_retention(item: Item, placement: Placement, problems: Problems) -> Item:

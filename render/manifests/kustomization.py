@@ -56,14 +56,14 @@ def _unpatched(resolved: Resolved, waiting: Data) -> Item:
     if home != flux.namespace:
         source.setdefault("namespace", flux.namespace)
     spec = present(
-        interval=project.flux.get("interval", flux.interval),
-        retryInterval=project.flux.get("retryInterval", flux.retry_interval),
-        timeout=project.flux.get("timeout", TIMEOUT),
+        interval=project.flux.interval or flux.interval,
+        retryInterval=project.flux.retry_interval or flux.retry_interval,
+        timeout=project.flux.timeout or TIMEOUT,
         sourceRef=source,
         path=f"./{flux.path}{placement.folder}",
         prune=True,
         decryption=placement.decryption,
-        postBuild=present(substituteFrom=project.flux.get("substituteFrom")),
+        postBuild=present(substituteFrom=project.flux.substitute_from),
         dependsOn=depends_on,
         **waiting,
     )

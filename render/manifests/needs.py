@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from render.diagnostics import Code, Problems
+from render.estate.model.secret import Copied, Existing, External, Filled
 from render.estate.model.workload import Workload
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
@@ -167,7 +168,7 @@ def _may_name_others(item: Item, placement: Placement) -> bool:
     workload = project.workloads.get(item.key or "")
     if workload is None or not pod_spec(item.body):
         return False
-    uses_existing = any("existing" in secret.sources for secret in project.secrets.values())
+    uses_existing = any(isinstance(each.source, Existing) for each in project.secrets.values())
     return uses_existing or bool(workload.existing_claims) or _has_free_form(workload)
 
 
@@ -241,11 +242,11 @@ def _declared_needs(resolved: Resolved) -> Iterator[Need]:
         if not copy.owner and copy.is_rendered:
             yield Need("Secrets that allow replication", f"{copy.source} (to {namespace})")
     for key, secret in project.secrets.items():
-        if "existing" in secret.sources:
+        if isinstance(secret.source, Existing):
             yield Need("Secrets", f"{namespace}/{key}")
         # None of these is ever updated, so a later consumer must be allowed by hand.
-        is_generated = dig(secret.sources, "external", "generate")
-        is_unmanaged = secret.sources.keys() & {"existing", "filled", "copy"}
+        is_generated = isinstance(secret.source, External) and secret.source.passwords
+        is_unmanaged = isinstance(secret.source, Existing | Filled | Copied)
         if key in ties.readers and (is_generated or is_unmanaged):
             readers = ", ".join(sorted(set(ties.readers[key])))
             yield Need("Secrets that allow replication", f"{namespace}/{key} (to {readers})")
@@ -253,6 +254,6 @@ def _declared_needs(resolved: Resolved) -> Iterator[Need]:
         if "/" in name:
             yield Need("Kustomizations", name)
     for route in project.routes.values():
-        if route.tls and route.gateways(placement.platform):
+        if route.tls and route.gateways(placement.platform.gateway):
             for host in route.hosts:
                 yield Need("certificates on the Gateway", host)

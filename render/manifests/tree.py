@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, Position, Problems
+from render.estate.checks.project import check_placement
 from render.estate.files import EstateFiles
-from render.estate.model.project import check_placement
 from render.estate.platform import Platform
 from render.estate.read import Estate, read_estate
 from render.estate.resolve import Resolved, resolve

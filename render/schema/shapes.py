@@ -2,33 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import jsonschema_rs
 
-from render.diagnostics import Code, Diagnostic, Position, Problems
+from render.diagnostics import Code, Problems
+from render.schema.faults import WordedFault
 from render.schema.sources import JsonSchema, resolved, schema, types
-from render.yaml.faults import LOOK_ALIKES, stray_character
-from render.yaml.reader import Document, Shape
-
-InstancePath = tuple[str | int, ...]
-
-
-class WordedFault(NamedTuple):
-    path: InstancePath
-    code: Code
-    cause: str
-    fix: str
-    at_key: bool = False
-
-    def diagnostic(self, data: Any, at: Callable[..., Position]) -> Diagnostic:
-        """Place the fault in `data`. A look-alike character there is the likelier cause."""
-        place = at(*self.path, key=self.at_key)
-        for step in self.path:
-            data = step if self.at_key else data[step]
-        if self.path and isinstance(data, str) and (odd := LOOK_ALIKES.search(data)):
-            return stray_character(odd[0], place)
-        return Diagnostic(place, self.code, self.cause, self.fix)
+from render.yaml.reader import Document, Shape, YamlPath
 
 
 @cache
@@ -40,7 +21,7 @@ def is_valid(name: str, data: Any) -> bool:
     return bool(_fast_validator(name).is_valid(data))
 
 
-def faulty_values(name: str, data: Any) -> Iterator[tuple[InstancePath, Any]]:
+def faulty_values(name: str, data: Any) -> Iterator[tuple[YamlPath, Any]]:
     """Find each value that breaks a rule of the schema, without wording the fault."""
     for error in _fast_validator(name).iter_errors(data):
         yield tuple(error.instance_path), error.instance

@@ -12,8 +12,9 @@ import jsonschema_rs
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from render.diagnostics import Code, suggest
-from render.schema.shapes import InstancePath, WordedFault
+from render.schema.faults import WordedFault
 from render.schema.sources import JsonSchema, child, types
+from render.yaml.reader import YamlPath
 
 _NOUNS = {
     "object": "a mapping",
@@ -85,22 +86,22 @@ def _unknown_keys(value: dict[str, Any], node: JsonSchema) -> list[str]:
     return [key for key in others if not any(pattern.is_valid(key) for pattern in patterns)]
 
 
-def _dotted(path: InstancePath) -> str:
+def _dotted(path: YamlPath) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".") or "the document"
 
 
-def _is_secret_entry(path: InstancePath) -> bool:
+def _is_secret_entry(path: YamlPath) -> bool:
     return len(path) == 2 and path[0] == "secrets" and path[1] != "defaultSource"
 
 
-def _plaintext(path: InstancePath) -> WordedFault:
+def _plaintext(path: YamlPath) -> WordedFault:
     cause = f"{_dotted(path[:2])} seems to hold a value, and a spec never holds a Secret's value"
     fix = "use one of copy, filled, external, sops and existing; change a value that was committed"
     return WordedFault(path, Code.PLAINTEXT_SECRET, cause, fix, at_key=True)
 
 
-def _unknown(path: InstancePath, key: str, node: JsonSchema) -> WordedFault:
+def _unknown(path: YamlPath, key: str, node: JsonSchema) -> WordedFault:
     if _is_secret_entry(path) and key in _PLAINTEXT:
         return _plaintext((*path, key))
     cause = f"unknown field '{key}' in {_dotted(path)}"
@@ -110,7 +111,7 @@ def _unknown(path: InstancePath, key: str, node: JsonSchema) -> WordedFault:
 
 
 def _missing(
-    path: InstancePath, field: str, value: Any, node: JsonSchema, root: JsonSchema
+    path: YamlPath, field: str, value: Any, node: JsonSchema, root: JsonSchema
 ) -> Iterator[WordedFault]:
     known = node.get("properties", {})
     meant = (f"'{k.partition(':')[0]}' {suggest(k, known)}" for k in value.keys() - known.keys())
@@ -124,7 +125,7 @@ def _missing(
     yield WordedFault(path, Code.MISSING_FIELD, cause, f"add {field}: {hint}{meaning}", at_key=True)
 
 
-def _misspelt(path: InstancePath, text: str, node: JsonSchema) -> WordedFault:
+def _misspelt(path: YamlPath, text: str, node: JsonSchema) -> WordedFault:
     noun = node.get("title", "value")
     code = Code.BAD_NAME if noun.endswith("name") else Code.BAD_VALUE
     if len(text) > node.get("maxLength", len(text)):
@@ -137,7 +138,7 @@ def _misspelt(path: InstancePath, text: str, node: JsonSchema) -> WordedFault:
     return WordedFault(path, code, cause, fix)
 
 
-def _bad_value(path: InstancePath, keyword: str, value: Any, node: JsonSchema) -> WordedFault:
+def _bad_value(path: YamlPath, keyword: str, value: Any, node: JsonSchema) -> WordedFault:
     name = _dotted(path)
     if keyword in ("pattern", "maxLength"):
         return _misspelt(path, value, node)
@@ -163,7 +164,7 @@ def _bad_value(path: InstancePath, keyword: str, value: Any, node: JsonSchema) -
     return WordedFault(path, Code.BAD_VALUE, cause, fix)
 
 
-def _wrong_type(path: InstancePath, value: Any, node: JsonSchema) -> WordedFault:
+def _wrong_type(path: YamlPath, value: Any, node: JsonSchema) -> WordedFault:
     wanted = [name for name in types(node) or ["string"] if name != "null"]
     if wanted[0] == "string":
         wanted = [name for name in wanted if name in ("string", "object", "array")]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from render import settings
 from render.diagnostics import Code, Diagnostic, InputError, Position, Problems, refusal
+from render.estate.checks.project import check_placement
 from render.estate.files import EstateFiles
-from render.estate.model.project import check_placement
 from render.estate.resolve import Resolved
 from render.files.commits import CommitSnapshot
 from render.files.folders import FolderSnapshot

@@ -153,7 +153,7 @@ def _stage_skipped(
         return
     name, at = kustomization
     record = _record_path(root, pin.environment, pin.project)
-    spec = read_documents(head.read(record), record)[0].at(["hash"], key=True)
+    spec = read_documents(head.read(record), record)[0].locate("hash", key=True)
     for cluster in sorted(clusters):
         yield Finding(
             cluster,

@@ -98,7 +98,7 @@ class EditableDocument:
 
     def without(self, path: YamlPath) -> str:
         """Remove a key or an item. A list that loses its last item becomes `[]`."""
-        *above, step = path
+        above, step = path[:-1], path[-1]
         rest = _at(self.value, above).copy()
         del rest[step]
         spellings = [*self._without_lines(path), *self._without_flow_item(path)]

@@ -1,7 +1,7 @@
 """The one YAML reader: libyaml's nodes, typed as kustomize types them, with positions."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ruamel.yaml.error import YAMLError
@@ -13,7 +13,8 @@ from render.text import decode
 from render.yaml.faults import explain_fault
 from render.yaml.nodes import compose, position, scalar_nodes, too_deep
 
-YamlPath = Sequence[str | int]
+YamlPath = tuple[str | int, ...]
+"""The keys and list indexes that lead to a value."""
 
 
 class Shape(NamedTuple):

@@ -8,16 +8,10 @@ from typing import Any
 from render.diagnostics import Position, Problems
 from render.estate.documents.manifest_shape import CONTAINER_SHAPE, MANIFEST, POD_SHAPE
 from render.estate.documents.placeholders import awaits_replacement
-from render.schema.shapes import (
-    InstancePath,
-    WordedFault,
-    faulty_values,
-    is_valid,
-    schema_faults,
-    schema_shape,
-)
+from render.schema.faults import WordedFault
+from render.schema.shapes import faulty_values, is_valid, schema_faults, schema_shape
 from render.schema.sources import JsonSchema, child, schema
-from render.yaml.reader import ANY, Shape
+from render.yaml.reader import ANY, Shape, YamlPath
 
 _FREE_FORM = {
     "vars": Shape(spelling=True),
@@ -57,7 +51,7 @@ def hold_to_schema(
     name = kind.lower()
     if is_valid(name, data):
         return data, frozenset()
-    excused: set[InstancePath] = set()
+    excused: set[YamlPath] = set()
     if kind == "Project" and not is_expanded:
         faulty = list(faulty_values(name, data))
         excused = {path for path, value in faulty if awaits_replacement(path, value)}
@@ -90,7 +84,7 @@ def _fill_blanks(value: Any, node: JsonSchema, root: JsonSchema) -> Any:
     return value
 
 
-def _cut(data: Any, path: InstancePath) -> set[str]:
+def _cut(data: Any, path: YamlPath) -> set[str]:
     """Remove the value, or the whole list that holds it, so that no later item's index moves."""
     keys = next((path[:n] for n, step in enumerate(path) if isinstance(step, int)), path)
     for key in keys[:-1]:

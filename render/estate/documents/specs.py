@@ -79,4 +79,4 @@ def _kind(document: Document, kinds: Collection[str]) -> str:
             fix += "; or list the file under a Project's manifests or configs; or move it away"
     found = f"'{kind}'" if kind else "a document with no kind"
     cause = f"expected kind {expected}, found {found}"
-    raise refusal(document.at(["kind"]), Code.NOT_A_SPEC, cause, fix)
+    raise refusal(document.locate("kind"), Code.NOT_A_SPEC, cause, fix)

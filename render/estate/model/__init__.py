@@ -1,1 +1,1 @@
-"""The parts of a Project, one module each: its type, its parsing and its checks."""
+"""The parts of a Project as typed values, one module each, with their parsing."""

@@ -1,24 +1,41 @@
 """A config: values and files for a ConfigMap."""
 
-import re
+import posixpath
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from render.diagnostics import Code
-from render.estate.bundle import split_config_file
-from render.estate.model.checker import Field, Fields, SpecChecker
-
-
-def config_keys(config: Fields) -> list[str]:
-    return [*config.get("values", ()), *(split_config_file(f)[0] for f in config.get("files", ()))]
+from render.kube.objects import Body
 
 
-def check_config(check: SpecChecker, field: Field, config: Fields) -> None:
-    seen = {*config.get("values", ())}
-    for number, entry in enumerate(config.get("files", ())):
-        key, here = split_config_file(entry)[0], (*field, "files", number)
-        fix = "give the file a key of its own, as key=path"
-        if key in seen:
-            check.report(here, Code.DUPLICATE, f"the config has the key '{key}' twice", fix)
-        elif not re.fullmatch(r"\.?[-\w][-.\w]{0,251}", key, re.ASCII):
-            cause = f"'{key}' is not a ConfigMap key, which has only letters, digits, - _ and ."
-            check.report(here, Code.BAD_NAME, cause, fix)
-        seen.add(key)
+class ConfigFile(NamedTuple):
+    key: str
+    path: str
+    """As written, from the spec's file."""
+
+
+class Config(NamedTuple):
+    values: Mapping[str, str]
+    files: Sequence[ConfigFile]
+    is_hashed: bool
+    metadata: Body
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.values, *(file.key for file in self.files)]
+
+
+def parse_config(fields: Body) -> Config:
+    return Config(
+        values=fields.get("values", {}),
+        files=[parse_config_file(entry) for entry in fields.get("files", ())],
+        is_hashed=fields.get("hashed", True),
+        metadata=fields.get("metadata", {}),
+    )
+
+
+def parse_config_file(entry: str) -> ConfigFile:
+    """Read `path`, which is keyed by its base name, or `key=path`."""
+    key, is_keyed, path = entry.partition("=")
+    if is_keyed and "/" not in key:
+        return ConfigFile(key, path)
+    return ConfigFile(posixpath.basename(entry.replace("\\", "/")).removesuffix(".j2"), entry)

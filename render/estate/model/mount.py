@@ -1,51 +1,58 @@
 """A mount: a volume at a path in a container."""
 
-import re
-from collections.abc import Collection
-from typing import TYPE_CHECKING
+from enum import StrEnum
+from typing import NamedTuple
 
-from render.diagnostics import Code, suggest
-from render.estate.model.checker import Field, Fields, SpecChecker
-from render.kube.objects import dig, list_at
+from render.kube.objects import Body
 
-if TYPE_CHECKING:
-    from render.estate.model.workload import Workload
-
-MOUNT_SOURCES = ("claim", "config", "secret", "scratch", "nfs", "hostPath", "existingClaim")
 UNLIMITED = "unlimited"
 
 
-def check_mount(check: SpecChecker, field: Field, mount: Fields, workload: "Workload") -> None:
-    if "volume" in mount and mount.keys().isdisjoint(MOUNT_SOURCES):
-        _check_volume_name(check, (*field, "volume"), mount["volume"], _volume_names(workload))
-    else:
-        check.one_of(field, mount, MOUNT_SOURCES)
-    if mount.get("claim") not in workload.claim_templates:
-        check.sources(field, mount)
-    elif "volume" in mount:
-        cause = "a claim template's volume has the template's name"
-        check.report((*field, "volume"), Code.CONFLICT, cause, "remove volume")
-    if mount.get("scratch", UNLIMITED) != UNLIMITED:
-        check.quantity((*field, "scratch"), mount["scratch"], "storage")
-    if mount.get("memory") and "scratch" not in mount:
-        cause, fix = "only scratch space can be kept in memory", "remove memory"
-        check.report((*field, "memory"), Code.CONFLICT, cause, fix)
-    if "subPath" in mount and re.search(r"^/|(^|/)\.\.(/|$)", mount["subPath"]):
-        fix = "give a relative path without '..'"
-        check.report((*field, "subPath"), Code.BAD_VALUE, "subPath leaves its volume", fix)
+class MountSource(StrEnum):
+    CLAIM = "claim"
+    CONFIG = "config"
+    SECRET = "secret"
+    SCRATCH = "scratch"
+    NFS = "nfs"
+    HOST_PATH = "hostPath"
+    EXISTING_CLAIM = "existingClaim"
 
 
-def _volume_names(workload: "Workload") -> list[str]:
-    names = [str(dig(volume, "name")) for volume in list_at(workload.pod, "volumes")]
-    return names + [
-        mount["volume"]
-        for container in workload.containers
-        for mount in container.mounts.values()
-        if "volume" in mount and not mount.keys().isdisjoint(MOUNT_SOURCES)
-    ]
+MOUNT_SOURCES = tuple(source.value for source in MountSource)
 
 
-def _check_volume_name(check: SpecChecker, field: Field, name: str, known: Collection[str]) -> None:
-    if name not in known and not check.placement.damaged:
-        fix = suggest(name, known, "add it to pod.volumes, or give this mount a source")
-        check.report(field, Code.UNKNOWN_REFERENCE, f"the Pod has no volume '{name}'", fix)
+class Mount(NamedTuple):
+    path: str
+    source: MountSource | None
+    """None for a mount that only names its `volume`."""
+    value: str
+    """What is written under the source: a name, a size, an export or a path."""
+    volume: str | None
+    sub_path: str | None
+    read_only: bool | None
+    """None if it is not given."""
+    in_memory: bool
+
+    @property
+    def claim(self) -> str | None:
+        """Name the claim or the claim template that it mounts, whoever makes it."""
+        is_claim = self.source in (MountSource.CLAIM, MountSource.EXISTING_CLAIM)
+        return self.value if is_claim else None
+
+    @property
+    def is_of_project(self) -> bool:
+        """Say whether it names one of the Project's claims, configs and secrets."""
+        return self.source in (MountSource.CLAIM, MountSource.CONFIG, MountSource.SECRET)
+
+
+def parse_mount(path: str, fields: Body) -> Mount:
+    source = next((name for name in MOUNT_SOURCES if name in fields), None)
+    return Mount(
+        path=path,
+        source=MountSource(source) if source else None,
+        value=fields[source] if source else "",
+        volume=fields.get("volume"),
+        sub_path=fields.get("subPath"),
+        read_only=fields.get("readOnly"),
+        in_memory=fields.get("memory", False),
+    )

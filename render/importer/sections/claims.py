@@ -1,6 +1,5 @@
 """Claims, and a StatefulSet's claim templates."""
 
-from render.estate.model.checker import LONGEST_CRON_JOB, Field
 from render.importer.carried import needs_create_only, users_metadata
 from render.importer.draft import ANY_PATCH, EXACT, Draft
 from render.importer.sections.kustomization import own_retirement
@@ -8,6 +7,7 @@ from render.kube import kinds, marks
 from render.kube.marks import Durability
 from render.kube.objects import Body, ObjectId, annotations, dig, mapping_at, object_id
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 
 _QUESTION = "What is its durability: reconstructible, recoverable or irreplaceable?"
 _CLASSES = (Durability.RECONSTRUCTIBLE, Durability.RECOVERABLE, Durability.IRREPLACEABLE)
@@ -25,7 +25,7 @@ def add_claims(draft: Draft) -> None:
             draft.keys.setdefault(kinds.CLAIM, {})[name] = name
 
 
-def claim_fields(draft: Draft, field: Field, body: Body, names: list[str]) -> Data:
+def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> Data:
     """For a claim, or for a template of the claims `names`."""
     spec, declared = mapping_at(body, "spec"), marks.durability_of(body)
     durability = declared if declared in _CLASSES else Durability.RECOVERABLE
@@ -50,7 +50,7 @@ def claim_fields(draft: Draft, field: Field, body: Body, names: list[str]) -> Da
     return fields
 
 
-def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> str | None:
+def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> str | None:
     namespace, backups = draft.subject.namespace, draft.subject.original.backups
     metadata = {**mapping_at(body, "metadata"), "namespace": namespace}
     savers = [
@@ -62,7 +62,7 @@ def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> 
     if dig(body, "spec", "accessModes") == ["ReadWriteOncePod"]:
         return "no second Pod can mount it"
     for name in (name + marks.BACKUP_SUFFIX for name in names):
-        if len(name) > LONGEST_CRON_JOB:
+        if len(name) > kinds.NAME_LIMITS[kinds.CRON_JOB]:
             return "its name is too long for a CronJob"
         for kind in (kinds.CLAIM, kinds.CRON_JOB):
             if ObjectId(*kind, namespace, name) in draft.subject.objects:
@@ -70,7 +70,9 @@ def _why_no_backup(draft: Draft, field: Field, body: Body, names: list[str]) -> 
     return None if draft.takes((*field, "backup")) else "render cannot make one"
 
 
-def _rendered_backup(draft: Draft, field: Field, body: Body, durability: Durability) -> Data | None:
+def _rendered_backup(
+    draft: Draft, field: YamlPath, body: Body, durability: Durability
+) -> Data | None:
     """The terms that give the backup which the claim has. None where they cannot."""
     notes, (*_, namespace, name) = annotations(body), object_id(body)
     store = draft.named(kinds.CLAIM, namespace, name + marks.BACKUP_SUFFIX)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from render.estate.model.checker import Field
 from render.importer.carried import but
 from render.importer.draft import EXACT, Draft
 from render.kube import kinds, marks
@@ -17,13 +16,14 @@ from render.kube.objects import (
     pod_spec,
 )
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 
 _RBAC, _MONITORING = "rbac.authorization.k8s.io", "monitoring.coreos.com"
 _MONITORS = {"ServiceMonitor": "endpoints", "PodMonitor": "podMetricsEndpoints"}
 
 
 def add_companions(
-    draft: Draft, field: Field, body: Body, fields: Data, containers: Sequence[Data], pods: Body
+    draft: Draft, field: YamlPath, body: Body, fields: Data, containers: Sequence[Data], pods: Body
 ) -> None:
     """Add to a workload's `fields`, and to its containers' ports. `pods` are its Pods' labels."""
     ports = {name: port for each in containers for name, port in each.get("ports", {}).items()}
@@ -36,7 +36,7 @@ def add_companions(
     fields |= _account(draft, field, body) | _network(draft, field, body, ports)
 
 
-def _service(draft: Draft, field: Field, body: Body, ports: Data, pods: Body) -> Data | None:
+def _service(draft: Draft, field: YamlPath, body: Body, ports: Data, pods: Body) -> Data | None:
     selector = dig(body, "spec", "selector", "matchLabels")
     found = [
         service
@@ -79,7 +79,7 @@ def _service(draft: Draft, field: Field, body: Body, ports: Data, pods: Body) ->
     )
 
 
-def _scaling(draft: Draft, field: Field, body: Body) -> Data:
+def _scaling(draft: Draft, field: YamlPath, body: Body) -> Data:
     namespace, name = object_id(body).namespace, field[1]
     fields: Data = {}
     scaler = draft.named(kinds.AUTOSCALER, namespace, name)
@@ -102,7 +102,7 @@ def _scaling(draft: Draft, field: Field, body: Body) -> Data:
     return fields
 
 
-def _account(draft: Draft, field: Field, body: Body) -> Data:
+def _account(draft: Draft, field: YamlPath, body: Body) -> Data:
     namespace, name = object_id(body).namespace, pod_spec(body).get("serviceAccountName")
     field, account = (*field, "serviceAccount"), draft.named(kinds.SERVICE_ACCOUNT, namespace, name)
     if not (account and draft.takes(field, account, leeway=EXACT)):
@@ -119,7 +119,7 @@ def _account(draft: Draft, field: Field, body: Body) -> Data:
     return {"serviceAccount": fields}
 
 
-def _network(draft: Draft, field: Field, body: Body, ports: Data) -> Data:
+def _network(draft: Draft, field: YamlPath, body: Body, ports: Data) -> Data:
     """Only where they are just what the short field renders."""
     namespace, name, fields = object_id(body).namespace, field[1], {}
     for kind, listed in _MONITORS.items():

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from render.estate.model.checker import Field
-from render.estate.model.mount import MOUNT_SOURCES, UNLIMITED
+from render.estate.model.mount import MOUNT_SOURCES, UNLIMITED, parse_mount
 from render.importer.carried import but
 from render.importer.compare import PROBE_DEFAULTS
 from render.importer.draft import Draft
@@ -14,6 +13,7 @@ from render.kube.objects import Body, dig, list_at, mapping_at
 from render.manifests.generate.containers import DEFAULT_REQUESTS
 from render.manifests.generate.volumes import default_volume_name
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 
 _TIMINGS = but(PROBE_DEFAULTS, "successThreshold")
 
@@ -37,7 +37,7 @@ class Pod(NamedTuple):
         return self.draft.keys.get(kind, {}).get(name)
 
 
-def container_fields(pod: Pod, field: Field, container: Body) -> Data:
+def container_fields(pod: Pod, field: YamlPath, container: Body) -> Data:
     requests = mapping_at(container, "resources", "requests")
     usual = DEFAULT_REQUESTS if pod.has_defaults else {}
     fields: Data = {"image": container.get("image")}
@@ -119,7 +119,9 @@ def _mounts(pod: Pod, container: Body) -> Data:
         if name in pod.claim_templates:
             fields: Data = {"claim": name}
         elif fields := _source(pod, volumes.get(name)):
-            fields |= present(volume=name != default_volume_name(path, fields) and name)
+            fields |= present(
+                volume=name != default_volume_name(parse_mount(path, fields)) and name
+            )
         else:
             fields = {"volume": name}
         fields |= present(subPath=dig(mount, "subPath"))

@@ -2,7 +2,6 @@
 
 import re
 
-from render.estate.model.checker import Field
 from render.estate.model.release import uninstalling_actions
 from render.importer.carried import but, needs_create_only, users_metadata
 from render.importer.draft import ANY_PATCH, Draft
@@ -13,6 +12,7 @@ from render.kube.objects import Body, dig, list_at, mapping_at, object_id
 from render.manifests.finishing import retrying
 from render.manifests.generate.releases import RANGE, SOURCE_INTERVAL
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 
 _SHORT = ("chart", "chartRef", "values", "valuesFrom")
 _RETRIED = {"name": "RetryOnFailure"}
@@ -54,7 +54,7 @@ def _is_pinned(draft: Draft, version: object) -> bool:
     return is_exact and not draft.is_rendered
 
 
-def _chart(draft: Draft, field: Field, release: Body) -> Data:
+def _chart(draft: Draft, field: YamlPath, release: Body) -> Data:
     chart = mapping_at(release, "spec", "chart", "spec")
     reference = mapping_at(chart, "sourceRef") or mapping_at(release, "spec", "chartRef")
     kind, (*_, namespace, name) = str(reference.get("kind")), object_id(release)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from render.estate.model.checker import Field
 from render.estate.model.container import DEFAULT_USER
 from render.estate.model.workload import WorkloadKind
 from render.importer.carried import but
@@ -14,6 +13,7 @@ from render.importer.sections.containers import Pod, container_fields, sourceles
 from render.kube import kinds, marks
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at, object_id, pod_spec
 from render.manifests.item import Data, present
+from render.yaml.reader import YamlPath
 
 _ORDER = (
     *("kind", "namespace", "defaults", "schedule", "paused", "image", "pullSecrets", "user"),
@@ -95,7 +95,7 @@ def _in_order(fields: Data) -> Data:
     return {key: fields[key] for key in _ORDER if key in fields}
 
 
-def _identity(pod: Pod, field: Field, holder: Body, workload: Data | None) -> Data:
+def _identity(pod: Pod, field: YamlPath, holder: Body, workload: Data | None) -> Data:
     """`user` and `group`, from the Pod's security context or from a further container's."""
     user, group = (dig(holder, "securityContext", key) for key in ("runAsUser", "runAsGroup"))
     if pod.has_defaults:
@@ -120,7 +120,7 @@ def _metadata(body: Body, selector: Body, has_defaults: bool) -> Data:
     return present(**fields)
 
 
-def _claim_templates(draft: Draft, field: Field, body: Body) -> Data:
+def _claim_templates(draft: Draft, field: YamlPath, body: Body) -> Data:
     count, templates = dig(body, "spec", "replicas"), {}
     default_class = draft.subject.platform.storage_class
     count = count if isinstance(count, int) and count > 0 else 1

@@ -47,7 +47,7 @@ def script_items(placement: Placement, backups: Sequence[Item]) -> Iterator[Item
 
 
 def backup_item(placement: Placement, body: Data, file: str, claim: Claim) -> Item:
-    if "substituteFrom" in placement.project.flux:  # scripts and dumps have variables of their own
+    if placement.project.flux.substitute_from:  # scripts and dumps have variables of their own
         body = with_metadata(body, {"annotations": {FLUX + "substitute": "disabled"}})
     return generated(placement, body, file, "claims", claim.name)
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from render import limits
 from render.diagnostics import Code, InputError, Problems, refusal
 from render.digest import hashed_name
-from render.estate.bundle import split_config_file
 from render.estate.files import as_text
 from render.estate.resolve import Resolved
 from render.kube.marks import CONFIG
 from render.manifests.item import Item, Names, generated, new_object, present, with_metadata
 from render.manifests.templates.user_files import UserFile
+from render.yaml.faults import find_conflict
 from render.yaml.writer import KUSTOMIZE_MANGLES
 
 
@@ -28,9 +28,8 @@ def configs(resolved: Resolved, names: Names) -> Iterator[Item]:
 def _config_map(resolved: Resolved, key: str, names: Names) -> Item:
     placement = resolved.placement
     config = placement.project.configs[key]
-    texts, binaries, size = dict(config.get("values", {})), {}, 0
-    for entry in config.get("files", ()):
-        name, written = split_config_file(entry)
+    texts, binaries, size = dict(config.values), {}, 0
+    for name, written in config.files:
         file = UserFile(placement, placement.path_of(written), names)
         if file.is_template and not name.endswith(".j2"):
             texts[name] = file.expand()
@@ -49,16 +48,15 @@ def _config_map(resolved: Resolved, key: str, names: Names) -> Item:
             "split it, or put large files in an image or on a claim",
         )
     content = present(data=dict(sorted(texts.items())), binaryData=dict(sorted(binaries.items())))
-    is_hashed = config.get("hashed", True)
-    name, notes = (hashed_name(key, json.dumps(content)), {CONFIG: key}) if is_hashed else (key, {})
+    name, notes = key, {}
+    if config.is_hashed:
+        name, notes = hashed_name(key, json.dumps(content)), {CONFIG: key}
     body = new_object(placement, "v1", "ConfigMap", name, notes, **content)
-    body = with_metadata(body, config.get("metadata", {}))
+    body = with_metadata(body, config.metadata)
     return generated(placement, body, "configs.yaml", "configs", key, key=key)
 
 
 def _refuse_conflict(text: str, file: str) -> None:
-    if "<<<<<<< " in text and all(re.search(f"(?m)^{sign}{{7}} ", text) for sign in "<>"):
-        from render.yaml.faults import find_conflict
-
-        if conflict := find_conflict(text, file):
-            raise InputError(conflict)
+    has_both_markers = "<<<<<<< " in text and re.search(r"(?ms)^<{7} .*^>{7} ", text)
+    if has_both_markers and (conflict := find_conflict(text, file)):
+        raise InputError(conflict)

@@ -1,7 +1,8 @@
 """A container of a Pod, from its short fields."""
 
-from render.estate.model.checker import Fields
 from render.estate.model.container import Container
+from render.estate.model.env import EnvSource, Variable
+from render.estate.model.probe import Probe
 from render.kube.quantities import within_limits
 from render.manifests.generate.volumes import PodVolumes
 from render.manifests.item import Data, Names, present
@@ -16,48 +17,48 @@ def container_body(container: Container, security: Data, volumes: PodVolumes, na
         command=list(container.command),
         args=list(container.args),
         envFrom=[_env_source(source, names) for source in container.env_from],
-        env=[_variable(name, value, names) for name, value in container.env.items()],
+        env=[_variable(variable, names) for variable in container.env],
         resources=_resources(container),
         securityContext=security,
-        volumeMounts=[volumes.mount(path, mount) for path, mount in container.mounts.items()],
+        volumeMounts=[volumes.mount(mount) for mount in container.mounts],
         ports=[
             {"name": name, "containerPort": port.number, "protocol": port.protocol}
             for name, port in container.ports.items()
         ],
     )
-    for name, probe in container.probes.items():
-        body[f"{name}Probe"] = _probe(probe)
+    for probe in container.probes:
+        body[f"{probe.kind}Probe"] = {**_action(probe), **probe.timings}
     return body
 
 
-def _probe(probe: Fields) -> Data:
-    timings = {k: int(v) for k, v in sorted(probe.items()) if k not in ("command", "port", "path")}
-    if "command" in probe:
-        return {"exec": {"command": probe["command"]}, **timings}
-    port = int(probe["port"]) if probe["port"].isdigit() else probe["port"]
-    if "path" in probe:
-        return {"httpGet": {"path": probe["path"], "port": port}, **timings}
-    return {"tcpSocket": {"port": port}, **timings}
+def _action(probe: Probe) -> Data:
+    if probe.port is None:
+        return {"exec": {"command": probe.command}}
+    port = int(probe.port) if probe.port.isdigit() else probe.port
+    if probe.path:
+        return {"httpGet": {"path": probe.path, "port": port}}
+    return {"tcpSocket": {"port": port}}
 
 
-def _env_source(source: Fields, names: Names) -> Data:
-    prefix = present(prefix=source.get("prefix"))
-    if "config" in source:
-        return {**prefix, "configMapRef": {"name": names.configs[source["config"]]}}
-    return {**prefix, "secretRef": {"name": names.secrets[source["secret"]]}}
+def _env_source(source: EnvSource, names: Names) -> Data:
+    return present(
+        prefix=source.prefix,
+        configMapRef=source.config and {"name": names.configs[source.config]},
+        secretRef=source.secret and {"name": names.secrets[source.secret]},
+    )
 
 
-def _variable(name: str, value: str | Fields, names: Names) -> Data:
-    if isinstance(value, str):
-        return {"name": name, "value": value}
-    if "field" in value:
-        return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": value["field"]}}}
-    if "config" in value:
-        kind, source = "configMapKeyRef", names.configs[value["config"]]
+def _variable(variable: Variable, names: Names) -> Data:
+    if variable.text is not None:
+        return {"name": variable.name, "value": variable.text}
+    key = present(key=variable.key, optional=variable.is_optional)
+    if variable.config:
+        source = {"configMapKeyRef": {"name": names.configs[variable.config], **key}}
+    elif variable.secret:
+        source = {"secretKeyRef": {"name": names.secrets[variable.secret], **key}}
     else:
-        kind, source = "secretKeyRef", names.secrets[value["secret"]]
-    reference = present(name=source, key=value["key"], optional=value.get("optional"))
-    return {"name": name, "valueFrom": {kind: reference}}
+        source = {"fieldRef": {"fieldPath": variable.pod_field}}
+    return {"name": variable.name, "valueFrom": source}
 
 
 def _resources(container: Container) -> Data:

@@ -1,11 +1,9 @@
 """An ExternalSecret, and the generators of its passwords."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from render.digest import hashed_name
-from render.estate.model.checker import Fields
-from render.estate.model.secret import PASSWORD_LENGTH, Secret
-from render.estate.model.values import one_or_many
+from render.estate.model.secret import External, Password
 from render.estate.placement import Placement
 from render.kube.data import generates_secret
 from render.manifests.item import Data, new_object, present
@@ -13,54 +11,69 @@ from render.manifests.item import Data, new_object, present
 _GENERATORS = "generators.external-secrets.io/v1alpha1"
 
 
-def external_secret_objects(
-    placement: Placement, name: str, secret: Secret, annotations: Mapping[str, str]
-) -> Iterator[Data]:
-    """`annotations` are for the Secret that it writes."""
-    external = secret.sources["external"]
-    sources: list[Data] = [
-        {"extract": {"key": key}} for key in one_or_many(external.get("key", ()))
+def password_generators(placement: Placement, name: str, external: External) -> list[Data]:
+    return [
+        new_object(placement, _GENERATORS, "Password", _password_name(name, key), spec=_spec(form))
+        for key, form in external.passwords.items()
     ]
-    if generator := external.get("generator"):
-        sources.append(_from_generator(generator["kind"], generator["name"]))
-    for key, form in sorted(external.get("generate", {}).items()):
-        password = hashed_name(name, f"{name}/{key}")
-        yield new_object(placement, _GENERATORS, "Password", password, spec=_password(form))
-        rewrite = [{"regexp": {"source": "^password$", "target": key}}]
-        sources.append(_from_generator("Password", password) | {"rewrite": rewrite})
+
+
+def external_secret(
+    placement: Placement,
+    name: str,
+    external: External,
+    type_: str | None,
+    annotations: Mapping[str, str],
+) -> Data:
+    """Make the ExternalSecret. `name`, `type_` and `annotations` are those of its Secret."""
+    sources = _sources(name, external)
     template = present(
-        type=secret.type,
-        metadata=present(labels=external.get("labels"), annotations=annotations),
-        data=external.get("template"),
+        type=type_,
+        metadata=present(labels=external.labels, annotations=annotations),
+        data=external.template,
     )
-    store = {"kind": external.get("kind", "ClusterSecretStore"), "name": external.get("store")}
     spec = present(
         **_refresh(external, sources),
-        secretStoreRef=store["name"] and store,
+        secretStoreRef=external.store and {"kind": external.store_kind, "name": external.store},
         target=present(name=name, template=template),
-        data=[_entry(key, remote) for key, remote in sorted(external.get("data", {}).items())],
+        data=[{"secretKey": key, "remoteRef": remote} for key, remote in external.data.items()],
         dataFrom=sources,
     )
-    own_name = external.get("name", name)
-    yield new_object(placement, "external-secrets.io/v1", "ExternalSecret", own_name, spec=spec)
+    own_name = external.name or name
+    return new_object(placement, "external-secrets.io/v1", "ExternalSecret", own_name, spec=spec)
 
 
-def _refresh(external: Fields, sources: list[Data]) -> Data:
-    """Each refresh runs the generators again, and so does any edit under another policy."""
-    if "refreshInterval" not in external and generates_secret({"spec": {"dataFrom": sources}}):
+def _sources(name: str, external: External) -> list[Data]:
+    sources: list[Data] = [{"extract": {"key": entry}} for entry in external.entries]
+    if external.generator:
+        sources.append(_from_generator(external.generator.kind, external.generator.name))
+    for key in external.passwords:
+        source = _from_generator("Password", _password_name(name, key))
+        sources.append(source | {"rewrite": [{"regexp": {"source": "^password$", "target": key}}]})
+    return sources
+
+
+def _refresh(external: External, sources: list[Data]) -> Data:
+    """Draw a value once: each refresh would run the generators again, and so would any edit."""
+    if not external.refresh_interval and generates_secret({"spec": {"dataFrom": sources}}):
         return {"refreshPolicy": "CreatedOnce"}
-    return {"refreshInterval": external.get("refreshInterval", "1h")}
-
-
-def _entry(key: str, remote: str | Fields) -> Data:
-    return {"secretKey": key, "remoteRef": {"key": remote} if isinstance(remote, str) else remote}
+    return {"refreshInterval": external.refresh_interval or "1h"}
 
 
 def _from_generator(kind: str, name: str) -> Data:
     return {"sourceRef": {"generatorRef": {"apiVersion": _GENERATORS, "kind": kind, "name": name}}}
 
 
-def _password(form: Fields) -> Data:
-    """Without symbols unless asked for, since they break a URL or a shell that holds it."""
-    spec = {"length": PASSWORD_LENGTH, "symbols": 0, **{k: int(v) for k, v in form.items()}}
-    return {**dict(sorted(spec.items())), "noUpper": False, "allowRepeat": True}
+def _password_name(secret: str, key: str) -> str:
+    return hashed_name(secret, f"{secret}/{key}")
+
+
+def _spec(password: Password) -> Data:
+    digits = {} if password.digits is None else {"digits": password.digits}
+    return {
+        **digits,
+        "length": password.length,
+        "symbols": password.symbols,
+        "noUpper": False,
+        "allowRepeat": True,
+    }

@@ -14,10 +14,11 @@ def namespace(resolved: Resolved, _names: Names) -> Iterator[Item]:
     placement = resolved.placement
     if not placement.owns_namespace:
         return
-    fields, owner = placement.project.namespace, placement.project.owner
-    labels = our_labels(placement) | fields.get("labels", {})
+    settings, owner = placement.project.namespace, placement.project.owner
+    labels = {**our_labels(placement), **settings.labels}
     if level := placement.tier.get("podSecurity"):
-        labels = labels | dict.fromkeys(_POD_SECURITY, level) | labels
+        for key in _POD_SECURITY:
+            labels.setdefault(key, level)
         if labels[_POD_SECURITY[0]] != level:
             raise refusal(
                 placement.at("namespace", "labels", _POD_SECURITY[0]),
@@ -25,13 +26,14 @@ def namespace(resolved: Resolved, _names: Names) -> Iterator[Item]:
                 f"the tier sets the Pod Security level to '{level}'",
                 "remove the label, and choose a tier with the podSecurity that you need",
             )
-    annotations = ({OWNER: owner.strip()} if owner else {}) | fields.get("annotations", {})
+    annotations = {OWNER: owner.strip()} if owner else {}
+    annotations.update(settings.annotations)
     metadata = present(name=placement.namespace, labels=labels, annotations=annotations)
     yield generated(
         placement,
         {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata},
         "namespace.yaml",
-        "namespace" if fields else "name",
+        "namespace" if settings.is_written else "name",
         durability=Durability.KEPT,
-        create_only=fields.get("createOnly", False),
+        create_only=settings.create_only,
     )

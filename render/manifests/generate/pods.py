@@ -3,7 +3,6 @@
 from typing import Any
 
 from render.diagnostics import Code, Problems
-from render.estate.model.checker import Field, Fields
 from render.estate.model.container import Container
 from render.estate.model.project import Project
 from render.estate.model.workload import Workload
@@ -11,10 +10,11 @@ from render.estate.placement import Placement
 from render.kube.fields import dotted
 from render.kube.merging import merge
 from render.kube.mounts import POD_NAME, on_node_of
-from render.kube.objects import dig, list_at
+from render.kube.objects import Body, dig, list_at
 from render.manifests.generate.containers import container_body
 from render.manifests.generate.volumes import PodVolumes
 from render.manifests.item import Data, Names, present
+from render.yaml.reader import YamlPath
 
 _NAMING_CONFIGS = ("configMap", "configMapRef", "configMapKeyRef")
 _NAMING_SECRETS = (
@@ -29,7 +29,7 @@ def workload_pod(placement: Placement, workload: Workload, names: Names) -> Data
     # A container cannot undo its Pod's runAsUser, so if one needs its image's, each names its own.
     is_shared = all(container.user is not None for container in workload.containers)
 
-    def overlaid(body: Data, rest: Fields, type_name: str, at: Field) -> Data:
+    def overlaid(body: Data, rest: Body, type_name: str, at: YamlPath) -> Data:
         if not rest:
             return body
         merged: Data = merge(body, _with_real_names(rest, names), by_name=True)
@@ -55,7 +55,7 @@ def workload_pod(placement: Placement, workload: Workload, names: Names) -> Data
         # Else a Service named like the app sets APP_PORT=tcp://..., which many apps misread.
         **({"enableServiceLinks": False} if workload.has_defaults else {}),
         **present(
-            serviceAccountName=workload.account_name,
+            serviceAccountName=workload.service_account and workload.service_account.name,
             affinity=workload.has_defaults and _beside_holder(placement.project, workload),
             imagePullSecrets=[{"name": names.secrets[key]} for key in workload.pull_secrets],
             securityContext=_shared_security(workload.container, is_shared),
@@ -153,7 +153,7 @@ def _with_real_names(value: Any, names: Names, under: str = "") -> Any:
 
 
 def _report_missing(
-    merged: Data, type_name: str, placement: Placement, field: Field, problems: Problems
+    merged: Data, type_name: str, placement: Placement, field: YamlPath, problems: Problems
 ) -> None:
     from render.kube.schemas import Flaw, type_faults
 

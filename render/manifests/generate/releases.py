@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from render.estate.model.checker import Fields
 from render.estate.model.release import Release
 from render.estate.resolve import Resolved
 from render.flux.sources import CHART_MEDIA_TYPE
+from render.kube.objects import Body
 from render.manifests.item import (
     Data,
     Item,
@@ -73,7 +73,7 @@ def _chart(release: Release) -> tuple[str, Data, Data]:
     return "OCIRepository", source, {"chartRef": {"kind": "OCIRepository", "name": name}}
 
 
-def _values_from(entry: Fields, names: Names) -> Data:
+def _values_from(entry: Body, names: Names) -> Data:
     kind = entry.get("kind") or ("ConfigMap" if "config" in entry else "Secret")
     key = entry.get("name") or entry.get("config") or entry["secret"]
     known = names.configs if kind == "ConfigMap" else names.secrets

@@ -11,7 +11,7 @@ from render.manifests.item import Data, Item, Names, generated, new_object, pres
 def routes(resolved: Resolved, names: Names) -> Iterator[Item]:
     placement = resolved.placement
     for name, route in placement.project.routes.items():
-        if route.gateways(placement.platform):
+        if route.gateways(placement.platform.gateway):
             api_version, kind = "gateway.networking.k8s.io/v1", "HTTPRoute"
             spec = _http_route(placement, route)
         else:
@@ -52,5 +52,5 @@ def _http_route(placement: Placement, route: Route) -> Data:
         "matches": [{"path": {"type": "PathPrefix", "value": route.path}}],
         "backendRefs": [{"name": service, "port": port}],
     }
-    parents = [dict(gateway) for gateway in route.gateways(placement.platform)]
+    parents = [dict(gateway) for gateway in route.gateways(placement.platform.gateway)]
     return {"parentRefs": parents, "hostnames": list(route.hosts), "rules": [rule]}

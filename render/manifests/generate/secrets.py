@@ -1,15 +1,16 @@
 """Secrets, by their source. None of them holds a value that can be read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from render.diagnostics import Code, Problems, refusal
-from render.estate.model.secret import Secret
+from render.estate.model.secret import Encrypted, External, Filled, Secret
 from render.estate.resolve import Resolved
 from render.kube import kinds, marks
 from render.kube.data import holds_data
 from render.kube.objects import annotations, group_kind, is_sops_encrypted, labels
-from render.manifests.generate.external_secrets import external_secret_objects
+from render.manifests.generate.external_secrets import external_secret, password_generators
 from render.manifests.item import (
+    Data,
     Item,
     Names,
     generated,
@@ -32,20 +33,37 @@ def secret_names(resolved: Resolved) -> dict[str, str]:
 def secrets(resolved: Resolved, names: Names) -> Iterator[Item]:
     problems = Problems()
     for key in sorted(names.secrets):
-        secret = resolved.placement.project.secrets.get(key) or Secret(None, {"copy": {}})
+        secret = resolved.placement.project.secrets.get(key)
         with problems:
-            for source in SOURCES.keys() & secret.sources.keys():
-                items = [*SOURCES[source](resolved, key, secret, names)]
-                yield from items[:-1]  # the generators of its passwords
-                yield from (
-                    i._replace(body=with_metadata(i.body, secret.metadata)) for i in items[-1:]
-                )
+            if secret is None:  # the copy that backups need
+                yield from _copy(resolved, key)
+            else:
+                yield from _declared(resolved, key, secret, names)
     problems.raise_any()
 
 
-def allow_list(resolved: Resolved, key: str) -> dict[str, str]:
-    """The annotations that let exactly its consumers copy a Secret."""
-    if not (readers := resolved.ties.readers.get(key)):
+def _declared(resolved: Resolved, key: str, secret: Secret, names: Names) -> Iterator[Item]:
+    items: list[Item] = []
+    if key in resolved.ties.copies:
+        items += _copy(resolved, key)
+    elif isinstance(secret.source, Filled):
+        items.append(_filled(resolved, key, secret))
+    elif isinstance(secret.source, Encrypted):
+        items.append(_encrypted(resolved, key, secret, secret.source, names))
+    elif isinstance(secret.source, External):
+        placement, notes = resolved.placement, _allow_list(resolved, key)
+        for body in password_generators(placement, key, secret.source):
+            yield _of_external_secrets(resolved, key, secret, body)
+        body = external_secret(placement, key, secret.source, secret.type, notes)
+        items.append(_of_external_secrets(resolved, key, secret, body))
+    for item in items:
+        yield item._replace(body=with_metadata(item.body, secret.metadata))
+
+
+def _allow_list(resolved: Resolved, key: str) -> dict[str, str]:
+    """Give the annotations that let exactly its consumers copy a Secret."""
+    readers = resolved.ties.readers.get(key)
+    if not readers:
         return {}
     return {
         marks.REPLICATION_ALLOWED: "true",
@@ -53,18 +71,18 @@ def allow_list(resolved: Resolved, key: str) -> dict[str, str]:
     }
 
 
-def _copy(resolved: Resolved, key: str, _secret: Secret, _names: Names) -> Iterator[Item]:
+def _copy(resolved: Resolved, key: str) -> Iterator[Item]:
     copy = resolved.ties.copies[key]
     if copy.is_rendered:
-        notes = {marks.REPLICATE_FROM: copy.source, **allow_list(resolved, key)}
+        notes = {marks.REPLICATE_FROM: copy.source, **_allow_list(resolved, key)}
         item = _placeholder(resolved, copy.name, copy.type, notes, copy.field[:2])
         yield item._replace(secret_source="copy", key=key)
 
 
-def _filled(resolved: Resolved, key: str, secret: Secret, _names: Names) -> Iterator[Item]:
-    type_, notes = secret.type or "Opaque", allow_list(resolved, key)
+def _filled(resolved: Resolved, key: str, secret: Secret) -> Item:
+    type_, notes = secret.type or "Opaque", _allow_list(resolved, key)
     item = _placeholder(resolved, key, type_, notes, ("secrets", key))
-    yield item._replace(secret_source="filled", retire=secret.retire)
+    return item._replace(secret_source="filled", retire=secret.retire)
 
 
 def _placeholder(
@@ -80,19 +98,19 @@ def _placeholder(
     return generated(placement, body, _FILE, *field)
 
 
-def _external(resolved: Resolved, key: str, secret: Secret, _names: Names) -> Iterator[Item]:
-    placement = resolved.placement
-    for body in external_secret_objects(placement, key, secret, allow_list(resolved, key)):
-        durability = marks.Durability.KEPT if holds_data(body) else None
-        yield generated(
-            placement, body, _FILE, "secrets", key, durability=durability, retire=secret.retire
-        )
+def _of_external_secrets(resolved: Resolved, key: str, secret: Secret, body: Data) -> Item:
+    durability = marks.Durability.KEPT if holds_data(body) else None
+    return generated(
+        resolved.placement, body, _FILE, "secrets", key, durability=durability, retire=secret.retire
+    )
 
 
-def _sops(resolved: Resolved, key: str, secret: Secret, names: Names) -> Iterator[Item]:
-    """Flux does not verify the file's MAC, so its metadata may change. The rest may not."""
+def _encrypted(
+    resolved: Resolved, key: str, secret: Secret, source: Encrypted, names: Names
+) -> Item:
+    """Take a SOPS file with our metadata. Flux does not verify its MAC, so that may change."""
     placement = resolved.placement
-    file = UserFile(placement, placement.path_of(secret.sources["sops"]), names)
+    file = UserFile(placement, placement.path_of(source.path), names)
     found = file.objects()
     if len(found) != 1 or group_kind(found[0][0]) != kinds.SECRET:
         at, cause = placement.at("secrets", key, "sops"), f"{file.shown} must hold just one Secret"
@@ -108,16 +126,8 @@ def _sops(resolved: Resolved, key: str, secret: Secret, names: Names) -> Iterato
         name=key,
         namespace=placement.namespace,
         labels={**labels(body), **our_labels(placement)},
-        annotations={**annotations(body), **allow_list(resolved, key)},
+        annotations={**annotations(body), **_allow_list(resolved, key)},
     )
     body = body | {"metadata": metadata} | present(type=secret.type)
     item = generated(placement, body, _FILE, "secrets", key, authors=(origin,))
-    yield item._replace(source=file.path)
-
-
-SOURCES: Mapping[str, Callable[[Resolved, str, Secret, Names], Iterator[Item]]] = {
-    "copy": _copy,
-    "filled": _filled,
-    "external": _external,
-    "sops": _sops,
-}
+    return item._replace(source=file.path)

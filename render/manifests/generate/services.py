@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from render.estate.model.checker import Fields
-from render.estate.model.service import Service, is_address_range
+from render.estate.model.service import Metrics, Service, is_address_range
 from render.estate.model.workload import Workload
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube.marks import WORKLOAD
 from render.kube.merging import merge
 from render.manifests.item import Data, Names, new_object, present
-
-_ENDPOINT_FIELDS = ("port", "path", "interval", "scrapeTimeout")
 
 
 def network_objects(resolved: Resolved, workload: Workload, names: Names) -> Iterator[Data]:
@@ -61,13 +58,13 @@ def _network_policy(resolved: Resolved, workload: Workload, allowed: Sequence[st
     return new_object(resolved.placement, api_version, "NetworkPolicy", workload.name, spec=spec)
 
 
-def _monitor(placement: Placement, workload: Workload, metrics: Fields, names: Names) -> Data:
-    endpoint = {field: metrics[field] for field in _ENDPOINT_FIELDS if field in metrics}
-    if token := metrics.get("bearerToken"):
-        credentials = {"name": names.secrets[token["secret"]], "key": token["key"]}
+def _monitor(placement: Placement, workload: Workload, metrics: Metrics, names: Names) -> Data:
+    endpoint = dict(metrics.endpoint)
+    if token := metrics.bearer_token:
+        credentials = {"name": names.secrets[token.secret], "key": token.key}
         endpoint["authorization"] = {"credentials": credentials}
-    is_served = workload.service and metrics["port"] in workload.service.ports
-    kind = metrics.get("kind", "ServiceMonitor" if is_served else "PodMonitor")
+    is_served = workload.service and metrics.port in workload.service.ports
+    kind = metrics.kind or ("ServiceMonitor" if is_served else "PodMonitor")
     if kind == "ServiceMonitor":
         spec = {"selector": {"matchLabels": {WORKLOAD: workload.name}}, "endpoints": [endpoint]}
     else:

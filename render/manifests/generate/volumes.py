@@ -1,14 +1,14 @@
 """A Pod's volumes, gathered from the mounts of its containers."""
 
-from collections import defaultdict
+import re
 from collections.abc import Collection
 
 from render.digest import hashed_name
-from render.estate.model.checker import Fields
-from render.estate.model.mount import UNLIMITED
+from render.estate.model.mount import UNLIMITED, Mount, MountSource
 from render.manifests.item import Data, Names, present
 
-_fits_label = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-").__contains__
+_LONGEST_NAME = 63
+_VALID_NAME = re.compile(r"[-a-z0-9]{0,62}[a-z0-9]")
 
 
 class PodVolumes:
@@ -24,52 +24,66 @@ class PodVolumes:
     def listed(self) -> list[Data]:
         return [{"name": name, **source} for name, source in self._sources.items()]
 
-    def mount(self, path: str, mount: Fields) -> Data:
-        """The container's entry for a mount, whose volume is added if it is new."""
-        is_projected = "config" in mount or "secret" in mount
-        read_only = mount.get("readOnly", self._has_defaults and is_projected)
-        name = self._add(path, mount)
-        return present(name=name, mountPath=path, subPath=mount.get("subPath"), readOnly=read_only)
+    def mount(self, mount: Mount) -> Data:
+        """Give the container's entry for a mount, and add its volume if that is new."""
+        read_only = mount.read_only
+        if read_only is None:
+            is_projected = mount.source in (MountSource.CONFIG, MountSource.SECRET)
+            read_only = self._has_defaults and is_projected
+        name = self._add(mount)
+        return present(name=name, mountPath=mount.path, subPath=mount.sub_path, readOnly=read_only)
 
-    def _add(self, path: str, mount: Fields) -> str:
-        if mount.get("claim") in self._claim_templates:
-            return str(mount["claim"])
-        name, source = _volume(path, mount, self._names)
-        if "volume" in mount:
-            name = str(mount["volume"])
-            if source and self._sources.setdefault(name, source) != source:
-                self.clashes.append(name)
-            return name
-        if len(name) > 63 or name[-1] == "-" or not all(map(_fits_label, name)):
-            name = hashed_name("".join(filter(_fits_label, name.lower())), name, 63)
-        # Two paths can give one name, and two containers can mount different things at one path.
-        while self._sources.setdefault(name, source) != source or (
-            "scratch" in mount and self._scratch_paths.setdefault(name, path) != path
-        ):
-            name = hashed_name(name, path, 63)
+    def _add(self, mount: Mount) -> str:
+        if mount.source is MountSource.CLAIM and mount.value in self._claim_templates:
+            return mount.value
+        source = _source(mount, self._names)
+        if mount.volume:
+            if source and self._sources.setdefault(mount.volume, source) != source:
+                self.clashes.append(mount.volume)
+            return mount.volume
+        name = default_volume_name(mount)
+        if not _VALID_NAME.fullmatch(name):
+            name = hashed_name(re.sub("[^-a-z0-9]", "", name.lower()), name, _LONGEST_NAME)
+        while not self._take(name, source, mount):
+            name = hashed_name(name, mount.path, _LONGEST_NAME)
         return name
 
+    def _take(self, name: str, source: Data, mount: Mount) -> bool:
+        """Take a name, unless another source has it, or scratch space at another path."""
+        if self._sources.setdefault(name, source) != source:
+            return False
+        if mount.source is MountSource.SCRATCH:
+            return self._scratch_paths.setdefault(name, mount.path) == mount.path
+        return True
 
-def default_volume_name(path: str, mount: Fields) -> str:
-    """Of a mount that names none, where that name is valid and free."""
-    return _volume(path, mount, Names(defaultdict(str), defaultdict(str)))[0]
+
+def default_volume_name(mount: Mount) -> str:
+    """Name the volume of a mount that names none, where that name is valid and free."""
+    if mount.claim:
+        return f"claim-{mount.claim}"
+    if mount.source is None:
+        return ""
+    if mount.is_of_project:
+        return f"{mount.source}-{mount.value}"
+    prefix = "node" if mount.source is MountSource.HOST_PATH else mount.source.value
+    return prefix + mount.path.replace("/", "-")
 
 
-def _volume(path: str, mount: Fields, names: Names) -> tuple[str, Data]:
-    if claim := mount.get("claim") or mount.get("existingClaim"):
-        return f"claim-{claim}", {"persistentVolumeClaim": {"claimName": claim}}
-    if config := mount.get("config"):
-        return f"config-{config}", {"configMap": {"name": names.configs[config]}}
-    if secret := mount.get("secret"):
-        return f"secret-{secret}", {"secret": {"secretName": names.secrets[secret]}}
-    place = path.replace("/", "-")
-    if size := mount.get("scratch"):
-        medium = "Memory" if mount.get("memory") else None
-        empty = present(medium=medium, sizeLimit=None if size == UNLIMITED else size)
-        return f"scratch{place}", {"emptyDir": empty}
-    if export := mount.get("nfs"):
-        server, _, folder = export.partition(":/")
-        return f"nfs{place}", {"nfs": {"server": server, "path": f"/{folder}"}}
-    if "hostPath" in mount:
-        return f"node{place}", {"hostPath": {"path": mount["hostPath"]}}
-    return "", {}
+def _source(mount: Mount, names: Names) -> Data:
+    match mount.source:
+        case MountSource.CLAIM | MountSource.EXISTING_CLAIM:
+            return {"persistentVolumeClaim": {"claimName": mount.value}}
+        case MountSource.CONFIG:
+            return {"configMap": {"name": names.configs[mount.value]}}
+        case MountSource.SECRET:
+            return {"secret": {"secretName": names.secrets[mount.value]}}
+        case MountSource.SCRATCH:
+            size = None if mount.value == UNLIMITED else mount.value
+            return {"emptyDir": present(medium=mount.in_memory and "Memory", sizeLimit=size)}
+        case MountSource.NFS:
+            server, _, folder = mount.value.partition(":/")
+            return {"nfs": {"server": server, "path": f"/{folder}"}}
+        case MountSource.HOST_PATH:
+            return {"hostPath": {"path": mount.value}}
+        case None:
+            return {}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from render.diagnostics import Problems
-from render.estate.model.claim import parse_claim
 from render.estate.model.replicas import RETENTION
 from render.estate.model.workload import Workload, WorkloadKind
 from render.estate.placement import Placement
@@ -102,11 +101,8 @@ def _deployment(placement: Placement, workload: Workload) -> Data:
 def _stateful_set(placement: Placement, workload: Workload) -> Data:
     """A template can never change, so the marks are on the claims, which are rendered as well."""
     templates = [
-        {
-            "metadata": {"name": name, **fields.get("metadata", {})},
-            "spec": claim_spec(placement, parse_claim(name, fields)),
-        }
-        for name, fields in workload.claim_templates.items()
+        {"metadata": {"name": name, **claim.metadata}, "spec": claim_spec(placement, claim)}
+        for name, claim in workload.claim_templates.items()
     ]
     retained = {"whenDeleted": "Retain", "whenScaled": "Retain"}
     retention = {RETENTION: retained} if workload.has_defaults else {}

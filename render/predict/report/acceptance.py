@@ -119,7 +119,7 @@ def _read(side: Snapshot, path: str, problems: Problems) -> list[Acceptance]:
             for number, item in (pair for pair in enumerate(items or ()) if pair[1]):
                 # Names are compared as they stand; only the reason may be wrapped anew.
                 id, cluster = (document.text_at(number, key) or "" for key in ("id", "cluster"))
-                at = document.at([number])
+                at = document.locate(number)
                 entries.append(Acceptance(item["code"], id, cluster, item["reason"], at))
     return entries
 

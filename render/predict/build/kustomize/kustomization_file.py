@@ -56,7 +56,7 @@ def read_fields(data: bytes, file: str, *, is_root: bool) -> KustomizationFields
         # Go matches a field's name in any case.
         if (name := _FIELDS.get(key.casefold())) is None:
             if not is_root:
-                at = read_documents(data, file)[0].at([key], key=True)
+                at = read_documents(data, file)[0].locate(key, key=True)
                 raise BuildError(f"{file} has the unknown field '{key[:60]}'", at)
         elif content is not None:
             loose = is_root and name in (*_TEXT_FIELDS, "images")

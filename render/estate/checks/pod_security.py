@@ -5,15 +5,14 @@ takes such a Deployment, and then refuses each of its Pods.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Code
-from render.estate.model.checker import Field, SpecChecker
+from render.estate.checks.checker import SpecChecker
 from render.estate.model.container import Container
+from render.estate.model.workload import Workload
 from render.kube.objects import dig, list_at, mapping_at
-
-if TYPE_CHECKING:
-    from render.estate.model.workload import Workload
+from render.yaml.reader import YamlPath
 
 _LEVELS = ("restricted", "baseline", "privileged")
 _VOLUME_LEVELS = {"nfs": "baseline", "hostPath": "privileged"}
@@ -24,15 +23,17 @@ _BASELINE_CAPABILITIES = (
 
 
 class _Demand(NamedTuple):
-    field: Field
+    field: YamlPath
     what: str
     level: str
     """The strictest that allows it."""
 
 
-def check_pod_security(check: SpecChecker, field: Field, workload: "Workload") -> None:
+def check_pod_security(check: SpecChecker, field: YamlPath, workload: Workload) -> None:
     level = check.placement.tier.get("podSecurity", "privileged")
-    for demand in _demands(workload) if level != "privileged" else ():
+    if level == "privileged":
+        return
+    for demand in _demands(workload):
         if _LEVELS.index(demand.level) > _LEVELS.index(level):
             cause = f"the tier enforces the {level} Pod Security level, which refuses {demand.what}"
             instead = "choose another user" if demand.field[-1] == "user" else "remove it"
@@ -40,15 +41,14 @@ def check_pod_security(check: SpecChecker, field: Field, workload: "Workload") -
             check.report((*field, *demand.field), Code.CONFLICT, cause, fix)
 
 
-def _demands(workload: "Workload") -> Iterator[_Demand]:
-    if not workload.has_defaults and not all(
-        _is_confined(workload, c) for c in workload.containers
-    ):
+def _demands(workload: Workload) -> Iterator[_Demand]:
+    is_confined = all(_is_confined(workload, container) for container in workload.containers)
+    if not workload.has_defaults and not is_confined:
         yield _Demand(("defaults",), "a Pod without render's restrictions", "baseline")
     for name in ("hostNetwork", "hostPID", "hostIPC"):
         if workload.pod.get(name) is True:
             yield _Demand(("pod", name), name, "privileged")
-    volumes: list[tuple[Field, object]] = [
+    volumes: list[tuple[YamlPath, object]] = [
         (("pod", "volumes", number), volume)
         for number, volume in enumerate(list_at(workload.pod, "volumes"))
     ]
@@ -65,8 +65,8 @@ def _demands(workload: "Workload") -> Iterator[_Demand]:
                 yield _Demand((*field, source), f"{source} volumes", level)
 
 
-def _is_confined(workload: "Workload", container: Container) -> bool:
-    """Whether it spells out all that `restricted` requires."""
+def _is_confined(workload: Workload, container: Container) -> bool:
+    """Say whether it spells out all that `restricted` requires."""
     own = mapping_at(container.rest, "securityContext")
     security = {**mapping_at(workload.pod, "securityContext"), **own}
     return (

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from render.diagnostics import Code, suggest
-from render.estate.model.checker import Field, Fields, SpecChecker
+from render.estate.checks.checker import SpecChecker
 from render.kube.fields import dotted
+from render.kube.objects import Body
+from render.yaml.reader import YamlPath
 
 Reserved = Mapping[tuple[str, ...], str]
 """The paths that are ours to write, each with the field to use instead."""
@@ -12,12 +14,12 @@ Reserved = Mapping[tuple[str, ...], str]
 
 def check_passthrough(
     check: SpecChecker,
-    field: Field,
-    written: Fields,
+    field: YamlPath,
+    written: Body,
     type_name: str,
     reserved: Reserved | None = None,
 ) -> None:
-    """What is required may come from the short fields, so only the merged result can lack it."""
+    """Check all but missing fields, which the short fields may still bring."""
     from render.kube.schemas import Flaw, type_faults
 
     for path, instead in (reserved or {}).items():
@@ -38,7 +40,7 @@ def check_passthrough(
 
 
 def _has(value: object, path: tuple[str, ...]) -> bool:
-    """A null on the way counts, since it would remove what is below it."""
+    """Say whether a path is written. A null on the way counts, as it removes what is below."""
     if not path or value is None:
         return True
     return isinstance(value, dict) and path[0] in value and _has(value[path[0]], path[1:])

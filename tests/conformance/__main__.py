@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conformance.compare import lost
+from tests.conformance.compare import lost, unseen_by_git
 from tests.conformance.lab.cluster import running_cluster
 from tests.conformance.play import Played, is_shown_by_git
 from tests.conformance.random_changes.scenario import random_scenario, scenario_text
@@ -61,6 +61,9 @@ def show(outcome: Outcome, is_verbose: bool) -> None:
         _show_play(played, outcome)
     for fault in outcome.faults:
         print(f"  ! {fault}")
+    for played in outcome.plays:
+        for fault in unseen_by_git(played, outcome.git_report):
+            print(f"  ~ Flux was stuck at the start. Without --live: {fault}")
     sys.stdout.flush()
 
 
@@ -90,6 +93,9 @@ def tally(outcome: Outcome) -> Counter[str]:
             name.startswith("PersistentVolumeClaim/") for name in lost(played)
         )
         counts["start not ready"] += bool(played.start.not_ready)
+        counts["of those guessed wrongly from Git"] += bool(
+            unseen_by_git(played, outcome.git_report)
+        )
         counts["end not ready"] += bool(played.end.not_ready)
     return counts
 

@@ -14,12 +14,18 @@ _STOPS_FLUX = ("apply-rejected", "build-fails", "never-ready")
 
 def disagreements(played: Played, git_report: Body) -> list[str]:
     reports = {"diff --live": played.live_report}
-    if is_shown_by_git(played.scenario):
+    if is_shown_by_git(played.scenario) and not played.start.not_ready:
         reports["diff"] = git_report
     found = [
         f"{command}: {fault}" for command in reports for fault in faults(played, reports[command])
     ]
     return found + [f"scenario: {fault}" for fault in _wrong_expectations(played)]
+
+
+def unseen_by_git(played: Played, git_report: Body) -> list[str]:
+    """List what `render diff` gets wrong where Flux was stuck, which it can only guess from Git."""
+    is_guess = is_shown_by_git(played.scenario) and played.start.not_ready
+    return list(faults(played, git_report)) if is_guess else []
 
 
 def faults(played: Played, report: Body) -> Iterator[str]:

@@ -47,6 +47,10 @@ def flux_files(estate: Estate) -> Files:
     return files
 
 
+def data_in(names: set[str]) -> set[str]:
+    return {name for name in names if name.startswith(("Namespace/", "PersistentVolumeClaim/"))}
+
+
 def _decrypted(text: str) -> str:
     without_key = re.sub(r"(?m)^sops:\n(?: .*\n)+", "", text)
     return re.sub(r"ENC\[.*?\]", "cGxhaW4=", without_key)
@@ -71,19 +75,48 @@ class _ExternalSecrets:
                 yield Write("POST", collection_of(target), target)
 
 
-@contextlib.contextmanager
-def estate_on(lab: Cluster, estate: Estate, cluster: str) -> Iterator[Sync]:
-    """Build an estate, and bootstrap Flux for one of its clusters. Nothing is merged yet."""
-    needs = printed_needs(estate, cluster)
-    rendered = list(objects_in(estate.root / "rendered").values())
-    operator = _ExternalSecrets(needs.get("secret stores", []))
-    with syncing(lab, more_stand_ins=[operator.writes]) as sync:
-        sync.bootstrap(gotk_sync(f"rendered/clusters/{cluster}"))
-        sync.provide(*_definitions(needs, rendered))
+class Deployment:
+    """One cluster of an estate, under the running controllers."""
+
+    def __init__(self, sync: Sync, estate: Estate, cluster: str, stores: list[str]) -> None:
+        self.sync, self._estate, self._cluster, self._stores = sync, estate, cluster, stores
+
+    def provide(self) -> None:
+        """Build the estate, and give the cluster what the build asks for and it still lacks."""
+        needs = printed_needs(self._estate, self._cluster)
+        self._stores[:] = needs.get("secret stores", [])
+        rendered = list(objects_in(self._estate.root / "rendered").values())
         objects = list(_objects(needs))
         places = {body["metadata"].get("namespace") for body in objects} - {None}
-        sync.provide(*map(namespace, sorted(places)), *objects)
-        yield sync
+        wanted = [*_definitions(needs, rendered), *map(namespace, sorted(places)), *objects]
+        present = self.sync.state().objects
+        self.sync.provide(*(body for body in wanted if name_of(body) not in present))
+
+    def merge(self, files: Files | None = None) -> set[str]:
+        """Merge the estate, or other files, and name what was lost. Flux must get Ready."""
+        if files is None:
+            self.provide()
+        lost = self.sync.merge(files or flux_files(self._estate))
+        assert self.sync.state().not_ready == {}
+        return lost
+
+
+@contextlib.contextmanager
+def deployed(
+    lab: Cluster, estate: Estate, cluster: str = "main", files: Files | None = None
+) -> Iterator[Deployment]:
+    """Bootstrap Flux on a new cluster, and have it apply the estate, or other files."""
+    stores: list[str] = []
+    entry = f"clusters/{cluster}"
+    if not (estate.root / entry).exists():
+        entry = f"rendered/{entry}"
+    with syncing(lab, more_stand_ins=[_ExternalSecrets(stores).writes]) as sync:
+        sync.bootstrap(gotk_sync(entry))
+        deployment = Deployment(sync, estate, cluster, stores)
+        deployment.provide()
+        sync.start(files or flux_files(estate))
+        assert sync.state().not_ready == {}
+        yield deployment
 
 
 def _definitions(needs: Needs, rendered: list[Body]) -> Iterator[Body]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conformance.lab.objects import name_of, of_kind
-from tests.conformance.provided import estate_on, flux_files
+from tests.conformance.provided import deployed, flux_files
 from tests.support import released
 from tests.support.estates import EXAMPLES, Estate
 
@@ -32,25 +32,20 @@ def without_pods(state):
 def test_an_example_becomes_ready_with_what_the_build_asks_for(
     lab, estate, example, cluster, monkeypatch
 ):
-    with estate_on(lab, estate.copy(example), cluster) as sync:
-        sync.start(flux_files(estate), estate.commit())
-        state = sync.state()
-        monkeypatch.setenv("KUBECONFIG", str(lab.api.plane.kubeconfig))
-        monkeypatch.setenv("KUBECACHEDIR", str(lab.folder / "cache"))
-        report = estate.ok("diff", f"--live={cluster}=test", "--format=json").json
-    assert (state.not_ready, without_pods(state)) == ({}, [])
+    monkeypatch.setenv("KUBECONFIG", str(lab.api.plane.kubeconfig))
+    monkeypatch.setenv("KUBECACHEDIR", str(lab.folder / "cache"))
+    estate.copy(example).commit()
+    with deployed(lab, estate, cluster) as deployment:
+        assert without_pods(deployment.sync.state()) == []
+        report = estate.run("diff", f"--live={cluster}=test", "--format=json").json
     assert [f["message"] for f in report["findings"] if f["severity"] != "note"] == []
 
 
 @pytest.mark.parametrize("example", released.EXAMPLES["0.2"])
 def test_the_last_releases_trees_upgrade_with_no_new_uid_and_no_restart(lab, tmp_path, example):
     estate = Estate(released.unpack(example, tmp_path / "estate", release="0.2"))
-    old = flux_files(estate)
     cluster = min(folder.name for folder in (estate.root / "rendered/clusters").iterdir())
-    with estate_on(lab, estate, cluster) as sync:
-        sync.start(old)
-        before = sync.state()
-        lost = sync.merge(flux_files(estate))
-        after = sync.state()
-    assert (before.not_ready, after.not_ready, lost) == ({}, {}, set())
-    assert pod_templates(after) == pod_templates(before)
+    with deployed(lab, estate, cluster, flux_files(estate)) as deployment:
+        before = deployment.sync.state()
+        assert deployment.merge() == set()
+        assert pod_templates(deployment.sync.state()) == pod_templates(before)

@@ -16,6 +16,7 @@ from render.kube.objects import (
     object_id,
     pod_spec,
 )
+from render.kube.stateful_sets import without_shadowed_volumes
 
 
 class Reference(NamedTuple):
@@ -83,7 +84,8 @@ def references(body: Body) -> Iterator[Reference]:
             yield from _named(value, path.rpartition(".")[2], target, namespace)
     if account := pod_spec(body).get("serviceAccount"):  # the older spelling
         yield from _named(account, "serviceAccount", kinds.SERVICE_ACCOUNT, namespace)
-    spec, made = body if kind == kinds.SERVICE_ACCOUNT else body.get("spec"), products(body)
+    spec = body if kind == kinds.SERVICE_ACCOUNT else without_shadowed_volumes(body).get("spec")
+    made = products(body)
     if kind == kinds.HELM_RELEASE and isinstance(spec, dict):
         yield from _search(spec.get("values"), str(spec.get("targetNamespace") or namespace))
         spec = spec | {"values": None}

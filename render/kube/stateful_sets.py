@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.kube import kinds
+from render.kube.merging import merge
 from render.kube.objects import (
     Body,
     GroupKind,
@@ -15,6 +16,7 @@ from render.kube.objects import (
     list_at,
     mapping_at,
     object_id,
+    pod_spec,
 )
 
 AUTOSCALERS: dict[GroupKind, tuple[str, int, str, int]] = {
@@ -68,6 +70,20 @@ def is_replica_claim(body: Body, claim: ObjectId) -> bool:
 def claim_templates(body: Body) -> list[str]:
     templates = list_at(body, "spec", "volumeClaimTemplates")
     return [str(dig(template, "metadata", "name")) for template in templates]
+
+
+def without_shadowed_volumes(body: Body) -> Body:
+    """Drop each Pod volume that has the name of a claim template, which takes its place.
+
+    Mirrors updateStorage.
+    """
+    templates, pod = claim_templates(body), pod_spec(body)
+    volumes = [one for one in list_at(pod, "volumes") if dig(one, "name") not in templates]
+    if len(volumes) == len(list_at(pod, "volumes")):
+        return body
+    patch = {"spec": {"template": {"spec": {"volumes": volumes}}}}
+    merged: Body = merge(body, patch, by_name=False)
+    return merged
 
 
 def claim_stems(body: Body) -> list[str]:

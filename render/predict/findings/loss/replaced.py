@@ -9,7 +9,7 @@ from render.flux.controllers import is_release
 from render.kube.kinds import CLAIM, STATEFUL_SET
 from render.kube.marks import BACKUP_OF
 from render.kube.objects import Body, ObjectId, annotations, dig, list_at, mapping_at, pod_spec
-from render.kube.stateful_sets import claim_templates
+from render.kube.stateful_sets import claim_templates, without_shadowed_volumes
 from render.predict.build.helm.hints import borrowed_claims
 from render.predict.findings.helm.unopened import hints_of
 from render.predict.findings.wording import (
@@ -184,7 +184,8 @@ def _claims_used(side: Index, key: Key) -> Iterator[tuple[str, Key]]:
         namespace = hints.release.target.namespace
         places = [(".".join(path), name) for path, name in borrowed_claims(hints.values)]
     else:
-        namespace, places = key.id.namespace, list(_claims_in_pod(pod_spec(side.body(key))))
+        pod = pod_spec(without_shadowed_volumes(side.body(key)))
+        namespace, places = key.id.namespace, list(_claims_in_pod(pod))
     for place, name in places:
         yield place, Key(ObjectId(*CLAIM, namespace, name), key.remote)
 

@@ -1,9 +1,12 @@
+import pytest
+
 from tests.support.loading import judge
 from tests.support.trees import (
     app,
     claim,
     edited,
     secret,
+    stateful_set,
     thing,
     workload,
 )
@@ -25,3 +28,9 @@ def test_a_volume_is_in_use_by_the_claim_that_it_is_reserved_for():
     reserved = {"claimRef": {"namespace": "data", "name": "pg"}}
     volume = thing("v1", "PersistentVolume", "disk", namespace=None, spec=reserved)
     assert judge(app(volume, claim()), app(claim())).alarms == {"still-in-use disk"}
+
+
+@pytest.mark.parametrize(("template", "is_used"), [("data", False), ("other", True)])
+def test_a_claim_template_takes_the_place_of_a_volume_of_its_name(template, is_used):
+    user = stateful_set(template=template, mounts="pg")
+    assert ("still-in-use pg" in judge(app(user, claim()), app(user)).errors) == is_used

@@ -27,7 +27,7 @@ from render.predict.findings.loss import (
     unmounted,
 )
 from render.predict.findings.protection import marks, owners
-from render.predict.findings.stuck import postponed, skipped, stopped
+from render.predict.findings.stuck import postponed, skipped, stopped, waiting
 from render.predict.findings.unread_files import unread_files
 from render.predict.load.secrets import with_secrets
 from render.predict.model.reconcilers import BUILDERS
@@ -46,8 +46,9 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     retained.data_retained,
     retained.data_in_doubt,
     in_use.still_in_use,
-    in_use.awaits_nothing,
-    in_use.claim_never_binds,
+    in_use.bound_volume_deleted,
+    waiting.awaits_nothing,
+    waiting.claim_never_binds,
     generated.secret_regenerated,
     generated.sealed_elsewhere,
     addresses.address_lost,
@@ -71,8 +72,9 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     stopped.may_be_rejected,
     stopped.namespace_only_elsewhere,
     stopped.build_fails,
-    stopped.dangling_dependency,
-    stopped.circular_dependency,
+    waiting.dangling_dependency,
+    waiting.circular_dependency,
+    waiting.child_awaits_parent,
     releases.release_uninstalled,
     postponed.deleted_later,
     upgrades.chart_edit_waits,

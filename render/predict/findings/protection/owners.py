@@ -7,6 +7,7 @@ from itertools import pairwise
 from render.flux.controllers import is_release
 from render.kube.kinds import CLAIM, KUSTOMIZATION
 from render.kube.objects import annotations, is_same
+from render.predict.findings.loss.in_use import volumes_held_by_claims
 from render.predict.findings.loss.remedies import way_to_keep
 from render.predict.findings.wording import (
     ALREADY_SO,
@@ -93,8 +94,9 @@ def _is_harmful(owners: Owners, is_data: bool) -> bool:
 
 def move_race(result: ClusterResult) -> Iterator[Finding]:
     """Warn of an object without data that is deleted although it stays in Git."""
+    bound = volumes_held_by_claims(result)
     for key, changed in result.objects.items():
-        if not (changed.risk and changed.after):
+        if not (changed.risk and changed.after) or key in bound:
             continue
         if is_release(key.id) or key.id.group_kind == CLAIM or key in result.lost_data:
             continue

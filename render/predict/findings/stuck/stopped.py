@@ -1,4 +1,4 @@
-"""`apply-rejected`, `build-fails` and `never-ready`: a Kustomization that stops for good."""
+"""`apply-rejected` and `build-fails`: an applier that fails until someone mends it."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from render.flux.controllers import is_release
 from render.flux.sources import FLUX_SYSTEM
-from render.graph import edges_of, reachable
-from render.kube.kinds import BUILT_IN_NAMESPACES, NAMESPACE
+from render.graph import reachable
+from render.kube.kinds import BUILT_IN_NAMESPACES, KUSTOMIZATION, NAMESPACE
 from render.kube.objects import ObjectId, dig
 from render.predict.build.outcome import Failed
 from render.predict.findings.wording import ALREADY_SO, Remedy, finding, listed, sentence
@@ -103,76 +103,18 @@ def build_fails(result: ClusterResult) -> Iterator[Finding]:
             Severity.WARNING if version.spec.suspend else Severity.ERROR,
             f"cannot be built: {version.failure.rstrip('.')}. It applies nothing and prunes "
             f"nothing.{stuck_behind(result, key)}",
-            f"Fix the build. To remove what it applies, remove the {key.id.kind} itself.",
+            "Mend that, so that it builds again.",
+            "To remove all that a Kustomization applies, remove it too, and not just its folder."
+            if key.id.group_kind == KUSTOMIZATION
+            else "",
             intended=ALREADY_SO if is_old else None,
         )
         yield replace(found, at=version.build.at) if isinstance(version.build, Failed) else found
 
 
 def _gist(failure: str) -> str:
-    """A failure without its line numbers, which any edit above it moves."""
+    """Drop a failure's line numbers, which any edit above it moves."""
     return re.sub(r"(?:(?<=:)|(?<=line )|(?<=column ))\d+", "", failure)
-
-
-def dangling_dependency(result: ClusterResult) -> Iterator[Finding]:
-    for key, entries in result.head.dependencies.items():
-        for named in entries:
-            if named in result.head.appliers or result.live(named):
-                continue
-            is_removed = named in result.base.appliers
-            if is_removed or not result.may_exist_unseen(named, key):
-                yield finding(
-                    result,
-                    key,
-                    FindingCode.NEVER_READY,
-                    Severity.ERROR,
-                    f"depends on {named}, which "
-                    f"{'this change removes' if is_removed else 'nothing defines'}. It applies "
-                    f"nothing and prunes nothing.{stuck_behind(result, key)}",
-                    f"Correct or drop that dependsOn entry, or {'keep' if is_removed else 'add'} "
-                    f"{named}. If another repository defines it, accept this finding.",
-                )
-            elif not result.is_vouched_for(named, key):
-                yield finding(
-                    result,
-                    key,
-                    FindingCode.NOT_ANALYSED,
-                    Severity.WARNING if result.has_blind_spots else Severity.NOTE,
-                    f"depends on {named}, which this repository does not show. It is taken to be "
-                    "ready.",
-                    f"Check that {named} exists on the cluster.",
-                )
-
-
-def circular_dependency(result: ClusterResult) -> Iterator[Finding]:
-    for cycle in result.head.cycles:
-        is_old = all(to in result.base.dependencies.get(at, ()) for at, to in edges_of(cycle))
-        yield finding(
-            result,
-            cycle[0],
-            FindingCode.NEVER_READY,
-            Severity.ERROR,
-            f"waits for itself: {' depends on '.join(map(str, (*cycle, cycle[0])))}. None of "
-            f"them applies or prunes.{stuck_behind(result, cycle[0])}",
-            "Drop one of those dependsOn entries.",
-            chain=(*cycle[1:], cycle[0]),
-            intended=ALREADY_SO if is_old else None,
-        )
-    for key, version in result.head.appliers.items():
-        for name, has_ready_expr in version.spec.depends_on:
-            parent = Key(name, key.remote)
-            is_parent = parent != key and parent in result.head.owners.get(key, ())
-            waits = is_parent and result.head.appliers[parent].spec.wait
-            if waits and key not in result.base.appliers and not has_ready_expr:
-                yield finding(
-                    result,
-                    key,
-                    FindingCode.NEVER_READY,
-                    Severity.ERROR,
-                    f"depends on {parent}, which applies it and, with `wait: true`, is not ready "
-                    "until it is.",
-                    f"Drop that dependsOn entry, or `wait: true` from {parent}.",
-                )
 
 
 def waiting_for(result: ClusterResult, applier: Key) -> list[Key]:

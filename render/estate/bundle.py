@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
 from render.estate.documents.source import Override, Source, Spec
+from render.estate.expansion import has_placeholder_in_own_text
 from render.estate.files import canonical, join_inside
 from render.estate.model.config import parse_config_file
 from render.kube.objects import dig, list_at, mapping_at
@@ -13,6 +14,8 @@ from render.layout import WRITTEN
 from render.yaml.reader import YamlPath
 
 DEFAULT_TIER = "default"
+REPLACES_PLACEHOLDERS = "x-replacesPlaceholders"
+"""In a pin's Platform, where that matters: the pin was made by 0.3 or later."""
 
 ReadFile = Callable[[str], bytes | None]
 """Gives a file by its path in the estate; None if there is none."""
@@ -35,10 +38,23 @@ class Bundle(NamedTuple):
     """In a pin of a renamed environment: the name under which the Project has its override."""
     set_by_hand: Sequence[Override] = ()
     """In a pin: what `render promote --set` has changed."""
+    keeps_braces: bool = False
+    """In a pin from before 0.3: its stage goes on running the text that was promoted to it."""
 
     @property
     def name(self) -> str:
         return str(self.project.data["name"])
+
+    @property
+    def has_placeholder_in_own_text(self) -> bool:
+        """Say whether it has one, in any environment, that releases before 0.3 left as text."""
+        if "expandVars" in self.project.data:
+            return False
+        parts = [layer.fields for layer in _layers(self.project)]
+        parts += ({"claims": {name: claim.data}} for name, claim in self.claims.items())
+        for tier in self.tiers.values():
+            parts.append({"workloads": {"defaults": mapping_at(tier, "defaults", "workloads")}})
+        return any("{{" in repr(part) and has_placeholder_in_own_text(part) for part in parts)
 
 
 class FileOverride(NamedTuple):

@@ -11,12 +11,12 @@ from render.estate.directory import Directory, clusters_of, namespace_in
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Layers
 from render.estate.environments import Environment
+from render.estate.expansion import Expansion, named_projects
 from render.estate.model.project import Project, parse_project
 from render.estate.overrides import overridden, overrides_of, part_set_by, with_override_files
 from render.estate.placement import Placement, Recovery
 from render.estate.platform import Platform
 from render.estate.platform_vars import PlatformVars
-from render.estate.variables import Expansion, named_projects
 from render.kube.objects import Body, mapping_at
 from render.yaml.reader import YamlPath
 
@@ -66,6 +66,8 @@ def _merge(bundle: Bundle, environment: Environment, problems: Problems) -> _Mer
         fields, damaged = valid, damaged | cut
     if not fields.get("enabled", True):
         return None
+    if bundle.keeps_braces:
+        fields.setdefault("expandVars", False)
     tier_name = fields.get("tier", DEFAULT_TIER)
     tier = bundle.tiers.get(tier_name, {})
     if defaults := mapping_at(tier, "defaults", "workloads"):
@@ -84,7 +86,7 @@ def _place_on(
     written = repr(merged.fields)
     named = _projects_in_templates(merged, directory, cluster)
     if "projects." in written:
-        named |= named_projects(_without_anchors(merged.fields), merged.fields.get("expandVars"))
+        named |= named_projects(merged.fields)
     if named:
         namespaces = {name: {"namespace": directory.namespace_of(name, cluster)} for name in named}
         context["projects"] = namespaces

@@ -6,9 +6,9 @@ from render.diagnostics import Problems
 from render.estate.backup_settings import BackupSettings, check_repository
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.specs import API_VERSION
+from render.estate.expansion import Expansion
 from render.estate.model.project import Project
 from render.estate.platform import Platform
-from render.estate.variables import Expansion
 from render.kube.objects import Body
 
 _TAKES_VARS = {"type": "string", "x-vars": True}

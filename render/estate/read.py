@@ -8,6 +8,7 @@ from typing import NamedTuple
 from render.diagnostics import Code, Diagnostic, Position, Problems, refusal, suggest
 from render.estate.backup_settings import template_references
 from render.estate.bundle import (
+    REPLACES_PLACEHOLDERS,
     Bundle,
     gather,
     project_references,
@@ -242,6 +243,10 @@ def open_pin(pin: Pin, problems: Problems) -> Bundle:
     if list(bundles) != [pin.project]:
         how = f"it does not hold exactly the Project '{pin.project}'"
         raise modified(pin.environment, pin.project, how)
-    return bundles[pin.project]._replace(
-        former_environment=pin.former_environment, set_by_hand=pin.overrides()
+    bundle = bundles[pin.project]
+    is_older = REPLACES_PLACEHOLDERS not in tiers[0].data
+    return bundle._replace(
+        former_environment=pin.former_environment,
+        set_by_hand=pin.overrides(),
+        keeps_braces=is_older and bundle.has_placeholder_in_own_text,
     )

@@ -77,7 +77,7 @@ def test_dropping_a_cluster_blocks_until_it_is_retired(wiki, other):
     report = wiki.platform(east).diff()
     assert ("west", "data-abandoned", "PersistentVolumeClaim/wiki/pages") in errors(report)
     assert {cluster for cluster, _, _ in errors(report)} == {"west"}
-    assert "To take live off west" in str(report["findings"])
+    assert "To take an environment off a cluster" in str(report["findings"])
 
     report = wiki.platform(both.replace("west: {vars", "west: {retire: closed, vars")).merge()
     assert ("deleted", "Deployment/wiki/web") in actions(report, "west")

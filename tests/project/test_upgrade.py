@@ -47,12 +47,19 @@ def keep_releases_without_claims(estate):
         (estate.root / path).write_bytes(b"".join(lines))
 
 
+def keep_braces(estate):
+    """Take the upgrade step for a Project whose `{{ namespace }}` is meant as text."""
+    estate.edit("projects/till/project.yaml", "name: till\n", "name: till\nexpandVars: false\n")
+
+
 @pytest.mark.parametrize(("release", "example"), RELEASED)
 def test_an_upgrade_recreates_nothing_and_changes_no_pod_but_the_backups(estate, release, example):
     unpack(example, estate.root, release)
     before, pins = rendered_objects(estate), estate.files("pins")
     estate.commit()
     keep_releases_without_claims(estate)
+    if example == "forms":
+        keep_braces(estate)
     report = estate.diff()
     after = rendered_objects(estate)
     assert after.keys() >= before.keys()

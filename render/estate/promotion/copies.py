@@ -2,7 +2,7 @@
 
 import re
 
-from render.estate.bundle import Bundle
+from render.estate.bundle import REPLACES_PLACEHOLDERS, Bundle
 from render.estate.documents.source import Source
 from render.estate.documents.specs import API_VERSION
 from render.estate.files import canonical
@@ -21,7 +21,9 @@ def copy_of(bundle: Bundle) -> dict[str, bytes]:
     for path, sources in sources_by_file.items():
         copies[path] = canonical(_own_documents(sources).encode())
     tiers = {name: bundle.tiers[name] for name in sorted(bundle.tiers)}
-    platform = {"apiVersion": API_VERSION, "kind": "Platform", "tiers": tiers}
+    platform: dict[str, object] = {"apiVersion": API_VERSION, "kind": "Platform", "tiers": tiers}
+    if bundle.has_placeholder_in_own_text:
+        platform[REPLACES_PLACEHOLDERS] = True
     copies["platform.yaml"] = dump(platform).encode()
     return copies
 

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
+from render.estate.bundle import Bundle
 from render.schema.sources import schema_text
 from tests.support.estates import pod, project
 
@@ -180,3 +181,17 @@ def test_a_faulty_placeholder_is_the_one_error(estate, host, words):
     said = estate.platform(VARS).project("app", route).project("b", "dependsOn: [app]").errors()
     assert said.startswith("projects/app/project.yaml:5:20: ") and words in said
     assert said.count("fix:") == 1
+
+
+def test_a_pin_from_before_they_were_replaced_keeps_its_text_until_a_promotion(estate, monkeypatch):
+    def arguments():
+        return pod(estate.objects()["Deployment/app/web"])["containers"][0]["args"]
+
+    estate.platform("environments: {dev: {namespaceSuffix: -dev}, live: {promoteFrom: dev}}")
+    estate.project("app", with_argument("{{ environment }}"))
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Bundle, "has_placeholder_in_own_text", False)
+        estate.ok("promote", "app", "--to", "live")
+    assert arguments() == ["{{ environment }}"]
+    estate.ok("promote", "app", "--to", "live")
+    assert arguments() == ["live"]

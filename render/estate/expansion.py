@@ -6,13 +6,14 @@ only the fields that could never hold braces do; the schema marks those with `x-
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from render.diagnostics import Code, Position, Problems, suggest
 from render.estate.documents.placeholders import PLACEHOLDER
 from render.estate.documents.schema import spec_shape
+from render.kube.objects import Body
 from render.schema.sources import JsonSchema, child, resolved, schema, types
 from render.yaml.reader import ANY, YamlPath
 
@@ -136,7 +137,7 @@ class Expansion(NamedTuple):
         return value, beside.keys() - {step}
 
     def _refuse_misspellings(self, text: str, path: YamlPath) -> None:
-        # A pin cannot be edited, and what it holds has been running with these braces.
+        # What a pin holds has been running with these braces.
         report = self.problems.warn if self.is_pinned else self.problems.add
         for found in _NAME_IN_BRACES.finditer(text):
             meant = _meant_name(found)
@@ -155,22 +156,41 @@ class Expansion(NamedTuple):
                 self.problems.warn(self.at(*path), Code.TEMPLATE, cause, fix)
 
 
-def named_projects(
-    value: Any, expand_vars: bool | None, path: YamlPath = ()
-) -> dict[str, YamlPath]:
+def named_projects(fields: Body) -> dict[str, YamlPath]:
     """Find each Project whose namespace a spec names, and the first field that does."""
-    if isinstance(value, str):
-        is_replaced = expand_vars or (expand_vars is None and not _is_for_another_program(path))
-        return dict.fromkeys(_NAMED_PROJECT.findall(value), path) if is_replaced else {}
+    expand_vars = fields.get("expandVars")
     found: dict[str, YamlPath] = {}
-    if isinstance(value, dict):
-        for key, item in value.items():
-            found = named_projects([key], expand_vars, (*path, key)) | found
-            found = named_projects(item, expand_vars, (*path, key)) | found
-    elif isinstance(value, list):
-        for number, item in enumerate(value):
-            found = named_projects(item, expand_vars, (*path, number)) | found
+    for text, path, node in _texts_with_braces(fields, (), schema("project")):
+        is_own_text = expand_vars is None and not _is_for_another_program(path)
+        if expand_vars or is_own_text or node.get("x-vars"):
+            for name in _NAMED_PROJECT.findall(text):
+                found.setdefault(name, path)
     return found
+
+
+def has_placeholder_in_own_text(fields: Body) -> bool:
+    """Say whether some fields have one that releases before 0.3 left as text."""
+    return any(
+        PLACEHOLDER.search(text) and not node.get("x-vars") and not _is_for_another_program(path)
+        for text, path, node in _texts_with_braces(fields, (), schema("project"))
+    )
+
+
+def _texts_with_braces(
+    value: Any, path: YamlPath, node: JsonSchema
+) -> Iterator[tuple[str, YamlPath, JsonSchema]]:
+    root = schema("project")
+    if isinstance(value, str) and "{{" in value:
+        yield value, path, node
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if path or not (key.startswith("x-") or key == "environments"):
+                yield from _texts_with_braces(key, (*path, key), {})
+                yield from _texts_with_braces(item, (*path, key), child(node, key, root))
+    elif isinstance(value, list):
+        items = resolved(node.get("items", {}), root)
+        for number, item in enumerate(value):
+            yield from _texts_with_braces(item, (*path, number), items)
 
 
 def _is_for_another_program(path: YamlPath) -> bool:

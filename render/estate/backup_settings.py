@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Code, Problems, suggest
 from render.estate.bundle import FileReference, locate, read_reference
@@ -10,6 +10,7 @@ from render.estate.documents.source import Spec
 from render.estate.model.backup import BackupTerms, term_faults
 from render.estate.model.values import Fault, check_quantity
 from render.kube.marks import Durability
+from render.kube.objects import Body
 from render.kube.quantities import parse_quantity
 
 _IMAGE = "docker.io/restic/restic:0.18.1"
@@ -70,7 +71,7 @@ def parse_backup_settings(
     )
 
 
-def _faults(written: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Fault]]:
+def _faults(written: Body) -> Iterator[tuple[tuple[str, ...], Fault]]:
     for field, term_fault in term_faults(written.get("schedule"), written.get("size")):
         yield (field,), term_fault
     for section in ("resources", "limits"):

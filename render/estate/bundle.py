@@ -9,7 +9,7 @@ from render.estate.documents.source import Override, Source, Spec
 from render.estate.expansion import has_placeholder_in_own_text
 from render.estate.files import canonical, join_inside
 from render.estate.model.config import parse_config_file
-from render.kube.objects import dig, list_at, mapping_at
+from render.kube.objects import Body, dig, list_at, mapping_at
 from render.layout import WRITTEN
 from render.yaml.reader import YamlPath
 
@@ -19,7 +19,7 @@ REPLACES_PLACEHOLDERS = "x-replacesPlaceholders"
 
 ReadFile = Callable[[str], bytes | None]
 """Gives a file by its path in the estate; None if there is none."""
-Tiers = Mapping[str, Mapping[str, Any]]
+Tiers = Mapping[str, Body]
 
 
 class Bundle(NamedTuple):
@@ -170,7 +170,7 @@ def _layers(project: Spec) -> list[Override]:
     return layers
 
 
-def named_files(layer: Mapping[str, Any]) -> Iterator[tuple[YamlPath, Any]]:
+def named_files(layer: Body) -> Iterator[tuple[YamlPath, Any]]:
     """An override is not validated yet, so this trusts no type."""
     for name, config in mapping_at(layer, "configs").items():
         for number, entry in enumerate(list_at(config, "files")):

@@ -1,13 +1,12 @@
 """A tier's `defaults`, which go under every workload."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from render.diagnostics import Position, Problems
 from render.estate.documents.schema import hold_to_schema
 from render.estate.documents.source import Spec
 from render.estate.model.workload import kind_of
-from render.kube.objects import mapping_at
+from render.kube.objects import Body, mapping_at
 
 # Each entry names one source, so two entries must not be mixed.
 _WHOLE_ENTRIES = ("env", "mounts")
@@ -18,11 +17,11 @@ _NOT_FOR_KIND = {
 _NOT_FOR_KIND["CronJob"] = _NOT_FOR_KIND["Job"]
 
 
-def with_defaults(workload: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(workload: Body, defaults: Body) -> Body:
     """Mappings merge by key, and the workload wins. A null in `pod` or `container` stays."""
     kind = kind_of(workload)
     fitting = {k: v for k, v in defaults.items() if k not in _NOT_FOR_KIND.get(kind, ())}
-    merged: dict[str, Any] = _over(fitting, workload)
+    merged: Body = _over(fitting, workload)
     for section in _WHOLE_ENTRIES:
         if section in workload:
             merged[section] = merged[section] | workload[section]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Code, Position, Problems, suggest
 from render.estate.bundle import FileOverride, ReadFile, gather_override
@@ -10,6 +10,7 @@ from render.estate.documents.source import Override, Source, Spec
 from render.estate.documents.specs import API_VERSION, read_specs
 from render.estate.files import EstateFiles, is_litter
 from render.files.snapshot import YAML_SUFFIXES
+from render.kube.objects import Body
 from render.layout import ENVIRONMENTS
 from render.yaml.reader import YamlPath
 
@@ -17,7 +18,7 @@ from render.yaml.reader import YamlPath
 class Cluster(NamedTuple):
     """What an environment says of one of its clusters."""
 
-    vars: Mapping[str, Any] = {}
+    vars: Mapping[str, object] = {}
     retire: str | None = None
     recover_from: str | None = None
     """While it is being recovered, the cluster that made the backups."""
@@ -29,7 +30,7 @@ class Environment(NamedTuple):
     lists_clusters: bool
     """Whether it has `clusters`, and so a folder of objects for each."""
     suffix: str
-    vars: Mapping[str, Any]
+    vars: Body
     projects: Sequence[str] | None
     """Those that it holds, with what they need. None for all."""
     promote_from: str | None
@@ -114,7 +115,7 @@ def _overrides(
 
 
 def _environment(
-    name: str, fields: Mapping[str, Any], source: Source, field: YamlPath, problems: Problems
+    name: str, fields: Body, source: Source, field: YamlPath, problems: Problems
 ) -> Environment:
     listed = fields.get("clusters") or {fields.get("cluster", "main"): {}}
     recover = fields.get("recover", False)

@@ -6,7 +6,7 @@ only the fields that could never hold braces do; the schema marks those with `x-
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ _KEEP_BRACES = "if the braces are another program's, give the Project 'expandVar
 class Expansion(NamedTuple):
     """Replaces the placeholders of one Project in one place."""
 
-    context: Mapping[str, Any]
+    context: Body
     expand_vars: bool | None
     file_fields: Collection[YamlPath]
     """The fields that name files. A pin must hold the same ones for every environment."""
@@ -67,7 +67,7 @@ class Expansion(NamedTuple):
     def _is_own_text(self, path: YamlPath) -> bool:
         return self.expand_vars is not False and not _is_for_another_program(path)
 
-    def _mapping(self, mapping: dict[str, Any], path: YamlPath, node: JsonSchema) -> dict[str, Any]:
+    def _mapping(self, mapping: Body, path: YamlPath, node: JsonSchema) -> Body:
         root = schema("project")
         expanded = {}
         for written, value in mapping.items():

@@ -25,7 +25,7 @@ def overrides_of(bundle: Bundle, environment: Environment) -> list[Override]:
     return [*overrides, *bundle.set_by_hand]
 
 
-def overridden(bundle: Bundle, environment: Environment) -> dict[str, Any]:
+def overridden(bundle: Bundle, environment: Environment) -> Body:
     """Join the Project's fields, its Claim documents and its overrides. Nothing is checked."""
     data = {key: value for key, value in bundle.project.data.items() if key != "environments"}
     if bundle.claims:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Problems
 from render.estate.bundle import DEFAULT_TIER, Bundle, locate, named_files
@@ -26,7 +26,7 @@ _PROJECT_IN_TEMPLATE = re.compile(rb"""\bprojects(?:\.|\[["'])([-a-z0-9]+)(?:["'
 class _Merged(NamedTuple):
     """A Project in one environment, before anything that depends on the cluster."""
 
-    fields: dict[str, Any]
+    fields: Body
     tier: Body
     bundle: Bundle
     layers: Layers
@@ -118,7 +118,7 @@ def _place_on(
     )
 
 
-def _context(merged: _Merged, environment: Environment, cluster: str) -> dict[str, Any]:
+def _context(merged: _Merged, environment: Environment, cluster: str) -> Body:
     fields = merged.fields
     project = {"name": fields["name"], "tier": fields.get("tier", DEFAULT_TIER)}
     if "owner" in fields:
@@ -153,7 +153,7 @@ def _projects_in_templates(
 
 def _expanded(
     merged: _Merged, context: Body, problems: Problems
-) -> tuple[dict[str, Any] | None, frozenset[str]]:
+) -> tuple[Body | None, frozenset[str]]:
     """Replace the placeholders, and hold the result to the schema."""
     at, reported = merged.layers.at, len(problems.found)
     expansion = Expansion(
@@ -170,7 +170,7 @@ def _expanded(
     return hold_to_schema("Project", expanded, at, problems, is_expanded=True)
 
 
-def _without_anchors(fields: Body) -> dict[str, Any]:
+def _without_anchors(fields: Body) -> Body:
     return {key: value for key, value in fields.items() if not key.startswith("x-")}
 
 

@@ -1,13 +1,14 @@
 """The Platform: what all Projects share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Code, Problems
 from render.estate.backup_settings import BackupSettings, parse_backup_settings
 from render.estate.documents.source import Source, Spec
 from render.estate.environments import Environment, parse_environments
 from render.estate.files import join_inside
+from render.kube.objects import Body
 
 
 class Flux(NamedTuple):
@@ -15,7 +16,7 @@ class Flux(NamedTuple):
     namespace: str
     interval: str
     retry_interval: str
-    decryption: Mapping[str, Any] | None
+    decryption: Body | None
     path: str
     """The estate's folder in its repository, with its final slash; empty at the root."""
 

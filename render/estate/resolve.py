@@ -15,14 +15,14 @@ from render.estate.placement import Placement, PlacementKey
 from render.estate.read import Estate
 
 
-class Ties(NamedTuple):
+class Relations(NamedTuple):
     """All that a Placement's objects need to know of other Projects."""
 
     after: Mapping[str, Placement]
     """The Projects that must be ready first."""
     host: Placement | None
     """The other Project that creates its namespace."""
-    housemates: Callable[[], list["Resolved"]]
+    others_in_namespace: Callable[[], list["Resolved"]]
     """The other Projects in its namespace."""
     shares_namespace: bool
     copies: Mapping[str, SecretCopy]
@@ -36,13 +36,13 @@ class Ties(NamedTuple):
 
 class Resolved(NamedTuple):
     placement: Placement
-    ties: Ties
+    relations: Relations
 
     @property
     def is_whole(self) -> bool:
         """Say whether all that it refers to is there. If not, the reason has been reported."""
         placement = self.placement
-        return not placement.damaged and placement.bundle.is_whole and self.ties.is_whole
+        return not placement.damaged and placement.bundle.is_whole and self.relations.is_whole
 
 
 def resolve(estate: Estate, problems: Problems) -> list[Resolved]:
@@ -99,17 +99,17 @@ def _resolve_cluster(
                     of_owner.setdefault(copy.secret, []).append(placement.namespace)
             for name, field in placement.named_projects.items():
                 neighbours.find(name, placement, field)
-            ties = Ties(
+            relations = Relations(
                 after=_dependencies(placement, copies, neighbours),
                 host=neighbours.host_of(placement),
-                housemates=partial(others_in_namespace, placement),
+                others_in_namespace=partial(others_in_namespace, placement),
                 shares_namespace=len(neighbours.in_namespace(placement.namespace)) > 1,
                 copies=copies,
                 readers=readers.setdefault(placement.key, {}),
                 namespaces=_allowed_namespaces(placement, neighbours),
                 is_whole=is_whole,
             )
-            resolved[placement.key] = Resolved(placement, ties)
+            resolved[placement.key] = Resolved(placement, relations)
     _refuse_cycles(resolved, problems)
     return resolved
 
@@ -139,10 +139,10 @@ def _dependencies(
 
 def _refuse_cycles(resolved: Mapping[PlacementKey, Resolved], problems: Problems) -> None:
     graph = {}
-    for key, (placement, ties) in resolved.items():
-        graph[key] = [other.key for other in ties.after.values()]
-        if ties.host and not placement.project.retire:
-            graph[key].append(ties.host.key)
+    for key, (placement, relations) in resolved.items():
+        graph[key] = [other.key for other in relations.after.values()]
+        if relations.host and not placement.project.retire:
+            graph[key].append(relations.host.key)
     while cycle := _find_cycle(graph):
         problems.add(
             resolved[cycle[0]].placement.at("dependsOn"),

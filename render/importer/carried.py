@@ -16,7 +16,7 @@ from render.kube.objects import (
     labels,
     mapping_at,
 )
-from render.manifests.item import Data, present
+from render.manifests.item import present
 
 OUR_RECORDS = frozenset(
     {marks.PROJECT, marks.ENVIRONMENT, marks.DURABILITY, marks.SECRET_SOURCE, marks.RETIRED}
@@ -29,7 +29,7 @@ _RULED = OUR_RECORDS | _MARKS | {marks.CREATE_ONLY}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
-def without(body: Body, keys: Collection[str]) -> Data:
+def without(body: Body, keys: Collection[str]) -> Body:
     """Without these labels and annotations."""
     metadata = dict(mapping_at(body, "metadata"))
     for field in ("labels", "annotations"):
@@ -38,7 +38,7 @@ def without(body: Body, keys: Collection[str]) -> Data:
     return {**body, "metadata": metadata}
 
 
-def unmarked(body: Body) -> Data:
+def unmarked(body: Body) -> Body:
     return without(body, _RULED)
 
 
@@ -56,7 +56,7 @@ def needs_create_only(body: Body) -> bool:
     return (IF_NOT_PRESENT.on(body) or is_excluded(body)) and not is_placeholder(body)
 
 
-def carried(body: Body, data_kinds: Collection[GroupKind]) -> Data:
+def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
     """With the annotations that make the rules give it the marks that it has."""
     kind, notes = group_kind(body), {}
     is_kept = kind in (kinds.NAMESPACE, kinds.HELM_RELEASE) or holds_data(body, data_kinds)
@@ -83,7 +83,7 @@ def carried(body: Body, data_kinds: Collection[GroupKind]) -> Data:
     return result
 
 
-def users_metadata(body: Body) -> Data:
+def users_metadata(body: Body) -> Body:
     """A spec's `metadata` for the object, if it needs any."""
     ours = [key for key in (*labels(body), *annotations(body)) if key.startswith(marks.OURS)]
     rest = without(body, {*ours, *_MARKS, _LAST_APPLIED, FORCE_ENABLED.key})

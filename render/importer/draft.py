@@ -9,7 +9,6 @@ from render.importer.carried import carried, is_rendered, unmarked
 from render.importer.compare import plain
 from render.importer.originals import Original
 from render.kube.objects import Body, GroupKind, ObjectId, object_id
-from render.manifests.item import Data
 from render.yaml.reader import YamlPath
 
 EXACT, SMALL_PATCH, ANY_PATCH = 0, 3, 10_000
@@ -48,26 +47,26 @@ class Draft:
         self.subject = subject
         self.is_rendered = is_rendered(subject.original.manifest.body)
         """Whether a spec made the objects. Then not even a harmless difference is wanted."""
-        self.fields: Data = {}
+        self.fields: Body = {}
         self.files: dict[str, bytes] = {}
         self.comments: dict[YamlPath, str] = {}
         self.guesses: dict[YamlPath, Guess] = {}
         self.left = dict(subject.objects)
         """The objects that no field stands for."""
-        self.wanted: dict[ObjectId, Data] = {}
+        self.wanted: dict[ObjectId, Body] = {}
         """The others, as the fields and patches are to render them, before the rules."""
         self.keys: dict[GroupKind, dict[str, str]] = {}
         """The Project's claims, configs and Secrets: each one's key, by its object's name."""
         self._refused = refused
 
-    def find(self, kind: GroupKind, namespace: str | None = "") -> Iterator[Data]:
+    def find(self, kind: GroupKind, namespace: str | None = "") -> Iterator[Body]:
         """The objects left: in the Project's namespace, in another, or with None in any."""
         namespace = self.subject.namespace if namespace == "" else namespace
         for name in [n for n in self.left if n.group_kind == kind]:
             if namespace in (None, name.namespace) and name in self.left:
                 yield plain(unmarked(self.left[name]))
 
-    def named(self, kind: GroupKind, namespace: str, name: object) -> Data | None:
+    def named(self, kind: GroupKind, namespace: str, name: object) -> Body | None:
         body = self.left.get(ObjectId(*kind, namespace, str(name)))
         return plain(unmarked(body)) if body else None
 

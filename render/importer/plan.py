@@ -26,7 +26,6 @@ from render.importer.subjects import project_names, subjects
 from render.kube import kinds
 from render.kube.objects import Body, GroupKind, ObjectId, object_id
 from render.layout import PLATFORM_FILES, PROJECTS
-from render.manifests.item import Data
 from render.manifests.tree import Tree, render_tree
 
 
@@ -114,7 +113,7 @@ def _taken(
             yield name, Obstacle(cause, "rename or remove that, or choose another --dir")
 
 
-def _flux(everything: Sequence[Original], to: Destination) -> Data:
+def _flux(everything: Sequence[Original], to: Destination) -> Body:
     """From the Kustomizations whose source holds the estate's folder, if any does."""
     built = [each for each in everything if each.parent and each.files]
     around = [e for e in built if to.folder is not None and is_within(to.folder, e.root)]

@@ -17,9 +17,9 @@ from render.importer.originals import Obstacle, Original
 from render.importer.sections.routes import HTTP_ROUTE, INGRESS, gateway_name
 from render.kube import marks
 from render.kube.marks import Durability, durability_of
-from render.kube.objects import dig, labels, list_at
+from render.kube.objects import Body, dig, labels, list_at
 from render.layout import EDITOR_SCHEMAS, PLATFORM_FILES, RENDERED_CLUSTERS
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.text import decode
 from render.yaml.writer import dump_for_people
 
@@ -91,7 +91,7 @@ def platform_file(
     known: Platform | None,
     has_projects: bool,
     chosen: Mapping[Original, tuple[Site, str]],
-    settings: Data,
+    settings: Body,
 ) -> dict[str, bytes]:
     """A new one, or the one that exists with additions which change none of its Projects.
 
@@ -120,7 +120,7 @@ def needs_open_tier(platform: Mapping[str, Any]) -> bool:
     return bool(dig(platform, "tiers", "default"))
 
 
-def flux_settings(originals: Collection[Original], path: str) -> Data:
+def flux_settings(originals: Collection[Original], path: str) -> Body:
     """What most of the Kustomizations that are built from this repository have."""
     namespaces = {each.id.namespace for each in originals}
     home = (
@@ -142,7 +142,7 @@ def flux_settings(originals: Collection[Original], path: str) -> Data:
     )
 
 
-def ingress_settings(originals: Iterable[Original]) -> Data:
+def ingress_settings(originals: Iterable[Original]) -> Body:
     """The Gateway or the class that most routes have. Where charts make them all, a Gateway."""
     votes: list[tuple[str, str]] = []
     for name, found in (item for original in originals for item in original.objects.items()):
@@ -164,8 +164,8 @@ def ingress_settings(originals: Iterable[Original]) -> Data:
 
 def _environments(
     known: Platform | None, has_projects: bool, chosen: Mapping[Original, tuple[Site, str]]
-) -> Data:
-    added: Data = {}
+) -> Body:
+    added: Body = {}
     for name in sorted({site.environment for site, _ in chosen.values()}):
         members = {each: place for each, place in chosen.items() if place[0].environment == name}
         projects = sorted({project for _, project in members.values()})
@@ -186,11 +186,11 @@ def _environments(
     return added
 
 
-def _extended(data: bytes, file: str, additions: Data) -> bytes:
+def _extended(data: bytes, file: str, additions: Body) -> bytes:
     """Comments and quotes stay."""
     from ruamel.yaml import YAML
 
-    def add(mapping: Any, more: Data) -> None:
+    def add(mapping: Any, more: Body) -> None:
         for key, value in more.items():
             if isinstance(mapping.get(key), dict) and isinstance(value, dict):
                 add(mapping[key], value)

@@ -27,7 +27,6 @@ from render.importer.trial import Trial, try_out
 from render.kube import kinds
 from render.kube.merging import merge
 from render.kube.objects import Body, dig, group_kind, is_sops_encrypted, object_id
-from render.manifests.item import Data
 from render.yaml.reader import YamlPath
 from render.yaml.search import read_loosely
 from render.yaml.writer import dump_all
@@ -75,7 +74,7 @@ def draft_project(subject: Subject) -> Draft | Obstacle:
     return draft
 
 
-def _patches(draft: Draft, trial: Trial) -> tuple[list[Data], set[YamlPath]]:
+def _patches(draft: Draft, trial: Trial) -> tuple[list[Body], set[YamlPath]]:
     """The patches that the guesses need, and the guesses that are not worth theirs."""
     patches, unfit = [], set()
     namesakes = Counter((name.kind, name.name) for name in draft.subject.objects)
@@ -93,7 +92,7 @@ def _patches(draft: Draft, trial: Trial) -> tuple[list[Data], set[YamlPath]]:
     return patches, unfit
 
 
-def _mends(patch: Data, made: Data, wanted: Data, field: YamlPath) -> bool:
+def _mends(patch: Body, made: Body, wanted: Body, field: YamlPath) -> bool:
     patched = merge(made, patch, by_name=True)
     if group_kind(made) != kinds.JOB:
         return not any(changes(patched, wanted))
@@ -124,7 +123,7 @@ def _objects_in(data: bytes) -> list[Body]:
     return [body for body, _ in read_loosely(data, "") if dig(body, "metadata", "name")]
 
 
-def _relative(body: Body, home: str) -> Data:
+def _relative(body: Body, home: str) -> Body:
     """Naming its namespace only where that is not the Project's."""
     name, metadata = object_id(body), body["metadata"]
     is_implied = name.namespace == home or name.group_kind in kinds.CLUSTER_SCOPED

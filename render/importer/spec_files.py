@@ -9,8 +9,9 @@ from render.importer.originals import Obstacle
 from render.importer.platform import OPEN_TIER, needs_open_tier
 from render.importer.project import draft_project
 from render.kube.merging import merge
+from render.kube.objects import Body
 from render.layout import EDITOR_SCHEMAS, PROJECTS
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 from render.yaml.writer import dump_for_people
 
@@ -31,7 +32,7 @@ def project_files(placed: Sequence[tuple[Subject, str]]) -> dict[str, bytes] | O
     """`placed` has a subject and its cluster for each place where the Project is to run."""
     files: dict[str, bytes] = {}
     comments: dict[YamlPath, str] = {}
-    by_environment: dict[str, Data] = {}
+    by_environment: dict[str, Body] = {}
 
     def clashes(draft: Draft) -> bool:
         return any(files.get(path, data) != data for path, data in draft.files.items())

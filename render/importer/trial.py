@@ -9,15 +9,14 @@ from render.estate.checks.project import check_placement
 from render.estate.documents.schema import spec_shape
 from render.estate.documents.source import Layers, Source, Spec
 from render.estate.place import place
-from render.estate.resolve import Resolved, Ties
+from render.estate.resolve import Relations, Resolved
 from render.importer.carried import unmarked
 from render.importer.compare import plain
 from render.importer.draft import Draft
-from render.kube.objects import ObjectId, pod_spec
+from render.kube.objects import Body, ObjectId, pod_spec
 from render.manifests.assemble import assemble
 from render.manifests.finishing import finish
 from render.manifests.generate import generate
-from render.manifests.item import Data
 from render.schema.shapes import schema_faults
 from render.yaml.reader import Shape, YamlPath
 
@@ -25,7 +24,7 @@ _NO_TEXT = Source("project.yaml", "kind: Project", 0)
 
 
 class Trial(NamedTuple):
-    objects: dict[ObjectId, Data]
+    objects: dict[ObjectId, Body]
     """Those that the guesses stand for, without marks."""
     faults: dict[YamlPath, str]
 
@@ -55,10 +54,10 @@ def try_out(draft: Draft, *, only_workloads: bool = False) -> Trial:
         check_placement(placement._replace(project=project), problems)
         if not draft.is_rendered:  # its backups are new, so there is nothing to hold them against
             placement = placement._replace(environment=subject.environment._replace(ephemeral=True))
-        ties = Ties({}, None, list, False, {}, {}, {}, is_whole=True)
+        relations = Relations({}, None, list, False, {}, {}, {}, is_whole=True)
         with problems:
             problems.raise_any()
-            resolved = Resolved(placement, ties)
+            resolved = Resolved(placement, relations)
             if only_workloads:
                 items = [
                     finish(item, placement, problems)

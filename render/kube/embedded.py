@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from render.kube import kinds
-from render.kube.fields import FieldPath
 from render.kube.objects import Body, dig, group_kind
+from render.yaml.reader import YamlPath
 
 _SCRATCH = ("ephemeral", "workspaces")
 """Keys below which a claim lasts only as long as one Pod or one run."""
@@ -24,7 +24,7 @@ def made_object(body: Body) -> Body:
     return {**body, "kind": kind, "spec": dig(body, "spec", field)}
 
 
-def embedded_claims(body: Body) -> dict[FieldPath, str]:
+def embedded_claims(body: Body) -> dict[YamlPath, str]:
     """Map each place at which a custom resource has a claim's spec to the size that it asks for."""
     return {
         path: str(size)
@@ -40,14 +40,14 @@ def embedded_objects(body: Body) -> Iterator[Body]:
             yield part
 
 
-def _parts(body: Body) -> Iterator[tuple[FieldPath, Body]]:
+def _parts(body: Body) -> Iterator[tuple[YamlPath, Body]]:
     """List the mappings in the spec of a kind that we do not know to be mere configuration."""
     kind = group_kind(body)
     if not (kinds.is_known(kind) or kind == kinds.HELM_RELEASE):
         yield from _mappings(body.get("spec"), ("spec",))
 
 
-def _mappings(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Body]]:
+def _mappings(value: Any, path: YamlPath) -> Iterator[tuple[YamlPath, Body]]:
     if isinstance(value, list):
         for index, item in enumerate(value):
             yield from _mappings(item, (*path, index))

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-FieldPath = tuple[str | int, ...]
+from render.yaml.reader import YamlPath
 
 
-def dotted(path: FieldPath) -> str:
+def dotted(path: YamlPath) -> str:
     """Spell a path as Kubernetes' messages do: `spec.ports[0].name`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
-def value_at(value: Any, path: FieldPath) -> Any:
+def value_at(value: Any, path: YamlPath) -> Any:
     for step in path:
         value = _parts(value).get(step)
     return value
@@ -44,7 +44,7 @@ def _children(parent: Any, step: str) -> Iterator[tuple[str, Any]]:
         yield f".{step}", parent[step]
 
 
-def changed_fields(old: Any, new: Any, path: FieldPath = ()) -> Iterator[FieldPath]:
+def changed_fields(old: Any, new: Any, path: YamlPath = ()) -> Iterator[YamlPath]:
     """List the paths of the scalars that differ between two values."""
     if old == new:
         return

@@ -1,9 +1,10 @@
 """An object's identity, and safe ways to look inside one that nobody has validated."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-Body = Mapping[str, Any]
+Body = dict[str, Any]
+"""An object, a spec, or a part of either, as YAML gives it. It is not changed in place."""
 GroupKind = tuple[str, str]
 
 

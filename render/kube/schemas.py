@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from render.graph import reachable
-from render.kube.fields import FieldPath, dotted
+from render.kube.fields import dotted
 from render.kube.quantities import parse_quantity
+from render.yaml.reader import YamlPath
 
 Schema = Mapping[str, Any]
 
@@ -30,7 +31,7 @@ class Flaw(StrEnum):
 
 
 class SchemaFault(NamedTuple):
-    path: FieldPath
+    path: YamlPath
     """Ends in the field itself, also where that is unknown or missing."""
     flaw: Flaw
     cause: str
@@ -120,7 +121,7 @@ class SchemaChecker:
             case keyword:
                 yield SchemaFault(path, Flaw.BAD_VALUE, f"breaks the `{keyword}` of its schema")
 
-    def _schema_at(self, path: FieldPath) -> Schema:
+    def _schema_at(self, path: YamlPath) -> Schema:
         node = self._schema
         for step in path:
             named = node.get("properties", {}).get(step)

@@ -53,8 +53,8 @@ def draft(resolved: Resolved, problems: Problems) -> Patched:
     items, _, names, patches, _ = _without_backups(resolved, problems)
     bodies = bodies_in(placement.namespace, items)
     saved = [claim for claim in placement.project.claims.values() if placement.backup_terms(claim)]
-    if resolved.ties.shares_namespace and not all(mounts_of(c.name, bodies) for c in saved):
-        for _, theirs in housemates_items(resolved):
+    if resolved.relations.shares_namespace and not all(mounts_of(c.name, bodies) for c in saved):
+        for _, theirs in items_of_others(resolved):
             beside = bodies_in(placement.namespace, theirs)
             bodies += (b for b in beside if any(uses_claim(b, claim.name) for claim in saved))
     everything = [*items, *backup_items(placement, names, bodies)]
@@ -66,9 +66,9 @@ def draft(resolved: Resolved, problems: Problems) -> Patched:
     return Patched(items, everything[len(items) :], names, left, bodies)
 
 
-def housemates_items(resolved: Resolved) -> Iterator[tuple[Placement, list[Item]]]:
+def items_of_others(resolved: Resolved) -> Iterator[tuple[Placement, list[Item]]]:
     """The objects of the other Projects in the namespace. Each reports its own errors."""
-    for other in resolved.ties.housemates():
+    for other in resolved.relations.others_in_namespace():
         check_placement(other.placement, problems := Problems())
         with problems:
             if other.is_whole and not problems.found and not other.placement.project.retire:
@@ -124,7 +124,7 @@ def _warn_of_storage_quotas(resolved: Resolved, items: list[Item], problems: Pro
     quotas = quota.storage_quotas(resolved.placement, items)
     if not quotas:
         return
-    residents = [(resolved.placement, items), *housemates_items(resolved)]
+    residents = [(resolved.placement, items), *items_of_others(resolved)]
     requests = [each for resident in residents for each in quota.storage_requests(*resident)]
     for item in quotas:
         quota.warn_of_storage(item, requests, problems)
@@ -136,7 +136,7 @@ def _apply_rules(
     placement = resolved.placement
     ephemeral = placement.environment.ephemeral
     shelters = any(claim.create_only for claim in placement.project.claims.values()) or (
-        resolved.ties.shares_namespace and not ephemeral
+        resolved.relations.shares_namespace and not ephemeral
     )
     siblings = {item.id for item in items} if any(item.authors for item in items) else set()
     ruled = []

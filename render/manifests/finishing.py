@@ -9,9 +9,9 @@ from render.estate.model.replicas import RETENTION
 from render.estate.placement import Placement
 from render.kube import kinds
 from render.kube.marks import Durability
-from render.kube.objects import mapping_at
+from render.kube.objects import Body, mapping_at
 from render.kube.stateful_sets import claim_templates, replica_of
-from render.manifests.item import Data, Item
+from render.manifests.item import Item
 
 # All else in a Job's spec is refused as an update. Stored trees hold the names, so this is fixed.
 _MUTABLE_IN_JOB = (
@@ -34,13 +34,13 @@ def finish(item: Item, placement: Placement, problems: Problems) -> Item:
     return item
 
 
-def _named_by_content(job: Data) -> Data:
+def _named_by_content(job: Body) -> Body:
     fixed = {k: v for k, v in mapping_at(job, "spec").items() if k not in _MUTABLE_IN_JOB}
     name = hashed_name(job["metadata"]["name"], json.dumps(fixed, sort_keys=True), 63)
     return job | {"metadata": job["metadata"] | {"name": name}}
 
 
-def retrying(release: Data) -> Data:
+def retrying(release: Body) -> Body:
     """Try each action again after a failure, unless the user has said what is to follow one."""
     spec = mapping_at(release, "spec")
     settings = {key: value for key, value in spec.items() if key not in _VALUES}

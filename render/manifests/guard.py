@@ -2,8 +2,8 @@
 
 from render.flux.markers import PRUNE_DISABLED
 from render.kube.marks import DURABILITY
+from render.kube.objects import Body
 from render.layout import RENDERED_CLUSTERS
-from render.manifests.item import Data
 
 _NAME = "gitops-render-guard"
 _API = "admissionregistration.k8s.io/v1"
@@ -15,7 +15,7 @@ def guard_file(cluster: str) -> str:
     return f"{RENDERED_CLUSTERS}/{cluster}/guard.yaml"
 
 
-def guard_objects() -> list[Data]:
+def guard_objects() -> list[Body]:
     # Both kinds: with claims alone, a deleted namespace loses all else and hangs in Terminating.
     rule = {
         "apiGroups": [""],

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 from render.diagnostics import Position
 from render.estate.placement import Placement
 from render.kube.marks import ENVIRONMENT, PROJECT, Durability
-from render.kube.objects import GroupKind, ObjectId, group_kind, object_id
+from render.kube.objects import Body, GroupKind, ObjectId, group_kind, object_id
 
-Data = dict[str, Any]
 Origin = Callable[[], Position]
 
 
 class Item(NamedTuple):
-    body: Data
+    body: Body
     """Never changed in place: each step makes a new one."""
     file: str
     """In the Project's folder."""
@@ -56,7 +55,7 @@ def elsewhere(placement: Placement, names: Names, namespace: str | None) -> tupl
     return placement._replace(namespace=namespace), Names({}, {})
 
 
-def generated(placement: Placement, body: Data, file: str, *field: str | int, **facts: Any) -> Item:
+def generated(placement: Placement, body: Body, file: str, *field: str | int, **facts: Any) -> Item:
     """An item that stems from `field` of the spec."""
     layers = placement.layers
     document = layers.claims.get(str(field[1])) if field[:1] == ("claims",) else None
@@ -77,8 +76,8 @@ def new_object(
     labels: Mapping[str, str] | None = None,
     /,
     **fields: Any,
-) -> Data:
-    metadata: Data = {
+) -> Body:
+    metadata: Body = {
         "name": name,
         "namespace": placement.namespace,
         "labels": {**labels, **our_labels(placement)} if labels else our_labels(placement),
@@ -88,12 +87,12 @@ def new_object(
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
 
 
-def with_metadata(body: Data, more: Mapping[str, Mapping[str, str]]) -> Data:
+def with_metadata(body: Body, more: Mapping[str, Mapping[str, str]]) -> Body:
     """With a spec's further labels and annotations. Ours win."""
     merged = {part: {**more[part], **body["metadata"].get(part, {})} for part in sorted(more)[::-1]}
     return body | {"metadata": body["metadata"] | present(**merged)} if more else body
 
 
-def present(**fields: Any) -> Data:
+def present(**fields: Any) -> Body:
     """The fields that have something to say."""
     return {key: value for key, value in fields.items() if value}

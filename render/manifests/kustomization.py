@@ -6,9 +6,9 @@ from render.diagnostics import Code, Problems, refusal
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube.marks import FOREIGN_DEPENDENCIES
-from render.kube.objects import mapping_at
+from render.kube.objects import Body, mapping_at
 from render.manifests import readiness
-from render.manifests.item import Data, Item, generated, new_object, present
+from render.manifests.item import Item, generated, new_object, present
 from render.manifests.patches import Patch, apply_patch
 
 TIMEOUT = "5m"
@@ -43,11 +43,11 @@ def kustomization(
     return item._replace(body=item.body | {"spec": spec})
 
 
-def _unpatched(resolved: Resolved, waiting: Data) -> Item:
+def _unpatched(resolved: Resolved, waiting: Body) -> Item:
     placement = resolved.placement
     flux, project = placement.platform.flux, placement.project
     home = placement.flux_namespace
-    depends_on = [_dependency(other, home) for other in resolved.ties.after.values()]
+    depends_on = [_dependency(other, home) for other in resolved.relations.after.values()]
     foreign = [] if project.retire else sorted(name for name in project.depends_on if "/" in name)
     for reference in foreign:
         namespace, _, name = reference.partition("/")
@@ -75,7 +75,7 @@ def _unpatched(resolved: Resolved, waiting: Data) -> Item:
     return generated(placement, body, placement.kustomization_file, "name", key=project.name)
 
 
-def _dependency(other: Placement, home: str) -> Data:
+def _dependency(other: Placement, home: str) -> Body:
     there = other.flux_namespace
     return present(name=other.kustomization, namespace=None if there == home else there)
 

@@ -105,9 +105,9 @@ def warn_of_deadlocks(
             waiting.setdefault((placement.cluster, need), []).append(placement)
     earlier = {
         (placement.cluster, placement.key): [
-            (other.cluster, other.key) for other in ties.after.values()
+            (other.cluster, other.key) for other in relations.after.values()
         ]
-        for placement, ties in placements
+        for placement, relations in placements
     }
     for (provider, _), exchange in zip(placements, exchanges, strict=True):
         start = (provider.cluster, provider.key)
@@ -236,9 +236,9 @@ def _needs_of_features(item: Item) -> Iterator[Need]:
 
 def _declared_needs(resolved: Resolved) -> Iterator[Need]:
     """List what the spec says, and no object shows."""
-    placement, ties = resolved
+    placement, relations = resolved
     project, namespace = placement.project, placement.namespace
-    for copy in ties.copies.values():
+    for copy in relations.copies.values():
         if not copy.owner and copy.is_rendered:
             yield Need("Secrets that allow replication", f"{copy.source} (to {namespace})")
     for key, secret in project.secrets.items():
@@ -247,8 +247,8 @@ def _declared_needs(resolved: Resolved) -> Iterator[Need]:
         # None of these is ever updated, so a later consumer must be allowed by hand.
         is_generated = isinstance(secret.source, External) and secret.source.passwords
         is_unmanaged = isinstance(secret.source, Existing | Filled | Copied)
-        if key in ties.readers and (is_generated or is_unmanaged):
-            readers = ", ".join(sorted(set(ties.readers[key])))
+        if key in relations.readers and (is_generated or is_unmanaged):
+            readers = ", ".join(sorted(set(relations.readers[key])))
             yield Need("Secrets that allow replication", f"{namespace}/{key} (to {readers})")
     for name in project.depends_on:
         if "/" in name:

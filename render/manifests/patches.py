@@ -8,8 +8,8 @@ from render.estate.documents.manifest_shape import MANIFEST
 from render.estate.placement import Placement
 from render.kube import kinds
 from render.kube.merging import merge
-from render.kube.objects import dig, mapping_at, object_id
-from render.manifests.item import Data, Item, Names, Origin
+from render.kube.objects import Body, dig, mapping_at, object_id
+from render.manifests.item import Item, Names, Origin
 from render.manifests.templates.user_files import UserFile, shape_of_object
 from render.yaml.reader import Document, Shape
 
@@ -18,7 +18,7 @@ _PATCH = Shape(keys={"merge": MANIFEST})
 
 class Patch(NamedTuple):
     target: str
-    merge: Data
+    merge: Body
     origin: Origin
 
     def aims_at(self, item: Item) -> bool:

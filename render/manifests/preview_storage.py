@@ -9,7 +9,7 @@ from render.diagnostics import Code, Problems
 from render.estate.placement import Placement
 from render.kube import kinds
 from render.kube.objects import Body, dig, list_at, pod_spec
-from render.manifests.item import Data, Item
+from render.manifests.item import Item
 
 _OWN_STORAGE = "give the preview storage of its own in an override, or repeat {} there to allow it"
 
@@ -73,7 +73,7 @@ def without_kept_storage(
     return changed
 
 
-def _unbind(body: Data, storage: Storage, item: Item, problems: Problems) -> None:
+def _unbind(body: Body, storage: Storage, item: Item, problems: Problems) -> None:
     if item.kind == kinds.VOLUME:
         cause = f"{item.id} would let a preview write to {storage}, which a kept environment uses"
         fix = "put {{ environment }} in its path, or leave the manifest out in an override"
@@ -109,7 +109,7 @@ def _storage_of_source(cluster: str, source: Any, sub_path: str = "") -> Storage
     return Storage(field, holder.lower(), posixpath.normpath(f"/./{path}/{sub_path}"))
 
 
-def _mounted_storage(cluster: str, body: Body) -> Iterator[tuple[Storage, Data]]:
+def _mounted_storage(cluster: str, body: Body) -> Iterator[tuple[Storage, Body]]:
     pod = pod_spec(body)
     for volume in list_at(pod, "volumes"):
         if not _storage_of_source(cluster, volume):

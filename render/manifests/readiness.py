@@ -7,8 +7,8 @@ spec, which Flux may update after the objects: it would then wait for a workload
 from collections.abc import Sequence
 
 from render.kube import kinds
-from render.kube.objects import GroupKind, dig, group_kind, list_at
-from render.manifests.item import Data, Item, present
+from render.kube.objects import Body, GroupKind, dig, group_kind, list_at
+from render.manifests.item import Item, present
 
 AWAITED = {
     kinds.DEPLOYMENT,
@@ -26,12 +26,12 @@ _HARMLESS_GROUPS = {
 }
 
 
-def wait_fields(items: Sequence[Item]) -> Data:
+def wait_fields(items: Sequence[Item]) -> Body:
     """Give the fields that make Flux wait for the workloads and the releases."""
     return {"wait": True} if any(map(_is_awaited, items)) else {}
 
 
-def health_checks(items: Sequence[Item]) -> list[Data]:
+def health_checks(items: Sequence[Item]) -> list[Body]:
     """Name what Flux is to wait for. `wait` would override the checks that a patch adds."""
     checks = []
     for item in filter(_is_awaited, items):
@@ -48,7 +48,7 @@ def _is_awaited(item: Item) -> bool:
     return not is_from_manifest and not dig(item.body, "spec", "suspend")
 
 
-def without_waiting_for_others(spec: Data, items: Sequence[Item]) -> Data:
+def without_waiting_for_others(spec: Body, items: Sequence[Item]) -> Body:
     """Count claims and custom resources as ready, unless a patch says when they are.
 
     A claim that waits for its first consumer may never be bound. Claims are listed even while

@@ -7,8 +7,8 @@ from render.flux.markers import IF_NOT_PRESENT, PRUNE_DISABLED, Marker
 from render.kube import kinds, marks
 from render.kube.data import generates_secret
 from render.kube.marks import Durability
-from render.kube.objects import annotations
-from render.manifests.item import Data, Item
+from render.kube.objects import Body, annotations
+from render.manifests.item import Item
 
 NO_MARKS: frozenset[Marker] = frozenset()
 NEVER_PRUNE = frozenset({PRUNE_DISABLED})
@@ -164,7 +164,7 @@ def decide(subject: RuleInput) -> Rule:
     raise LookupError(f"no rule fits {subject.item.id}")
 
 
-def stamp(subject: RuleInput, rule: Rule) -> Data:
+def stamp(subject: RuleInput, rule: Rule) -> Body:
     """The body with the rule's marks, and with the record of why that `render diff` reads."""
     item = subject.item
     if not (rule.marks or item.durability or item.secret_source):

@@ -5,8 +5,8 @@ from typing import Any
 
 from render.estate.placement import Placement
 from render.graph import reachable
-from render.kube.objects import dig, list_at, pod_spec
-from render.manifests.item import Data, Item
+from render.kube.objects import Body, dig, list_at, pod_spec
+from render.manifests.item import Item
 
 # `$$` is an escaped dollar, so it is matched first and has no name.
 _REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
@@ -36,7 +36,7 @@ def _has_env(fields: Any) -> bool:
     return isinstance(fields, dict) and ("env" in fields or any(map(_has_env, fields.values())))
 
 
-def _with_variables_in_order(workload: Data) -> Data:
+def _with_variables_in_order(workload: Body) -> Body:
     """Move each variable in front of those that use it as `$(NAME)`, and leave the rest."""
     pod = pod_spec(workload)
     ordered = {}
@@ -49,7 +49,7 @@ def _with_variables_in_order(workload: Data) -> Data:
     path = ["spec", "template", "spec"]
     if "jobTemplate" in workload["spec"]:
         path = ["spec", "jobTemplate", *path]
-    replaced: Data = _replaced(workload, path, {**pod, **ordered})
+    replaced: Body = _replaced(workload, path, {**pod, **ordered})
     return replaced
 
 

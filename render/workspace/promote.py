@@ -167,9 +167,9 @@ def _dependencies_behind(
     stages, target = planner.stages, planner.target
     moved = {step.project for step in steps}
     needed: set[str] = set()
-    for placement, ties in there:
+    for placement, relations in there:
         if placement.project.name in moved:
-            needed.update(ties.after)
+            needed.update(relations.after)
     for name in sorted(needed - moved):
         if stages.held(target.name, name) != stages.offered(target, name):
             yield f"Note: the dependency {name} is behind {target.promote_from} in {target.name}."

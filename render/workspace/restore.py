@@ -12,12 +12,12 @@ from render.estate.resolve import Resolved
 from render.kube import kinds
 from render.kube.mounts import mounts_of
 from render.kube.objects import Body, pod_spec
-from render.manifests.assemble import bodies_in, draft, housemates_items
+from render.manifests.assemble import bodies_in, draft, items_of_others
 from render.manifests.backups.access import unseen_users
 from render.manifests.backups.cron_job import cron_job
 from render.manifests.backups.restore import Restore, restore_job, snapshots_job
 from render.manifests.backups.store import backup_name
-from render.manifests.item import Data, Item
+from render.manifests.item import Item
 from render.workspace.estates import open_folder, rendered
 
 
@@ -36,7 +36,7 @@ class Request(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    job: Data
+    job: Body
     notes: list[str]
 
 
@@ -51,7 +51,7 @@ def prepare_restore(directory: str, request: Request) -> Prepared:
 
     own = draft(resolved, Problems())
     # Any Project in the namespace can declare the target, or mount it.
-    residents = [(placement, own.items), *housemates_items(resolved)]
+    residents = [(placement, own.items), *items_of_others(resolved)]
     bodies = bodies_in(placement.namespace, (item for _, items in residents for item in items))
     cron_jobs = {item.id.name: item.body for item in own.backups if item.kind == kinds.CRON_JOB}
     # A retired claim that nothing mounts has no CronJob any more.

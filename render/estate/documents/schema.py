@@ -8,6 +8,7 @@ from typing import Any
 from render.diagnostics import Position, Problems
 from render.estate.documents.manifest_shape import CONTAINER_SHAPE, MANIFEST, POD_SHAPE
 from render.estate.documents.placeholders import awaits_replacement
+from render.kube.objects import Body
 from render.schema.faults import WordedFault
 from render.schema.shapes import faulty_values, is_valid, schema_faults, schema_shape
 from render.schema.sources import JsonSchema, child, schema
@@ -38,12 +39,12 @@ def spec_shape(kind: str) -> Shape:
 
 def hold_to_schema(
     kind: str,
-    data: dict[str, Any],
+    data: Body,
     at: Callable[..., Position],
     problems: Problems,
     *,
     is_expanded: bool = False,
-) -> tuple[dict[str, Any] | None, frozenset[str]]:
+) -> tuple[Body | None, frozenset[str]]:
     """Report each fault. Give what is valid without them, and the names in what was cut.
 
     Until a Project `is_expanded`, a value with a placeholder is no fault.

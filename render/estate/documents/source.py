@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.diagnostics import Position
+from render.kube.objects import Body
 from render.yaml.reader import Document, YamlPath, read_documents
 
 
@@ -29,7 +30,7 @@ class Source(NamedTuple):
 class Spec(NamedTuple):
     """A document that satisfies its schema."""
 
-    data: Mapping[str, Any]
+    data: Body
     source: Source
     damaged: frozenset[str] = frozenset()
     """Names in the parts that were cut out to make it so. Their errors are reported already."""
@@ -38,7 +39,7 @@ class Spec(NamedTuple):
 class Override(NamedTuple):
     """Fields that are merged over a Project's own in one environment."""
 
-    fields: Mapping[str, Any]
+    fields: Body
     source: Source
     path: YamlPath
     """Where they stand in `source`."""

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from render.estate.model.schedules import check_schedule
 from render.estate.model.values import Fault, check_quantity
+from render.kube.objects import Body
 from render.kube.quantities import ONE, parse_quantity
 
 _MEBIBYTE = ONE * 2**20
@@ -81,7 +82,7 @@ class BackupTerms(NamedTuple):
         return f"{root}{':' if bare_bucket else ''}/{folder}"
 
 
-def parse_claim_backup(written: Mapping[str, Any]) -> ClaimBackup:
+def parse_claim_backup(written: Body) -> ClaimBackup:
     def number(field: str) -> int | None:
         return int(written[field]) if field in written else None
 

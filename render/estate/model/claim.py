@@ -1,6 +1,6 @@
 """A claim: storage with a durability."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from render.estate.model.backup import ClaimBackup, Dump, parse_claim_backup
@@ -47,7 +47,7 @@ def parse_claim(name: str, fields: Body) -> Claim:
         create_only=fields.get("createOnly", False),
         dump=Dump(**fields["dump"]) if "dump" in fields else None,
         wants_backup=durability.has_backups and backup is not False,
-        backup=parse_claim_backup(backup if isinstance(backup, Mapping) else {}),
+        backup=parse_claim_backup(backup if isinstance(backup, dict) else {}),
         retire=fields.get("retire"),
         metadata=fields.get("metadata", {}),
     )

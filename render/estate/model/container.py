@@ -11,6 +11,7 @@ from render.yaml.reader import YamlPath
 
 DEFAULT_USER = 65532
 BASIC_RESOURCES = ("cpu", "memory", "ephemeral-storage")
+_INHERITED = ("user", "group", "readOnlyRoot")
 
 
 class Port(NamedTuple):
@@ -92,7 +93,7 @@ def parse_further_container(section: str, name: str, workload: Body) -> Containe
 def _inherited(workload: Body) -> Body:
     if not workload.get("defaults", True):
         return {"defaults": False}
-    inherited = {key: workload[key] for key in ("user", "group", "readOnlyRoot") if key in workload}
+    inherited: Body = {key: workload[key] for key in _INHERITED if key in workload}
     limits = workload.get("limits", {})
     # Not a GPU, which each container would get one of.
     inherited["limits"] = {name: limits[name] for name in limits if name in BASIC_RESOURCES}

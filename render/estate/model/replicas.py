@@ -35,7 +35,9 @@ def parse_replicas(written: int | Body | None) -> tuple[int | None, Autoscaling 
         return None, None
     if isinstance(written, int | float):
         return int(written), None
-    targets = {name: int(written[name]) for name in ("cpu", "memory") if name in written}
+    targets: dict[str, int] = {
+        name: int(written[name]) for name in ("cpu", "memory") if name in written
+    }
     fewest, most = int(written.get("min", 1)), int(written["max"])
     return fewest, Autoscaling(fewest, most, targets or _DEFAULT_TARGETS)
 

@@ -232,9 +232,9 @@ def refuse_missing_sources(
 ) -> None:
     """Refuse a copy from a Project with no pin, whose name would be taken for a namespace."""
     moved = {step.project for step in steps}
-    for placement, ties in placements:
+    for placement, relations in placements:
         stage, name = placement.key
-        for copy in ties.copies.values():
+        for copy in relations.copies.values():
             source = copy.source.partition("/")[0]
             if copy.owner or placement.project.retire or source == placement.namespace:
                 continue
@@ -248,6 +248,6 @@ def refuse_missing_sources(
 
 def dependencies_first(steps: Sequence[Step], placements: Iterable[Resolved]) -> list[Step]:
     """Order the steps as Flux will apply them, with removals last."""
-    graph = {placement.project.name: ties.after for placement, ties in placements}
+    graph = {placement.project.name: relations.after for placement, relations in placements}
     ranks = {name: rank for rank, name in enumerate(TopologicalSorter(graph).static_order())}
     return sorted(steps, key=lambda step: ranks.get(step.project, len(ranks)))

@@ -6,7 +6,7 @@ from render.importer.sections.kustomization import own_retirement
 from render.kube import kinds, marks
 from render.kube.marks import Durability
 from render.kube.objects import Body, ObjectId, annotations, dig, mapping_at, object_id
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 
 _QUESTION = "What is its durability: reconstructible, recoverable or irreplaceable?"
@@ -25,11 +25,11 @@ def add_claims(draft: Draft) -> None:
             draft.keys.setdefault(kinds.CLAIM, {})[name] = name
 
 
-def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> Data:
+def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> Body:
     """For a claim, or for a template of the claims `names`."""
     spec, declared = mapping_at(body, "spec"), marks.durability_of(body)
     durability = declared if declared in _CLASSES else Durability.RECOVERABLE
-    fields: Data = {"size": str(dig(spec, "resources", "requests", "storage"))}
+    fields: Body = {"size": str(dig(spec, "resources", "requests", "storage"))}
     fields["durability"] = durability.value
     if spec.get("storageClassName") not in (None, draft.subject.platform.storage_class):
         fields["className"] = spec["storageClassName"]
@@ -72,7 +72,7 @@ def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) 
 
 def _rendered_backup(
     draft: Draft, field: YamlPath, body: Body, durability: Durability
-) -> Data | None:
+) -> Body | None:
     """The terms that give the backup which the claim has. None where they cannot."""
     notes, (*_, namespace, name) = annotations(body), object_id(body)
     store = draft.named(kinds.CLAIM, namespace, name + marks.BACKUP_SUFFIX)

@@ -15,7 +15,7 @@ from render.kube.objects import (
     object_id,
     pod_spec,
 )
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 
 _RBAC, _MONITORING = "rbac.authorization.k8s.io", "monitoring.coreos.com"
@@ -23,7 +23,7 @@ _MONITORS = {"ServiceMonitor": "endpoints", "PodMonitor": "podMetricsEndpoints"}
 
 
 def add_companions(
-    draft: Draft, field: YamlPath, body: Body, fields: Data, containers: Sequence[Data], pods: Body
+    draft: Draft, field: YamlPath, body: Body, fields: Body, containers: Sequence[Body], pods: Body
 ) -> None:
     """Add to a workload's `fields`, and to its containers' ports. `pods` are its Pods' labels."""
     ports = {name: port for each in containers for name, port in each.get("ports", {}).items()}
@@ -36,7 +36,7 @@ def add_companions(
     fields |= _account(draft, field, body) | _network(draft, field, body, ports)
 
 
-def _service(draft: Draft, field: YamlPath, body: Body, ports: Data, pods: Body) -> Data | None:
+def _service(draft: Draft, field: YamlPath, body: Body, ports: Body, pods: Body) -> Body | None:
     selector = dig(body, "spec", "selector", "matchLabels")
     found = [
         service
@@ -79,9 +79,9 @@ def _service(draft: Draft, field: YamlPath, body: Body, ports: Data, pods: Body)
     )
 
 
-def _scaling(draft: Draft, field: YamlPath, body: Body) -> Data:
+def _scaling(draft: Draft, field: YamlPath, body: Body) -> Body:
     namespace, name = object_id(body).namespace, field[1]
-    fields: Data = {}
+    fields: Body = {}
     scaler = draft.named(kinds.AUTOSCALER, namespace, name)
     if scaler and "replicas" not in body["spec"] and draft.takes((*field, "replicas"), scaler):
         targets = (mapping_at(each, "resource") for each in list_at(scaler, "spec", "metrics"))
@@ -102,7 +102,7 @@ def _scaling(draft: Draft, field: YamlPath, body: Body) -> Data:
     return fields
 
 
-def _account(draft: Draft, field: YamlPath, body: Body) -> Data:
+def _account(draft: Draft, field: YamlPath, body: Body) -> Body:
     namespace, name = object_id(body).namespace, pod_spec(body).get("serviceAccountName")
     field, account = (*field, "serviceAccount"), draft.named(kinds.SERVICE_ACCOUNT, namespace, name)
     if not (account and draft.takes(field, account, leeway=EXACT)):
@@ -119,7 +119,7 @@ def _account(draft: Draft, field: YamlPath, body: Body) -> Data:
     return {"serviceAccount": fields}
 
 
-def _network(draft: Draft, field: YamlPath, body: Body, ports: Data) -> Data:
+def _network(draft: Draft, field: YamlPath, body: Body, ports: Body) -> Body:
     """Only where they are just what the short field renders."""
     namespace, name, fields = object_id(body).namespace, field[1], {}
     for kind, listed in _MONITORS.items():

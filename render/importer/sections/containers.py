@@ -12,7 +12,7 @@ from render.kube import kinds
 from render.kube.objects import Body, dig, list_at, mapping_at
 from render.manifests.generate.containers import DEFAULT_REQUESTS
 from render.manifests.generate.volumes import default_volume_name
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 
 _TIMINGS = but(PROBE_DEFAULTS, "successThreshold")
@@ -37,10 +37,10 @@ class Pod(NamedTuple):
         return self.draft.keys.get(kind, {}).get(name)
 
 
-def container_fields(pod: Pod, field: YamlPath, container: Body) -> Data:
+def container_fields(pod: Pod, field: YamlPath, container: Body) -> Body:
     requests = mapping_at(container, "resources", "requests")
     usual = DEFAULT_REQUESTS if pod.has_defaults else {}
-    fields: Data = {"image": container.get("image")}
+    fields: Body = {"image": container.get("image")}
 
     def add(**guesses: Any) -> None:
         fields.update({k: v for k, v in present(**guesses).items() if pod.draft.takes((*field, k))})
@@ -60,7 +60,7 @@ def container_fields(pod: Pod, field: YamlPath, container: Body) -> Data:
     return fields
 
 
-def _ports(container: Body) -> Data:
+def _ports(container: Body) -> Body:
     """All or none: a port that gains a name would restart the Pods."""
     ports = list_at(container, "ports")
     if not all(dig(port, "name") for port in ports):
@@ -71,9 +71,9 @@ def _ports(container: Body) -> Data:
     }
 
 
-def _env(pod: Pod, container: Body) -> Data:
+def _env(pod: Pod, container: Body) -> Body:
     """Up to the first that has no short form, since `$(NAME)` makes their order matter."""
-    env: Data = {}
+    env: Body = {}
     for variable in list_at(container, "env"):
         value = _variable(pod, variable) if isinstance(variable, dict) else None
         if value is None or str(variable.get("name")) in env:
@@ -96,7 +96,7 @@ def _variable(pod: Pod, variable: Body) -> object:
     return None
 
 
-def _env_from(pod: Pod, container: Body) -> list[Data]:
+def _env_from(pod: Pod, container: Body) -> list[Body]:
     """All or none, since the list has no names to merge by."""
     sources = []
     for source in list_at(container, "envFrom"):
@@ -111,13 +111,13 @@ def _env_from(pod: Pod, container: Body) -> list[Data]:
     return sources
 
 
-def _mounts(pod: Pod, container: Body) -> Data:
+def _mounts(pod: Pod, container: Body) -> Body:
     volumes = {str(dig(volume, "name")): volume for volume in list_at(pod.spec, "volumes")}
     mounts = {}
     for mount in list_at(container, "volumeMounts"):
         name, path = str(dig(mount, "name")), str(dig(mount, "mountPath"))
         if name in pod.claim_templates:
-            fields: Data = {"claim": name}
+            fields: Body = {"claim": name}
         elif fields := _source(pod, volumes.get(name)):
             fields |= present(
                 volume=name != default_volume_name(parse_mount(path, fields)) and name
@@ -134,7 +134,7 @@ def _mounts(pod: Pod, container: Body) -> Data:
     return mounts
 
 
-def _source(pod: Pod, volume: object) -> Data:
+def _source(pod: Pod, volume: object) -> Body:
     if claim := dig(volume, "persistentVolumeClaim", "claimName"):
         return {"claim" if pod.key(kinds.CLAIM, claim) else "existingClaim": claim}
     if isinstance(empty := dig(volume, "emptyDir"), dict):
@@ -156,7 +156,7 @@ def sourceless_volumes(pod: Body, containers: Collection[Body]) -> list[Any]:
     return [volume for volume in list_at(pod, "volumes") if dig(volume, "name") in names]
 
 
-def _health(container: Body, ports: Collection[str]) -> Data:
+def _health(container: Body, ports: Collection[str]) -> Body:
     probes = {
         name: probe
         for name in ("readiness", "liveness", "startup")
@@ -176,7 +176,7 @@ def _health(container: Body, ports: Collection[str]) -> Data:
     return health
 
 
-def _probe(probe: Body, ports: Collection[str]) -> Data:
+def _probe(probe: Body, ports: Collection[str]) -> Body:
     port = dig(probe, "httpGet", "port") or dig(probe, "tcpSocket", "port")
     if command := dig(probe, "exec", "command"):
         check = {"command": command}

@@ -6,8 +6,8 @@ from render.estate.documents.specs import API_VERSION
 from render.importer.carried import but, needs_create_only, unmarked
 from render.importer.draft import ANY_PATCH, Draft
 from render.kube import kinds, marks
-from render.kube.objects import annotations, dig, labels, list_at, pod_spec
-from render.manifests.item import Data, present
+from render.kube.objects import Body, annotations, dig, labels, list_at, pod_spec
+from render.manifests.item import present
 from render.manifests.kustomization import PATCHABLE, TIMEOUT
 from render.manifests.readiness import AWAITED
 
@@ -37,7 +37,7 @@ def add_kustomization(draft: Draft) -> None:
     draft.fields |= present(flux=own, retire=_retirement(draft))
 
 
-def kustomization_patch(draft: Draft) -> Iterator[Data]:
+def kustomization_patch(draft: Draft) -> Iterator[Body]:
     original, objects = draft.subject.original, draft.subject.objects
     spec = {k: v for k, v in original.spec.fields.items() if k in PATCHABLE}
     spec = but(spec, "interval", "retryInterval", "timeout")
@@ -68,7 +68,7 @@ def _retirement(draft: Draft) -> str | None:
     return reasons[0] if reasons and all(reasons) and not any(map(pod_spec, bodies)) else None
 
 
-def own_retirement(draft: Draft, body: Data) -> str | None:
+def own_retirement(draft: Draft, body: Body) -> str | None:
     reason = annotations(draft.marked(body)).get(marks.RETIRED)
     return None if reason == draft.fields.get("retire") else reason
 
@@ -76,7 +76,7 @@ def own_retirement(draft: Draft, body: Data) -> str | None:
 def add_namespace(draft: Draft) -> None:
     subject = draft.subject
     name = subject.namespace.removesuffix(subject.environment.suffix)
-    fields: Data = present(name=name != subject.name and name)
+    fields: Body = present(name=name != subject.name and name)
     body = draft.named(kinds.NAMESPACE, "", subject.namespace) if subject.may_host else None
     if body and draft.takes(("namespace",), body, leeway=ANY_PATCH, has_marks=True):
         fields |= present(

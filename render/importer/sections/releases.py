@@ -11,7 +11,7 @@ from render.kube.marks import Durability
 from render.kube.objects import Body, dig, list_at, mapping_at, object_id
 from render.manifests.finishing import retrying
 from render.manifests.generate.releases import RANGE, SOURCE_INTERVAL
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 
 _SHORT = ("chart", "chartRef", "values", "valuesFrom")
@@ -54,7 +54,7 @@ def _is_pinned(draft: Draft, version: object) -> bool:
     return is_exact and not draft.is_rendered
 
 
-def _chart(draft: Draft, field: YamlPath, release: Body) -> Data:
+def _chart(draft: Draft, field: YamlPath, release: Body) -> Body:
     chart = mapping_at(release, "spec", "chart", "spec")
     reference = mapping_at(chart, "sourceRef") or mapping_at(release, "spec", "chartRef")
     kind, (*_, namespace, name) = str(reference.get("kind")), object_id(release)
@@ -77,7 +77,7 @@ def _chart(draft: Draft, field: YamlPath, release: Body) -> Data:
     return own if draft.takes((*field, "repository"), source) else shared
 
 
-def _rest(draft: Draft, spec: Body) -> Data:
+def _rest(draft: Draft, spec: Body) -> Body:
     rest = but(spec, *_SHORT)
     if rest.get("interval") == draft.subject.platform.flux.interval:
         del rest["interval"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from render.importer.draft import Draft
 from render.kube.objects import Body, annotations, dig, labels, list_at, mapping_at, object_id
-from render.manifests.item import Data, present
+from render.manifests.item import present
 
 INGRESS = ("networking.k8s.io", "Ingress")
 HTTP_ROUTE = ("gateway.networking.k8s.io", "HTTPRoute")
@@ -30,7 +30,7 @@ def _first(value: object, *path: str) -> Body:
     return next((item for item in list_at(value, *path) if isinstance(item, dict)), {})
 
 
-def _ingress(draft: Draft, body: Body) -> Data:
+def _ingress(draft: Draft, body: Body) -> Body:
     path = _first(_first(body, "spec", "rules"), "http", "paths")
     service, class_name = (
         mapping_at(path, "backend", "service"),
@@ -45,7 +45,7 @@ def _ingress(draft: Draft, body: Body) -> Data:
     )
 
 
-def _http_route(draft: Draft, body: Body) -> Data:
+def _http_route(draft: Draft, body: Body) -> Body:
     rule, subject = _first(body, "spec", "rules"), draft.subject
     backend, path = _first(rule, "backendRefs"), dig(_first(rule, "matches"), "path", "value")
     parents = [each for each in list_at(body, "spec", "parentRefs") if isinstance(each, dict)]
@@ -56,7 +56,7 @@ def _http_route(draft: Draft, body: Body) -> Data:
     return fields | present(gateway=gateways != usual and _one_or_all(gateways))
 
 
-def _route(draft: Draft, hosts: list[object], path: object, service: object, port: object) -> Data:
+def _route(draft: Draft, hosts: list[object], path: object, service: object, port: object) -> Body:
     target = service
     for name, workload in draft.fields.get("workloads", {}).items():
         served = draft.guesses.get(("workloads", name, "service"))

@@ -8,7 +8,7 @@ from render.importer.draft import ANY_PATCH, Draft
 from render.importer.sections.kustomization import own_retirement
 from render.kube import kinds, marks
 from render.kube.objects import Body, annotations, dig, is_sops_encrypted, list_at, object_id
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.search import read_loosely
 
 
@@ -42,7 +42,7 @@ def _encrypted_file(draft: Draft, body: Body) -> str | None:
     return at.file if len(found) == 1 and dig(found[0], "sops") == dig(body, "sops") else None
 
 
-def _external(body: Body, secret: str) -> Data:
+def _external(body: Body, secret: str) -> Body:
     spec, name = body["spec"], object_id(body).name
     sources, template = list_at(spec, "dataFrom"), dig(spec, "target", "template")
     keys = [key for source in sources if (key := dig(source, "extract", "key"))]

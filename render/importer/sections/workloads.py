@@ -12,7 +12,7 @@ from render.importer.sections.companions import add_companions
 from render.importer.sections.containers import Pod, container_fields, sourceless_volumes
 from render.kube import kinds, marks
 from render.kube.objects import Body, ObjectId, dig, list_at, mapping_at, object_id, pod_spec
-from render.manifests.item import Data, present
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
 
 _ORDER = (
@@ -45,7 +45,7 @@ def pod_metadata(body: Body, field: str) -> Body:
     return mapping_at(spec, "template", "metadata", field)
 
 
-def _workload(draft: Draft, name: str, body: Body, has_defaults: bool) -> Data:
+def _workload(draft: Draft, name: str, body: Body, has_defaults: bool) -> Body:
     field, kind, spec = ("workloads", name), WorkloadKind(body["kind"]), body["spec"]
     namespace = object_id(body).namespace
     is_home = namespace == draft.subject.namespace
@@ -87,15 +87,15 @@ def _workload(draft: Draft, name: str, body: Body, has_defaults: bool) -> Data:
     return _in_order(fields)
 
 
-def _containers(fields: Data) -> list[Data]:
+def _containers(fields: Body) -> list[Body]:
     return [fields, *(each for section in _CONTAINERS for each in fields.get(section, {}).values())]
 
 
-def _in_order(fields: Data) -> Data:
+def _in_order(fields: Body) -> Body:
     return {key: fields[key] for key in _ORDER if key in fields}
 
 
-def _identity(pod: Pod, field: YamlPath, holder: Body, workload: Data | None) -> Data:
+def _identity(pod: Pod, field: YamlPath, holder: Body, workload: Body | None) -> Body:
     """`user` and `group`, from the Pod's security context or from a further container's."""
     user, group = (dig(holder, "securityContext", key) for key in ("runAsUser", "runAsGroup"))
     if pod.has_defaults:
@@ -106,8 +106,8 @@ def _identity(pod: Pod, field: YamlPath, holder: Body, workload: Data | None) ->
     return {key: id for key, id in ids.items() if id is not None and pod.draft.takes((*field, key))}
 
 
-def _metadata(body: Body, selector: Body, has_defaults: bool) -> Data:
-    fields: Data = {"metadata": {}, "podMetadata": {}}
+def _metadata(body: Body, selector: Body, has_defaults: bool) -> Body:
+    fields: Body = {"metadata": {}, "podMetadata": {}}
     for part in ("labels", "annotations"):
         own, pods = mapping_at(body, "metadata", part), pod_metadata(body, part)
         shared = {key: value for key, value in own.items() if pods.get(key) == value}
@@ -120,7 +120,7 @@ def _metadata(body: Body, selector: Body, has_defaults: bool) -> Data:
     return present(**fields)
 
 
-def _claim_templates(draft: Draft, field: YamlPath, body: Body) -> Data:
+def _claim_templates(draft: Draft, field: YamlPath, body: Body) -> Body:
     count, templates = dig(body, "spec", "replicas"), {}
     default_class = draft.subject.platform.storage_class
     count = count if isinstance(count, int) and count > 0 else 1
@@ -170,7 +170,7 @@ def _container(pod: Body, listed: str, name: str) -> Body:
     return next((each for each in list_at(pod, listed) if dig(each, "name") == name), {})
 
 
-def _around_pod(body: Body) -> Data:
+def _around_pod(body: Body) -> Body:
     spec = but(body["spec"], *_SHORT_IN_SPEC)
     if job := mapping_at(spec, "jobTemplate"):
         spec["jobTemplate"] = {**job, "spec": but(mapping_at(job, "spec"), "template")}

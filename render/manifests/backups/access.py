@@ -10,16 +10,16 @@ from render.kube import kinds
 from render.kube.mounts import Mount, mounts_of, names_claim, on_node_of
 from render.kube.objects import Body, dig, group_kind, list_at, mapping_at
 from render.manifests.generate import pods
-from render.manifests.item import Data, present
+from render.manifests.item import present
 
 SCHEDULING = ("nodeName", "nodeSelector", "tolerations", "affinity")
 
 
 class Access(NamedTuple):
     user: int
-    security: Data
+    security: Body
     """A Pod's security context. It has an fsGroup only if the claim's own Pod has one."""
-    scheduling: Data
+    scheduling: Body
     """Those of a Pod's fields that choose its node."""
     is_guessed: bool
     """Whether nothing says who the user is."""
@@ -62,7 +62,7 @@ def access_of(
     return Access(user, security, scheduling, found is None)
 
 
-def beside_holder(scheduling: Data, claims: Iterable[tuple[Claim, Sequence[Mount]]]) -> Data:
+def beside_holder(scheduling: Body, claims: Iterable[tuple[Claim, Sequence[Mount]]]) -> Body:
     """`scheduling`, bound to the node of the Pod that holds one of these claims, if one does."""
     for claim, mounts in claims:
         selectors = [mount.selector for mount in mounts if _holds(mount)]

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from render.estate.model.claim import Claim
 from render.estate.placement import Placement
+from render.kube.objects import Body
 from render.kube.schedules import longest_gap
-from render.manifests.item import Data, new_object
+from render.manifests.item import new_object
 
 FULL_PERCENT = 85
 _LEAST_GRACE_SECONDS = 2 * 3600
 
 
-def backup_alerts(placement: Placement, claim: Claim, cron_job: Data) -> Iterator[Data]:
+def backup_alerts(placement: Placement, claim: Claim, cron_job: Body) -> Iterator[Body]:
     """A PrometheusRule over the metrics of kube-state-metrics and the kubelet."""
     labels = placement.platform.monitoring
     if labels is None or placement.project.retire or cron_job["spec"].get("suspend"):
@@ -27,7 +28,7 @@ def backup_alerts(placement: Placement, claim: Claim, cron_job: Data) -> Iterato
         f" / kubelet_volume_stats_capacity_bytes{store})"
     )
 
-    def alert(title: str, expression: str, severity: str, summary: str, fix: str) -> Data:
+    def alert(title: str, expression: str, severity: str, summary: str, fix: str) -> Body:
         return {
             "alert": title,
             "expr": expression,

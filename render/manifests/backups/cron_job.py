@@ -12,7 +12,7 @@ from render.manifests.backups import restic, script
 from render.manifests.backups.access import access_to
 from render.manifests.backups.dump import dumping
 from render.manifests.backups.store import backup_name, saver_annotations, why_paused
-from render.manifests.item import Data, Names, new_object, present
+from render.manifests.item import Names, new_object, present
 
 # Below a day, so that a Job that cannot start does not hold off the next.
 _DEADLINE_SECONDS = 23 * 3600
@@ -20,7 +20,7 @@ _DEADLINE_SECONDS = 23 * 3600
 
 def cron_job(
     placement: Placement, claim: Claim, terms: BackupTerms, names: Names, bodies: Sequence[Body]
-) -> Data:
+) -> Body:
     """`bodies` are the other objects in the Project's namespace, as patched."""
     template = {
         "metadata": {"labels": {PROJECT: placement.project.name}},
@@ -45,7 +45,7 @@ def cron_job(
 
 def _pod(
     placement: Placement, claim: Claim, terms: BackupTerms, names: Names, bodies: Sequence[Body]
-) -> Data:
+) -> Body:
     if claim.dump:
         access, fields = dumping(placement, claim, claim.dump, bodies)
     else:

@@ -13,7 +13,7 @@ from render.kube.stateful_sets import claim_templates, replica_of
 from render.manifests.backups import restic, script
 from render.manifests.backups.access import Access, access_of, beside_holder
 from render.manifests.backups.script import Script
-from render.manifests.item import Data, present
+from render.manifests.item import present
 
 _INHERITED = (
     *("image", "imagePullPolicy", "workingDir", "envFrom", "env", "resources", "securityContext"),
@@ -24,7 +24,7 @@ _SHELLS = ("sh", "ash", "bash", "dash", "ksh", "zsh")
 
 def dumping(
     placement: Placement, claim: Claim, dump: Dump, bodies: Sequence[Body]
-) -> tuple[Access, Data]:
+) -> tuple[Access, Body]:
     """Tell as whom the backup Pod runs, and give the fields of it that make the dump."""
     owner = next((b for b in bodies if b["metadata"]["name"] == dump.workload and pod_spec(b)), {})
     pod = pod_spec(owner)
@@ -85,7 +85,7 @@ def _main_container(pod: Body, workload: str) -> Body:
 
 def _volumes_for(
     container: Body, placement: Placement, claim: Claim, owner: Body
-) -> dict[str, Data]:
+) -> dict[str, Body]:
     """Pick the volumes that the container mounts, by its names for them."""
     wanted = {str(dig(mount, "name")) for mount in list_at(container, "volumeMounts")}
     volumes = {}
@@ -100,12 +100,12 @@ def _claim_in(volume: Body, placement: Placement) -> Claim | None:
     return placement.project.claims.get(str(dig(volume, "persistentVolumeClaim", "claimName")))
 
 
-def _read_only(volume: Data) -> Data:
+def _read_only(volume: Body) -> Body:
     claim = dig(volume, "persistentVolumeClaim", "claimName")
     return restic.claim_volume(volume["name"], claim, read_only=True) if claim else volume
 
 
-def _replica_volumes(owner: Body, claim: Claim) -> Iterator[Data]:
+def _replica_volumes(owner: Body, claim: Claim) -> Iterator[Body]:
     """Make the volumes that a StatefulSet adds to this claim's Pod, or else to its first."""
     for template in claim_templates(owner):
         first = f"{owner['metadata']['name']}-{dig(owner, 'spec', 'ordinals', 'start') or 0}"

@@ -3,19 +3,18 @@
 from render.kube import kinds
 from render.kube.merging import merge
 from render.kube.objects import Body, GroupKind, group_kind
-from render.manifests.item import Data
 
-_NO_REPLICAS: Data = {"spec": {"replicas": 0}}
-_SUSPENDED: Data = {"spec": {"suspend": True}}
-_PAUSED: Data = {"spec": {"paused": True}}
-_ON_NO_NODE: Data = {
+_NO_REPLICAS: Body = {"spec": {"replicas": 0}}
+_SUSPENDED: Body = {"spec": {"suspend": True}}
+_PAUSED: Body = {"spec": {"paused": True}}
+_ON_NO_NODE: Body = {
     "spec": {"template": {"spec": {"nodeSelector": {"gitops-render/held": "true"}}}}
 }
 
 SCALED_OBJECT = ("keda.sh", "ScaledObject")
 
 # None for a kind that has no such switch, and is left out of the tree.
-_SWITCHES: dict[GroupKind, Data | None] = {
+_SWITCHES: dict[GroupKind, Body | None] = {
     kinds.DEPLOYMENT: _NO_REPLICAS,
     kinds.STATEFUL_SET: _NO_REPLICAS,
     ("apps", "ReplicaSet"): _NO_REPLICAS,
@@ -37,8 +36,8 @@ def can_be_held(body: Body) -> bool:
     return group_kind(body) in _SWITCHES
 
 
-def held_back(body: Data) -> Data | None:
+def held_back(body: Body) -> Body | None:
     """Give the object in a form that runs nothing; None if it must be left out."""
     switch = _SWITCHES[group_kind(body)]
-    held: Data | None = merge(body, switch, by_name=False) if switch else None
+    held: Body | None = merge(body, switch, by_name=False) if switch else None
     return held

@@ -14,7 +14,7 @@ from render.manifests.backups.cron_job import cron_job
 from render.manifests.backups.script import Script
 from render.manifests.backups.store import backup_name
 from render.manifests.backups.template import from_template
-from render.manifests.item import Data, Item, Names, generated, with_metadata
+from render.manifests.item import Item, Names, generated, with_metadata
 
 
 def backup_items(placement: Placement, names: Names, bodies: Sequence[Body]) -> Iterator[Item]:
@@ -46,7 +46,7 @@ def script_items(placement: Placement, backups: Sequence[Item]) -> Iterator[Item
     yield backup_item(placement, body, "backup-script.yaml", claims[0])
 
 
-def backup_item(placement: Placement, body: Data, file: str, claim: Claim) -> Item:
+def backup_item(placement: Placement, body: Body, file: str, claim: Claim) -> Item:
     if placement.project.flux.substitute_from:  # scripts and dumps have variables of their own
         body = with_metadata(body, {"annotations": {FLUX + "substitute": "disabled"}})
     return generated(placement, body, file, "claims", claim.name)

@@ -25,7 +25,7 @@ from render.manifests.backups.restore import (
 from render.manifests.backups.script import Script
 from render.manifests.backups.store import backup_name, recorded_terms
 from render.manifests.generate.claims import claim_item
-from render.manifests.item import Data, Item, new_object, with_metadata
+from render.manifests.item import Item, new_object, with_metadata
 
 _FILE = "recovery.yaml"
 # With Kubernetes' backoff, that is an hour in which the store's Secret can arrive.
@@ -46,11 +46,11 @@ def recover(
     """Hold objects back, and add the Jobs. `bodies` are those that the backups were made from."""
     placement = resolved.placement
     users = _users_of_kept_claims(resolved, items, bodies)
-    is_disturbed = bool(users) or any(map(_may_be_held, resolved.ties.after.values()))
+    is_disturbed = bool(users) or any(map(_may_be_held, resolved.relations.after.values()))
     held = {object_id(body) for body in users if can_be_held(body)}
     kept = []
     for item in items:
-        body: Data | None = item.body
+        body: Body | None = item.body
         # A Job that fails for want of its database is never run again.
         if item.id in held or _follows(item, users) or (is_disturbed and item.kind == kinds.JOB):
             body = held_back(item.body)
@@ -93,7 +93,7 @@ def _users_of_kept_claims(
         users += [body for body in everywhere if _saves(body, claim)]
         unseen = {object_id(body) for body in unseen_users(claim, bodies)}
         users += [body for body in own if object_id(body) in unseen]
-    for other in resolved.ties.housemates():
+    for other in resolved.relations.others_in_namespace():
         for claim in filter(_is_kept, other.placement.project.claims.values()):
             users += [body for body in own if uses_claim(body, claim.name)]
     return users
@@ -152,7 +152,7 @@ def _jobs(placement: Placement, items: Sequence[Item], bodies: Sequence[Body]) -
             yield backup_item(placement, _job(placement, restore, backup, bodies), _FILE, claim)
 
 
-def _job(placement: Placement, restore: Restore, backup: Body, bodies: Sequence[Body]) -> Data:
+def _job(placement: Placement, restore: Restore, backup: Body, bodies: Sequence[Body]) -> Body:
     container = restoring_container(restore, backup)
     container["command"] = ["sh", Script.RESTORE.path, "recover"]
     pod = restoring_pod(restore, backup, container, bodies)

@@ -2,12 +2,13 @@
 
 from render.estate.model.backup import BackupTerms
 from render.estate.placement import Placement
+from render.kube.objects import Body
 from render.kube.quantities import within_limits
 from render.kube.schedules import longest_gap
 from render.manifests.backups import script
 from render.manifests.backups.alerts import FULL_PERCENT
 from render.manifests.generate import pods
-from render.manifests.item import Data, Names, present
+from render.manifests.item import Names, present
 
 CLAIM_PATH = "/mnt/claim"
 _STORE_PATH = "/mnt/snapshots"
@@ -22,7 +23,7 @@ NO_RETRY = {"rules": [{"action": "FailJob", "onExitCodes": {"operator": "In", "v
 
 def saver(
     placement: Placement, names: Names, user: int, terms: BackupTerms, offsite: str | None
-) -> Data:
+) -> Body:
     """Make the container that saves the claim to `offsite`, or else to the backup claim."""
     settings = placement.platform.backup
     credentials = [names.secrets[settings.secret or ""]] if offsite else []
@@ -64,5 +65,5 @@ def _variables(placement: Placement, terms: BackupTerms, offsite: str | None) ->
     return variables
 
 
-def claim_volume(volume: str, claim: str, read_only: bool = False) -> Data:
+def claim_volume(volume: str, claim: str, read_only: bool = False) -> Body:
     return {"name": volume, "persistentVolumeClaim": present(claimName=claim, readOnly=read_only)}

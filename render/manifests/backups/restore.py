@@ -16,7 +16,7 @@ from render.manifests.backups import restic
 from render.manifests.backups.access import SCHEDULING, access_to
 from render.manifests.backups.script import VOLUME, Script, text_of
 from render.manifests.generate import pods
-from render.manifests.item import Data, new_object, present
+from render.manifests.item import new_object, present
 
 LONGEST_JOB = 63
 _FOR_SAVING_ONLY = ("KEEP", "PERIOD", "SLICES", "ALERT_PERCENT")
@@ -35,7 +35,7 @@ class Restore(NamedTuple):
 
 def restore_job(
     placement: Placement, restore: Restore, backup: Body, bodies: Sequence[Body]
-) -> Data:
+) -> Body:
     """Make the Job that `render restore` prints. `backup` is the claim's CronJob."""
     container = _standalone(restoring_container(restore, backup), "restore")
     pod = restoring_pod(restore, backup, container, bodies)
@@ -50,7 +50,7 @@ def snapshots_job(
     action: str,
     snapshot: str,
     repositories: Sequence[str | None],
-) -> Data:
+) -> Body:
     """Make the Job that lists snapshots or releases held ones. None stands for the backup claim."""
     containers = []
     for repository in repositories:
@@ -62,7 +62,7 @@ def snapshots_job(
     return new_object(placement, "batch/v1", "Job", f"{claim.name}-snapshots", spec=spec)
 
 
-def restoring_container(restore: Restore, backup: Body) -> Data:
+def restoring_container(restore: Restore, backup: Body) -> Body:
     if not restore.overwrite:
         replaces = "no"
     elif restore.claim.dump:
@@ -75,7 +75,7 @@ def restoring_container(restore: Restore, backup: Body) -> Data:
     return container | {"volumeMounts": [writable, *container["volumeMounts"]]}
 
 
-def restoring_pod(restore: Restore, backup: Body, container: Data, bodies: Sequence[Body]) -> Data:
+def restoring_pod(restore: Restore, backup: Body, container: Body, bodies: Sequence[Body]) -> Body:
     pod = _pod_around([container], backup)
     pod["volumes"].insert(0, restic.claim_volume("claim", restore.into.name))
     _choose_node(pod, restore, bodies)
@@ -90,7 +90,7 @@ def _restore_name(restore: Restore) -> str:
     return hashed_name(f"{restore.claim.name}-restore", request, LONGEST_JOB)
 
 
-def _reader(backup: Body, offsite: str | None, variables: Data) -> Data:
+def _reader(backup: Body, offsite: str | None, variables: Body) -> Body:
     """Take the backup's container for that repository, with other variables."""
     name = "offsite" if offsite else "local"
     savers = [each for each in list_at(pod_spec(backup), "containers") if dig(each, "name") == name]
@@ -103,7 +103,7 @@ def _reader(backup: Body, offsite: str | None, variables: Data) -> Data:
     return {**savers[0], "env": env}
 
 
-def _standalone(container: Data, action: str) -> Data:
+def _standalone(container: Body, action: str) -> Body:
     """Give a container its script as text, so that it runs whichever tree the cluster has."""
     command = ["sh", "-c", text_of(Script.RESTORE), Script.RESTORE.value, action]
     # Off the cluster it needs no backup claim, which may be lost or on another node.
@@ -111,12 +111,12 @@ def _standalone(container: Data, action: str) -> Data:
     return _without_mounts(container | {"command": command}, *unused)
 
 
-def _without_mounts(container: Data, *volumes: str) -> Data:
+def _without_mounts(container: Body, *volumes: str) -> Body:
     mounts = [mount for mount in list_at(container, "volumeMounts") if mount["name"] not in volumes]
     return container | {"volumeMounts": mounts}
 
 
-def _pod_around(containers: list[Data], backup: Body) -> Data:
+def _pod_around(containers: list[Body], backup: Body) -> Body:
     """Put containers in the backup's Pod, with the volumes that they mount, but for the claim."""
     saving = pod_spec(backup)
     mounted = {mount["name"] for each in containers for mount in each["volumeMounts"]} - {"claim"}
@@ -127,7 +127,7 @@ def _pod_around(containers: list[Data], backup: Body) -> Data:
     }
 
 
-def _choose_node(pod: Data, restore: Restore, bodies: Sequence[Body]) -> None:
+def _choose_node(pod: Body, restore: Restore, bodies: Sequence[Body]) -> None:
     """Make the Pod run where it can mount the claim `into`."""
     into = restore.into
     mounts = mounts_of(into.name, bodies)
@@ -144,13 +144,13 @@ def _choose_node(pod: Data, restore: Restore, bodies: Sequence[Body]) -> None:
         _drop_pod_affinity(pod)
 
 
-def _drop_pod_affinity(pod: Data) -> None:
+def _drop_pod_affinity(pod: Body) -> None:
     affinity = {k: v for k, v in mapping_at(pod, "affinity").items() if k != "podAffinity"}
     pod.pop("affinity", None)
     pod |= present(affinity=affinity)
 
 
-def _choose_user(pod: Data, restore: Restore, bodies: Sequence[Body]) -> None:
+def _choose_user(pod: Body, restore: Restore, bodies: Sequence[Body]) -> None:
     """Make the Pod run as the user whose files the claim `into` holds."""
     access = access_to(restore.into, mounts_of(restore.into.name, bodies))
     saving = security = mapping_at(pod, "securityContext")

@@ -6,7 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 from render.estate.placement import Placement
-from render.manifests.item import Data, new_object
+from render.kube.objects import Body
+from render.manifests.item import new_object
 
 VOLUME = "script"
 _FOLDER = "/mnt/backup-script"
@@ -37,12 +38,12 @@ def text_of(script: Script) -> str:
     return "".join((folder / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[script])
 
 
-def config_map(placement: Placement, scripts: Iterable[Script]) -> Data:
+def config_map(placement: Placement, scripts: Iterable[Script]) -> Body:
     data = {script.value: text_of(script) for script in sorted(scripts)}
     return new_object(placement, "v1", "ConfigMap", _name(placement), data=data)
 
 
-def volume(placement: Placement) -> Data:
+def volume(placement: Placement) -> Body:
     return {"name": VOLUME, "configMap": {"name": _name(placement)}}
 
 

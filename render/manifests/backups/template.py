@@ -10,7 +10,7 @@ from render.kube.objects import Body
 from render.manifests.backups.access import access_to
 from render.manifests.backups.store import recorded_terms, saver_annotations, selecting_labels
 from render.manifests.generate.handwritten import load_files
-from render.manifests.item import Data, Item, Names, with_metadata
+from render.manifests.item import Item, Names, with_metadata
 
 
 def from_template(
@@ -36,7 +36,7 @@ def from_template(
     ]
 
 
-def _claim_context(placement: Placement, claim: Claim) -> Data:
+def _claim_context(placement: Placement, claim: Claim) -> Body:
     class_name = placement.platform.storage_class if claim.class_name is None else claim.class_name
     return {
         "name": claim.name,
@@ -50,7 +50,7 @@ def _claim_context(placement: Placement, claim: Claim) -> Data:
 
 def _backup_context(
     placement: Placement, claim: Claim, terms: BackupTerms, names: Names, bodies: Sequence[Body]
-) -> Data:
+) -> Body:
     access = access_to(claim, mounts_of(claim.name, bodies))
     repository = placement.offsite_repository(claim) or ""
     return {

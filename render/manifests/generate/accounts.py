@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from render.estate.model.workload import Workload
 from render.estate.placement import Placement
 from render.kube.objects import Body
-from render.manifests.item import Data, new_object
+from render.manifests.item import new_object
 
 _GROUP = "rbac.authorization.k8s.io"
 
 
-def account_objects(placement: Placement, workload: Workload) -> Iterator[Data]:
+def account_objects(placement: Placement, workload: Workload) -> Iterator[Body]:
     account = workload.service_account
     if account is None:
         return
@@ -29,7 +29,7 @@ def account_objects(placement: Placement, workload: Workload) -> Iterator[Data]:
 
 def _bound_role(
     placement: Placement, kind: str, name: str, rules: Sequence[Body], account: str
-) -> Iterator[Data]:
+) -> Iterator[Body]:
     yield new_object(placement, f"{_GROUP}/v1", kind, name, rules=rules)
     yield new_object(
         placement,

@@ -6,8 +6,9 @@ from render.estate.model.claim import Claim
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import marks
+from render.kube.objects import Body
 from render.manifests.backups.store import backup_claim, recorded_terms, selecting_labels
-from render.manifests.item import Data, Item, Names, generated, new_object, present, with_metadata
+from render.manifests.item import Item, Names, generated, new_object, present, with_metadata
 
 
 def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
@@ -22,15 +23,15 @@ def claims(resolved: Resolved, _names: Names) -> Iterator[Item]:
             yield claim_item(placement, claim, store, {marks.BACKUP_OF: claim.name})
 
 
-def claim_spec(placement: Placement, claim: Claim) -> Data:
-    spec: Data = {"accessModes": list(claim.access_modes)}
+def claim_spec(placement: Placement, claim: Claim) -> Body:
+    spec: Body = {"accessModes": list(claim.access_modes)}
     class_name = placement.platform.storage_class if claim.class_name is None else claim.class_name
     if class_name is not None:
         spec["storageClassName"] = class_name
     return spec | {"resources": {"requests": {"storage": claim.size}}, **claim.binding}
 
 
-def _with_labels(placement: Placement, claim: Claim) -> Data:
+def _with_labels(placement: Placement, claim: Claim) -> Body:
     labels = {**claim.metadata.get("labels", {}), **selecting_labels(placement, claim)}
     return {**claim.metadata, **present(labels=labels)}
 

@@ -3,14 +3,15 @@
 from render.estate.model.container import Container
 from render.estate.model.env import EnvSource, Variable
 from render.estate.model.probe import Probe
+from render.kube.objects import Body
 from render.kube.quantities import within_limits
 from render.manifests.generate.volumes import PodVolumes
-from render.manifests.item import Data, Names, present
+from render.manifests.item import Names, present
 
 DEFAULT_REQUESTS = {"cpu": "10m", "memory": "64Mi"}
 
 
-def container_body(container: Container, security: Data, volumes: PodVolumes, names: Names) -> Data:
+def container_body(container: Container, security: Body, volumes: PodVolumes, names: Names) -> Body:
     body = present(
         name=container.name,
         image=container.image,
@@ -31,7 +32,7 @@ def container_body(container: Container, security: Data, volumes: PodVolumes, na
     return body
 
 
-def _action(probe: Probe) -> Data:
+def _action(probe: Probe) -> Body:
     if probe.port is None:
         return {"exec": {"command": probe.command}}
     port = int(probe.port) if probe.port.isdigit() else probe.port
@@ -40,7 +41,7 @@ def _action(probe: Probe) -> Data:
     return {"tcpSocket": {"port": port}}
 
 
-def _env_source(source: EnvSource, names: Names) -> Data:
+def _env_source(source: EnvSource, names: Names) -> Body:
     return present(
         prefix=source.prefix,
         configMapRef=source.config and {"name": names.configs[source.config]},
@@ -48,7 +49,7 @@ def _env_source(source: EnvSource, names: Names) -> Data:
     )
 
 
-def _variable(variable: Variable, names: Names) -> Data:
+def _variable(variable: Variable, names: Names) -> Body:
     if variable.text is not None:
         return {"name": variable.name, "value": variable.text}
     key = present(key=variable.key, optional=variable.is_optional)
@@ -61,7 +62,7 @@ def _variable(variable: Variable, names: Names) -> Data:
     return {"name": variable.name, "valueFrom": source}
 
 
-def _resources(container: Container) -> Data:
+def _resources(container: Container) -> Body:
     requests, limits = container.requests, container.limits
     if not container.has_defaults:
         return present(requests=dict(requests), limits=dict(limits))

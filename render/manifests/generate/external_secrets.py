@@ -6,12 +6,13 @@ from render.digest import hashed_name
 from render.estate.model.secret import External, Password
 from render.estate.placement import Placement
 from render.kube.data import generates_secret
-from render.manifests.item import Data, new_object, present
+from render.kube.objects import Body
+from render.manifests.item import new_object, present
 
 _GENERATORS = "generators.external-secrets.io/v1alpha1"
 
 
-def password_generators(placement: Placement, name: str, external: External) -> list[Data]:
+def password_generators(placement: Placement, name: str, external: External) -> list[Body]:
     return [
         new_object(placement, _GENERATORS, "Password", _password_name(name, key), spec=_spec(form))
         for key, form in external.passwords.items()
@@ -24,7 +25,7 @@ def external_secret(
     external: External,
     type_: str | None,
     annotations: Mapping[str, str],
-) -> Data:
+) -> Body:
     """Make the ExternalSecret. `name`, `type_` and `annotations` are those of its Secret."""
     sources = _sources(name, external)
     template = present(
@@ -43,8 +44,8 @@ def external_secret(
     return new_object(placement, "external-secrets.io/v1", "ExternalSecret", own_name, spec=spec)
 
 
-def _sources(name: str, external: External) -> list[Data]:
-    sources: list[Data] = [{"extract": {"key": entry}} for entry in external.entries]
+def _sources(name: str, external: External) -> list[Body]:
+    sources: list[Body] = [{"extract": {"key": entry}} for entry in external.entries]
     if external.generator:
         sources.append(_from_generator(external.generator.kind, external.generator.name))
     for key in external.passwords:
@@ -53,14 +54,14 @@ def _sources(name: str, external: External) -> list[Data]:
     return sources
 
 
-def _refresh(external: External, sources: list[Data]) -> Data:
+def _refresh(external: External, sources: list[Body]) -> Body:
     """Draw a value once: each refresh would run the generators again, and so would any edit."""
     if not external.refresh_interval and generates_secret({"spec": {"dataFrom": sources}}):
         return {"refreshPolicy": "CreatedOnce"}
     return {"refreshInterval": external.refresh_interval or "1h"}
 
 
-def _from_generator(kind: str, name: str) -> Data:
+def _from_generator(kind: str, name: str) -> Body:
     return {"sourceRef": {"generatorRef": {"apiVersion": _GENERATORS, "kind": kind, "name": name}}}
 
 
@@ -68,7 +69,7 @@ def _password_name(secret: str, key: str) -> str:
     return hashed_name(secret, f"{secret}/{key}")
 
 
-def _spec(password: Password) -> Data:
+def _spec(password: Password) -> Body:
     digits = {} if password.digits is None else {"digits": password.digits}
     return {
         **digits,

@@ -9,8 +9,8 @@ from render.estate.files import join_inside
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube import kinds
-from render.kube.objects import GroupKind, defined_kind, dig, group_kind, labels
-from render.manifests.item import Data, Item, Names, Origin, our_labels
+from render.kube.objects import Body, GroupKind, defined_kind, dig, group_kind, labels
+from render.manifests.item import Item, Names, Origin, our_labels
 from render.manifests.templates.user_files import UserFile
 
 
@@ -22,7 +22,7 @@ def manifests(resolved: Resolved, names: Names) -> list[Item]:
 
 def tier_objects(resolved: Resolved, names: Names) -> Iterator[Item]:
     """A namespace has one quota: a guest leaves out what its host's tier already gives."""
-    placement, host = resolved.placement, resolved.ties.host
+    placement, host = resolved.placement, resolved.relations.host
     given: dict[object, Item] = {}
     if host and host.bundle.is_whole:
         with Problems():  # the host reports its own errors
@@ -39,7 +39,7 @@ def _declared_names(placement: Placement) -> Names:
     return Names({key: key for key in project.secrets}, {key: key for key in project.configs})
 
 
-def _content(item: Item) -> Data:
+def _content(item: Item) -> Body:
     return {key: value for key, value in item.body.items() if key != "metadata"}
 
 
@@ -56,7 +56,7 @@ def _stem(path: str) -> str:
 
 def load_files(placement: Placement, files: dict[str, str], names: Names) -> list[Item]:
     problems = Problems()
-    found: list[tuple[str, Data, Origin]] = []
+    found: list[tuple[str, Body, Origin]] = []
     for path in files:
         with problems:
             found += ((path, *each) for each in UserFile(placement, path, names).objects())
@@ -68,7 +68,7 @@ def load_files(placement: Placement, files: dict[str, str], names: Names) -> lis
     ]
 
 
-def _declared_scopes(bodies: Iterable[Data]) -> dict[GroupKind, bool]:
+def _declared_scopes(bodies: Iterable[Body]) -> dict[GroupKind, bool]:
     """Whether each kind that a CRD here defines is cluster-scoped."""
     return {
         defined_kind(body): dig(body, "spec", "scope") == "Cluster"
@@ -77,7 +77,7 @@ def _declared_scopes(bodies: Iterable[Data]) -> dict[GroupKind, bool]:
     }
 
 
-def _placed(body: Data, placement: Placement, scopes: dict[GroupKind, bool]) -> Data:
+def _placed(body: Body, placement: Placement, scopes: dict[GroupKind, bool]) -> Body:
     """With our labels, and in the Project's namespace unless it names one or can have none."""
     kind, metadata = group_kind(body), body["metadata"]
     namespace = metadata.get("namespace")

@@ -13,7 +13,7 @@ from render.kube.mounts import POD_NAME, on_node_of
 from render.kube.objects import Body, dig, list_at
 from render.manifests.generate.containers import container_body
 from render.manifests.generate.volumes import PodVolumes
-from render.manifests.item import Data, Names, present
+from render.manifests.item import Names, present
 from render.yaml.reader import YamlPath
 
 _NAMING_CONFIGS = ("configMap", "configMapRef", "configMapKeyRef")
@@ -22,21 +22,21 @@ _NAMING_SECRETS = (
 )
 
 
-def workload_pod(placement: Placement, workload: Workload, names: Names) -> Data:
+def workload_pod(placement: Placement, workload: Workload, names: Names) -> Body:
     """Raises InputError."""
     field, problems = ("workloads", workload.name), Problems()
     volumes = PodVolumes(names, workload.claim_templates, workload.has_defaults)
     # A container cannot undo its Pod's runAsUser, so if one needs its image's, each names its own.
     is_shared = all(container.user is not None for container in workload.containers)
 
-    def overlaid(body: Data, rest: Body, type_name: str, at: YamlPath) -> Data:
+    def overlaid(body: Body, rest: Body, type_name: str, at: YamlPath) -> Body:
         if not rest:
             return body
-        merged: Data = merge(body, _with_real_names(rest, names), by_name=True)
+        merged: Body = merge(body, _with_real_names(rest, names), by_name=True)
         _report_missing(merged, type_name, placement, at, problems)
         return merged
 
-    def built(container: Container, **more: str) -> Data:
+    def built(container: Container, **more: str) -> Body:
         security = _security(container, workload, is_shared)
         body = container_body(container, security, volumes, names) | more
         return overlaid(body, container.rest, "Container", (*field, *container.field, "container"))
@@ -73,15 +73,15 @@ def workload_pod(placement: Placement, workload: Workload, names: Names) -> Data
     return spec
 
 
-def pod_security(user: int) -> Data:
+def pod_security(user: int) -> Body:
     return _identity(user, None) | _around_identity(user)
 
 
-def container_security(user: int) -> Data:
+def container_security(user: int) -> Body:
     return _privileges(may_be_root=not user)
 
 
-def _shared_security(container: Container, with_identity: bool) -> Data:
+def _shared_security(container: Container, with_identity: bool) -> Body:
     if not container.has_defaults:
         return _written_identity(container)
     group = container.user if container.group is None else container.group
@@ -89,31 +89,31 @@ def _shared_security(container: Container, with_identity: bool) -> Data:
     return identity | _around_identity(group)
 
 
-def _identity(user: int | None, group: int | None) -> Data:
+def _identity(user: int | None, group: int | None) -> Body:
     if user is None:
         return {} if group is None else {"runAsGroup": group}
     group = user if group is None else group
     return {"runAsNonRoot": user != 0, "runAsUser": user, "runAsGroup": group}
 
 
-def _written_identity(container: Container) -> Data:
+def _written_identity(container: Container) -> Body:
     ids = {"runAsUser": container.user, "runAsGroup": container.group}
     return {field: number for field, number in ids.items() if number is not None}
 
 
-def _around_identity(group: int | None) -> Data:
+def _around_identity(group: int | None) -> Body:
     # Without the policy, every Pod that mounts a volume changes the mode of every file on it.
     owner = {} if group is None else {"fsGroup": group, "fsGroupChangePolicy": "OnRootMismatch"}
     return {**owner, "seccompProfile": {"type": "RuntimeDefault"}}
 
 
-def _privileges(may_be_root: bool) -> Data:
+def _privileges(may_be_root: bool) -> Body:
     """An image that starts as root does so to use root's capabilities, so it keeps them."""
     dropped = {} if may_be_root else {"capabilities": {"drop": ["ALL"]}}
     return {"allowPrivilegeEscalation": False, **dropped}
 
 
-def _security(container: Container, workload: Workload, is_shared: bool) -> Data:
+def _security(container: Container, workload: Workload, is_shared: bool) -> Body:
     if not container.has_defaults:
         identity = {} if container is workload.container else _written_identity(container)
         return identity | present(readOnlyRootFilesystem=container.read_only_root)
@@ -128,7 +128,7 @@ def _security(container: Container, workload: Workload, is_shared: bool) -> Data
     return security
 
 
-def _beside_holder(project: Project, workload: Workload) -> Data | None:
+def _beside_holder(project: Project, workload: Workload) -> Body | None:
     """The affinity for the node of the workload that holds one of its claims, if another does."""
     for name in workload.claims:
         users = project.users_of(name) if project.claims[name].binds_to_node else ()
@@ -153,7 +153,7 @@ def _with_real_names(value: Any, names: Names, under: str = "") -> Any:
 
 
 def _report_missing(
-    merged: Data, type_name: str, placement: Placement, field: YamlPath, problems: Problems
+    merged: Body, type_name: str, placement: Placement, field: YamlPath, problems: Problems
 ) -> None:
     from render.kube.schemas import Flaw, type_faults
 

@@ -8,7 +8,6 @@ from render.estate.resolve import Resolved
 from render.flux.sources import CHART_MEDIA_TYPE
 from render.kube.objects import Body
 from render.manifests.item import (
-    Data,
     Item,
     Names,
     elsewhere,
@@ -43,12 +42,12 @@ def releases(resolved: Resolved, names: Names) -> Iterator[Item]:
             body = new_object(placement, "source.toolkit.fluxcd.io/v1", kind, name, spec=source)
             yield generated(placement, body, *place)
         body = new_object(placement, "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, spec=spec)
-        facts: Data = {"durability": release.durability, "retire": release.retire, "key": name}
+        facts: Body = {"durability": release.durability, "retire": release.retire, "key": name}
         item = generated(placement, with_metadata(body, release.metadata), *place, **facts)
         yield item._replace(authors=(item.origin,))
 
 
-def _chart(release: Release) -> tuple[str, Data, Data]:
+def _chart(release: Release) -> tuple[str, Body, Body]:
     """The source's kind and spec, empty if it exists, and the release's reference to it."""
     name, version = release.name, release.version
     if release.chart_ref:
@@ -59,7 +58,7 @@ def _chart(release: Release) -> tuple[str, Data, Data]:
     if release.repository:
         reference = {"kind": "HelmRepository", "name": name}
         chart = {"chart": release.chart, "version": version, "sourceRef": reference}
-        source: Data = {"interval": SOURCE_INTERVAL, "url": release.repository}
+        source: Body = {"interval": SOURCE_INTERVAL, "url": release.repository}
         return "HelmRepository", source, {"chart": {"spec": chart}}
     is_range = re.search(RANGE, version)
     # An OCI tag cannot hold '+', so Helm pushes it as '_'.
@@ -73,9 +72,10 @@ def _chart(release: Release) -> tuple[str, Data, Data]:
     return "OCIRepository", source, {"chartRef": {"kind": "OCIRepository", "name": name}}
 
 
-def _values_from(entry: Body, names: Names) -> Data:
+def _values_from(entry: Body, names: Names) -> Body:
     kind = entry.get("kind") or ("ConfigMap" if "config" in entry else "Secret")
     key = entry.get("name") or entry.get("config") or entry["secret"]
     known = names.configs if kind == "ConfigMap" else names.secrets
-    rest = {name: entry[name] for name in ("valuesKey", "targetPath", "optional") if name in entry}
+    settings: tuple[str, ...] = ("valuesKey", "targetPath", "optional")
+    rest = {name: entry[name] for name in settings if name in entry}
     return {"kind": kind, "name": known.get(key, key), **rest}

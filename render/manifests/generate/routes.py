@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from render.estate.model.route import Route
 from render.estate.placement import Placement
 from render.estate.resolve import Resolved
-from render.manifests.item import Data, Item, Names, generated, new_object, present
+from render.kube.objects import Body
+from render.manifests.item import Item, Names, generated, new_object, present
 
 
 def routes(resolved: Resolved, names: Names) -> Iterator[Item]:
@@ -34,7 +35,7 @@ def _backend(placement: Placement, route: Route, by_number: bool) -> tuple[str, 
     return route.target, int(route.port) if route.port.isdigit() else route.port
 
 
-def _ingress(placement: Placement, route: Route, names: Names) -> Data:
+def _ingress(placement: Placement, route: Route, names: Names) -> Body:
     service, port = _backend(placement, route, by_number=False)
     target = {"name": service, "port": {"number" if isinstance(port, int) else "name": port}}
     path = {"path": route.path, "pathType": "Prefix", "backend": {"service": target}}
@@ -46,7 +47,7 @@ def _ingress(placement: Placement, route: Route, names: Names) -> Data:
     )
 
 
-def _http_route(placement: Placement, route: Route) -> Data:
+def _http_route(placement: Placement, route: Route) -> Body:
     service, port = _backend(placement, route, by_number=True)
     rule = {
         "matches": [{"path": {"type": "PathPrefix", "value": route.path}}],

@@ -7,10 +7,9 @@ from render.estate.model.secret import Encrypted, External, Filled, Secret
 from render.estate.resolve import Resolved
 from render.kube import kinds, marks
 from render.kube.data import holds_data
-from render.kube.objects import annotations, group_kind, is_sops_encrypted, labels
+from render.kube.objects import Body, annotations, group_kind, is_sops_encrypted, labels
 from render.manifests.generate.external_secrets import external_secret, password_generators
 from render.manifests.item import (
-    Data,
     Item,
     Names,
     generated,
@@ -27,7 +26,7 @@ _FILE = "secrets.yaml"
 
 def secret_names(resolved: Resolved) -> dict[str, str]:
     declared = {key: key for key in resolved.placement.project.secrets}
-    return declared | {key: copy.name for key, copy in resolved.ties.copies.items()}
+    return declared | {key: copy.name for key, copy in resolved.relations.copies.items()}
 
 
 def secrets(resolved: Resolved, names: Names) -> Iterator[Item]:
@@ -44,7 +43,7 @@ def secrets(resolved: Resolved, names: Names) -> Iterator[Item]:
 
 def _declared(resolved: Resolved, key: str, secret: Secret, names: Names) -> Iterator[Item]:
     items: list[Item] = []
-    if key in resolved.ties.copies:
+    if key in resolved.relations.copies:
         items += _copy(resolved, key)
     elif isinstance(secret.source, Filled):
         items.append(_filled(resolved, key, secret))
@@ -62,7 +61,7 @@ def _declared(resolved: Resolved, key: str, secret: Secret, names: Names) -> Ite
 
 def _allow_list(resolved: Resolved, key: str) -> dict[str, str]:
     """Give the annotations that let exactly its consumers copy a Secret."""
-    readers = resolved.ties.readers.get(key)
+    readers = resolved.relations.readers.get(key)
     if not readers:
         return {}
     return {
@@ -72,7 +71,7 @@ def _allow_list(resolved: Resolved, key: str) -> dict[str, str]:
 
 
 def _copy(resolved: Resolved, key: str) -> Iterator[Item]:
-    copy = resolved.ties.copies[key]
+    copy = resolved.relations.copies[key]
     if copy.is_rendered:
         notes = {marks.REPLICATE_FROM: copy.source, **_allow_list(resolved, key)}
         item = _placeholder(resolved, copy.name, copy.type, notes, copy.field[:2])
@@ -98,7 +97,7 @@ def _placeholder(
     return generated(placement, body, _FILE, *field)
 
 
-def _of_external_secrets(resolved: Resolved, key: str, secret: Secret, body: Data) -> Item:
+def _of_external_secrets(resolved: Resolved, key: str, secret: Secret, body: Body) -> Item:
     durability = marks.Durability.KEPT if holds_data(body) else None
     return generated(
         resolved.placement, body, _FILE, "secrets", key, durability=durability, retire=secret.retire

@@ -8,10 +8,11 @@ from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube.marks import WORKLOAD
 from render.kube.merging import merge
-from render.manifests.item import Data, Names, new_object, present
+from render.kube.objects import Body
+from render.manifests.item import Names, new_object, present
 
 
-def network_objects(resolved: Resolved, workload: Workload, names: Names) -> Iterator[Data]:
+def network_objects(resolved: Resolved, workload: Workload, names: Names) -> Iterator[Body]:
     placement = resolved.placement
     if workload.service:
         yield _service(placement, workload, workload.service)
@@ -21,7 +22,7 @@ def network_objects(resolved: Resolved, workload: Workload, names: Names) -> Ite
         yield _monitor(placement, workload, workload.metrics, names)
 
 
-def _service(placement: Placement, workload: Workload, service: Service) -> Data:
+def _service(placement: Placement, workload: Workload, service: Service) -> Body:
     ports = [
         present(
             name=name,
@@ -41,13 +42,13 @@ def _service(placement: Placement, workload: Workload, service: Service) -> Data
     )
 
 
-def _network_policy(resolved: Resolved, workload: Workload, allowed: Sequence[str]) -> Data:
-    peers: list[Data] = [{"podSelector": {}}]
+def _network_policy(resolved: Resolved, workload: Workload, allowed: Sequence[str]) -> Body:
+    peers: list[Body] = [{"podSelector": {}}]
     for peer in allowed:
         if is_address_range(peer):
             peers.append({"ipBlock": {"cidr": peer}})
         else:
-            named = {"kubernetes.io/metadata.name": resolved.ties.namespaces.get(peer, peer)}
+            named = {"kubernetes.io/metadata.name": resolved.relations.namespaces.get(peer, peer)}
             peers.append({"namespaceSelector": {"matchLabels": named}})
     spec = {
         "podSelector": {"matchLabels": dict(workload.selector)},
@@ -58,7 +59,7 @@ def _network_policy(resolved: Resolved, workload: Workload, allowed: Sequence[st
     return new_object(resolved.placement, api_version, "NetworkPolicy", workload.name, spec=spec)
 
 
-def _monitor(placement: Placement, workload: Workload, metrics: Metrics, names: Names) -> Data:
+def _monitor(placement: Placement, workload: Workload, metrics: Metrics, names: Names) -> Body:
     endpoint = dict(metrics.endpoint)
     if token := metrics.bearer_token:
         credentials = {"name": names.secrets[token.secret], "key": token.key}

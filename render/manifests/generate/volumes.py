@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from render.digest import hashed_name
 from render.estate.model.mount import UNLIMITED, Mount, MountSource
-from render.manifests.item import Data, Names, present
+from render.kube.objects import Body
+from render.manifests.item import Names, present
 
 _LONGEST_NAME = 63
 _VALID_NAME = re.compile(r"[-a-z0-9]{0,62}[a-z0-9]")
@@ -16,15 +17,15 @@ class PodVolumes:
         self._has_defaults = has_defaults
         self._names = names
         self._claim_templates = claim_templates
-        self._sources: dict[str, Data] = {}
+        self._sources: dict[str, Body] = {}
         self._scratch_paths: dict[str, str] = {}
         self.clashes: list[str] = []
         """The names that mounts gave to volumes of different sources."""
 
-    def listed(self) -> list[Data]:
+    def listed(self) -> list[Body]:
         return [{"name": name, **source} for name, source in self._sources.items()]
 
-    def mount(self, mount: Mount) -> Data:
+    def mount(self, mount: Mount) -> Body:
         """Give the container's entry for a mount, and add its volume if that is new."""
         read_only = mount.read_only
         if read_only is None:
@@ -48,7 +49,7 @@ class PodVolumes:
             name = hashed_name(name, mount.path, _LONGEST_NAME)
         return name
 
-    def _take(self, name: str, source: Data, mount: Mount) -> bool:
+    def _take(self, name: str, source: Body, mount: Mount) -> bool:
         """Take a name, unless another source has it, or scratch space at another path."""
         if self._sources.setdefault(name, source) != source:
             return False
@@ -69,7 +70,7 @@ def default_volume_name(mount: Mount) -> str:
     return prefix + mount.path.replace("/", "-")
 
 
-def _source(mount: Mount, names: Names) -> Data:
+def _source(mount: Mount, names: Names) -> Body:
     match mount.source:
         case MountSource.CLAIM | MountSource.EXISTING_CLAIM:
             return {"persistentVolumeClaim": {"claimName": mount.value}}

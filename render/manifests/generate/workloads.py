@@ -9,12 +9,12 @@ from render.estate.placement import Placement
 from render.estate.resolve import Resolved
 from render.kube.marks import PROJECT, WORKLOAD
 from render.kube.merging import merge
-from render.kube.objects import dig
+from render.kube.objects import Body, dig
 from render.manifests.generate.accounts import account_objects
 from render.manifests.generate.claims import claim_spec
 from render.manifests.generate.pods import workload_pod
 from render.manifests.generate.services import network_objects
-from render.manifests.item import Data, Item, Names, elsewhere, generated, new_object, present
+from render.manifests.item import Item, Names, elsewhere, generated, new_object, present
 
 # Spelled out, because a server-defaulted rollingUpdate makes a later switch to Recreate invalid.
 _ROLLING = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}
@@ -36,7 +36,7 @@ def workloads(resolved: Resolved, names: Names) -> Iterator[Item]:
     problems.raise_any()
 
 
-def _controller(placement: Placement, workload: Workload, names: Names) -> Data:
+def _controller(placement: Placement, workload: Workload, names: Names) -> Body:
     kind, has_defaults = workload.kind, workload.has_defaults
     shared = {"labels": workload.labels, "annotations": workload.annotations}
     own, pods = (
@@ -72,7 +72,7 @@ def _controller(placement: Placement, workload: Workload, names: Names) -> Data:
     return new_object(placement, api_version, kind.value, *metadata, spec=spec)
 
 
-def _replicas(workload: Workload) -> Data:
+def _replicas(workload: Workload) -> Body:
     """None under an autoscaler, whose choice Flux would undo on every run."""
     if workload.paused:
         return {"replicas": 0}
@@ -83,7 +83,7 @@ def _replicas(workload: Workload) -> Data:
     return {"replicas": workload.replicas}
 
 
-def _deployment(placement: Placement, workload: Workload) -> Data:
+def _deployment(placement: Placement, workload: Workload) -> Body:
     if not workload.has_defaults:
         return {}
     claims = placement.project.claims
@@ -98,7 +98,7 @@ def _deployment(placement: Placement, workload: Workload) -> Data:
     return {"strategy": {"type": "Recreate"} if exclusive else _ROLLING}
 
 
-def _stateful_set(placement: Placement, workload: Workload) -> Data:
+def _stateful_set(placement: Placement, workload: Workload) -> Body:
     """A template can never change, so the marks are on the claims, which are rendered as well."""
     templates = [
         {"metadata": {"name": name, **claim.metadata}, "spec": claim_spec(placement, claim)}
@@ -113,7 +113,7 @@ def _stateful_set(placement: Placement, workload: Workload) -> Data:
     }
 
 
-def _scaling(placement: Placement, workload: Workload) -> Iterator[Data]:
+def _scaling(placement: Placement, workload: Workload) -> Iterator[Body]:
     name = workload.name
     if (scaling := workload.autoscaling) and not workload.paused:
         spec = {
@@ -128,6 +128,6 @@ def _scaling(placement: Placement, workload: Workload) -> Iterator[Data]:
         yield new_object(placement, "policy/v1", "PodDisruptionBudget", name, spec=spec)
 
 
-def _utilization(resource: str, percent: int) -> Data:
+def _utilization(resource: str, percent: int) -> Body:
     target = {"type": "Utilization", "averageUtilization": percent}
     return {"type": "Resource", "resource": {"name": resource, "target": target}}

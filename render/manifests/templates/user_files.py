@@ -10,8 +10,8 @@ from render.estate.documents.specs import refuse_slips
 from render.estate.placement import Placement
 from render.kube.data import DATA_KINDS
 from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, HELM_RELEASE, SECRET
-from render.kube.objects import dig, group_kind, is_ciphertext
-from render.manifests.item import Data, Names, Origin
+from render.kube.objects import Body, dig, group_kind, is_ciphertext
+from render.manifests.item import Names, Origin
 from render.text import decode
 from render.yaml.reader import Document, Shape, read_documents
 
@@ -58,20 +58,20 @@ class UserFile:
             traced = (d._replace(at=d.at and output.trace(d.at)) for d in error.diagnostics)
             raise InputError(*traced) from None
 
-    def objects(self) -> list[tuple[Data, Origin]]:
+    def objects(self) -> list[tuple[Body, Origin]]:
         """Its Kubernetes objects, lists unpacked."""
         if not self.data.strip():
             fix = "restore its objects, or stop listing it"
             raise refusal(Position(self.shown, 1, 1), Code.BAD_MANIFEST, "the file is empty", fix)
         problems = Problems()
-        found: list[tuple[Data, Origin]] = []
+        found: list[tuple[Body, Origin]] = []
         for value, locate in self.values(shape_of_object):
             with problems:
                 found += _unpack(value, locate, ())
         problems.raise_any()
         return found
 
-    def _context(self) -> Data:
+    def _context(self) -> Body:
         return {
             **self._placement.context,
             "secrets": dict(self._names.secrets),
@@ -88,7 +88,7 @@ def shape_of_object(document: Document) -> Shape:
 
 def _unpack(
     value: Any, locate: Locate, path: tuple[str | int, ...]
-) -> Iterator[tuple[Data, Origin]]:
+) -> Iterator[tuple[Body, Origin]]:
     kind = dig(value, "kind")
     if isinstance(kind, str) and kind.endswith("List") and "items" in value:
         for number, item in enumerate(value["items"] if isinstance(value["items"], list) else ()):
@@ -114,7 +114,7 @@ def _unpack(
     yield value, lambda: locate(*path)
 
 
-def _refuse_misspelling(body: Data, locate: Locate) -> None:
+def _refuse_misspelling(body: Body, locate: Locate) -> None:
     """A kind in the wrong case would slip past the rules, and then stop its Kustomization."""
     group, kind = group_kind(body)
     meant = _RULED_KINDS.get((group, kind.lower()), kind)

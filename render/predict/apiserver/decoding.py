@@ -49,7 +49,7 @@ def custom_faults(body: Body, definition: Definition | None, is_strict: bool) ->
     yield from map(_refusal, _certain(body, faults, is_strict))
 
 
-def _repeats(body: Body, schema: Body, is_strict: bool) -> Iterator[Refusal]:
+def _repeats(body: Body, schema: schemas.Schema, is_strict: bool) -> Iterator[Refusal]:
     """Only server-side apply minds, which a release that was installed without it goes without."""
     for reason in repeated_keys(body, schema):
         yield Refusal(reason, "remove one of the two", invalid=False, sure=is_strict)

@@ -6,9 +6,10 @@ Mirrors apiextensions-apiserver. Of the CEL rules, only `self == oldSelf` is eva
 from collections.abc import Iterator
 from typing import Any
 
-from render.kube.fields import FieldPath, changed_fields, dotted
+from render.kube.fields import changed_fields, dotted
 from render.kube.objects import Body, dig, list_at, mapping_at, object_id
 from render.kube.schemas import Schema, SchemaChecker, SchemaFault
+from render.yaml.reader import YamlPath
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _OPEN = "x-kubernetes-preserve-unknown-fields"
@@ -104,7 +105,7 @@ def definition_faults(body: Body) -> Iterator[str]:
             yield f"in version {dig(version, 'name')}, {fault}"
 
 
-def _unstructural(node: Any, path: FieldPath) -> Iterator[str]:
+def _unstructural(node: Any, path: YamlPath) -> Iterator[str]:
     if not isinstance(node, dict):
         return
     where, kind = dotted(path) or "the root", node.get("type")

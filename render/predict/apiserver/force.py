@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from render.kube import kinds
 from render.kube.data import data_kind, resized
-from render.kube.fields import FieldPath, changed_fields, dotted, value_at
+from render.kube.fields import changed_fields, dotted, value_at
 from render.kube.objects import Body, GroupKind, group_kind, is_unseen
 from render.predict.apiserver.normal import normal
+from render.yaml.reader import YamlPath
 
 _CHECKED = ".*"
 """Any value, since `validation.py` and `updates.py` hold all that the API server checks."""
@@ -47,7 +48,7 @@ def unchecked_edits(live: Body, desired: Body) -> list[str]:
     grown = {_without_items(path) for path, shrinks in resized(live, desired) if not shrinks}
     old, new = (normal(b) if kind[0] in kinds.BUILT_IN_GROUPS else b for b in (live, desired))
 
-    def is_valid(path: FieldPath) -> bool:
+    def is_valid(path: YamlPath) -> bool:
         name, value = dotted(path), value_at(desired, path)
         # A new type may clash with the field's default or its other keywords.
         if is_unseen(value) or (path[-1] == "type" and kind == kinds.CRD and value_at(old, path)):

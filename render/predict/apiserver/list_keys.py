@@ -6,8 +6,9 @@ Mirrors the validation of structured-merge-diff, which reads the same marks in t
 from collections.abc import Iterator
 from typing import Any
 
-from render.kube.fields import FieldPath, dotted
+from render.kube.fields import dotted
 from render.kube.objects import Body, dig, list_at, mapping_at
+from render.yaml.reader import YamlPath
 
 _DEFAULTS = {"protocol": "TCP"}
 """Those of the built-in keys, which the published schemas give only in prose."""
@@ -18,7 +19,7 @@ def repeated_keys(body: Body, schema: Body) -> Iterator[str]:
     return _repeated(body, schema, mapping_at(schema, "$defs"), ())
 
 
-def _repeated(value: Any, schema: Body, definitions: Body, path: FieldPath) -> Iterator[str]:
+def _repeated(value: Any, schema: Body, definitions: Body, path: YamlPath) -> Iterator[str]:
     schema = _resolved(schema, definitions)
     if isinstance(value, dict):
         for name, item in value.items():

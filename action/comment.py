@@ -73,7 +73,7 @@ def _say_why_not(error: Exception, may_be_stale: bool) -> None:
 
 
 def _find_ours(comments: str, marker: str) -> dict[str, Any] | None:
-    """Anyone can paste the marker, and could then edit the verdict: the author counts too."""
+    """Find it by its marker and its author: anyone can paste the marker, and edit the verdict."""
     for page in itertools.count(1):
         found = _call("GET", f"{comments}?per_page={_PAGE}&page={page}")
         for comment in found:
@@ -106,7 +106,8 @@ def _call(method: str, path: str, payload: object = None) -> Any:
             with urllib.request.urlopen(request, timeout=30) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
-            if (wait := _rate_limit_wait(error)) is None:
+            wait = _rate_limit_wait(error)
+            if wait is None:
                 raise
         if wait > _LONGEST_WAIT_SECONDS or not tries_left:
             break
@@ -115,10 +116,11 @@ def _call(method: str, path: str, payload: object = None) -> Any:
 
 
 def _rate_limit_wait(error: urllib.error.HTTPError) -> float | None:
-    """Seconds to wait, or None if it is no rate limit. One can be a 403, like a fork's refusal."""
+    """Give the seconds to wait, or None for no rate limit. One can be a 403, as for a fork."""
     if error.code not in (HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS):
         return None
-    if (after := error.headers.get("retry-after", "")).isdigit():
+    after = error.headers.get("retry-after", "")
+    if after.isdigit():
         return int(after)
     if error.headers.get("x-ratelimit-remaining") == "0":
         reset = error.headers.get("x-ratelimit-reset", "")

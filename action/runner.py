@@ -23,7 +23,7 @@ def append(variable: str, text: str) -> None:
 
 
 def cut(markdown: str, limit: int, where_else: str) -> str:
-    """For the report whose findings alone, one a line, are more than GitHub takes."""
+    """Cut a report whose findings alone, one a line, are more than GitHub takes."""
     data = markdown.encode()
     if len(data) <= limit:
         return markdown

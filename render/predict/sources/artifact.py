@@ -35,6 +35,7 @@ class Artifact:
         return sorted(self.files)
 
     def under(self, folder: str) -> list[str]:
+        """List the files below a folder, sorted."""
         if not folder:
             return self._sorted
         start = bisect_left(self._sorted, f"{folder}/")
@@ -44,7 +45,7 @@ class Artifact:
         return next((why for place, why in self.unseen.items() if is_within(path, place)), None)
 
     def why_missing(self, path: str) -> str:
-        """The end of a sentence that starts with the path."""
+        """Say why it has no such file, as the end of a sentence that starts with the path."""
         for place, why in self._dropped.items():
             if is_within(path, place) or is_within(place, path):
                 return why

@@ -12,7 +12,7 @@ from render.kube.objects import ObjectId, dig, list_at
 from render.predict.errors import BuildError, OpaqueError, no_download
 from render.predict.sources.artifact import Artifact, ArtifactFile
 from render.predict.sources.globs import matcher
-from render.predict.sources.resolver import Resolver
+from render.predict.sources.resolver import Applied, Resolver
 from render.predict.unread import Obstacle
 
 _GLOB = re.compile(r"[*?\[\]]")
@@ -22,38 +22,57 @@ def generated_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
     generator = resolver.find(source) if source.kind == "ExternalArtifact" else None
     if generator is None:
         return None
-    aliases = {
-        str(dig(item, "alias")): source_id(item, generator.id.namespace)
-        for item in list_at(generator.body, "spec", "sources")
-    }
-    files: dict[str, ArtifactFile] = {}
-    unseen: dict[str, str] = {}
     outputs = list_at(generator.body, "spec", "artifacts")
     output = next(item for item in outputs if str(dig(item, "name")) == source.name)
-    for copy in list_at(output, "copy"):
-        alias, _, pattern = str(dig(copy, "from")).removeprefix("@").partition("/")
-        to = str(dig(copy, "to"))
+    composition = _Composition(generator, resolver)
+    for operation in list_at(output, "copy"):
+        composition.copy(operation)
+    return Artifact(composition.files, composition.unseen)
+
+
+class _Composition:
+    """One artifact of an ArtifactGenerator, while its `copy` operations fill it."""
+
+    def __init__(self, generator: Applied, resolver: Resolver) -> None:
+        self._generator, self._resolver = generator, resolver
+        self._sources = {
+            str(dig(item, "alias")): source_id(item, generator.id.namespace)
+            for item in list_at(generator.body, "spec", "sources")
+        }
+        self.files: dict[str, ArtifactFile] = {}
+        self.unseen: dict[str, str] = {}
+
+    def copy(self, operation: object) -> None:
+        """Raises BuildError if it finds nothing to copy."""
+        name, strategy = self._generator.id, dig(operation, "strategy")
+        alias, _, pattern = str(dig(operation, "from")).removeprefix("@").partition("/")
+        to = str(dig(operation, "to"))
         destination = clean(to.removeprefix("@artifact"))
-        artifact = None
-        # An artifact that is generated in turn could lead back to this one.
-        if alias in aliases and aliases[alias].kind != "ExternalArtifact":
-            artifact = _artifact_at_hand(aliases[alias], resolver)
+        artifact = self._artifact(alias)
         if artifact is None:
-            unseen[destination] = f"@{alias}, a source of {generator.id} outside this repository"
-            continue
-        if dig(copy, "strategy") == "Extract":
-            unseen[destination] = f"an archive that {generator.id} unpacks"
-            continue
-        into_folder = to.endswith("/") or any(path.startswith(f"{destination}/") for path in files)
-        excluded = [str(item) for item in list_at(copy, "exclude")]
-        pairs = list(_copies(artifact, pattern, destination, into_folder, excluded))
-        if not pairs and dig(copy, "optional") is not True:
-            raise BuildError(f"{generator.id} finds nothing at @{alias}/{pattern}", generator.at)
+            self.unseen[destination] = f"@{alias}, a source of {name} outside this repository"
+            return
+        if strategy == "Extract":
+            self.unseen[destination] = f"an archive that {name} unpacks"
+            return
+        is_filled = any(path.startswith(f"{destination}/") for path in self.files)
+        excluded = [str(item) for item in list_at(operation, "exclude")]
+        pairs = list(
+            _copies(artifact, pattern, destination, to.endswith("/") or is_filled, excluded)
+        )
+        if not pairs and dig(operation, "optional") is not True:
+            raise BuildError(f"{name} finds nothing at @{alias}/{pattern}", self._generator.at)
         for path, target in pairs:
-            if target in files and dig(copy, "strategy") == "Merge":
-                unseen[target] = f"a merge that {generator.id} makes"
-            files[target] = artifact.files[path]
-    return Artifact(files, unseen)
+            if target in self.files and strategy == "Merge":
+                self.unseen[target] = f"a merge that {name} makes"
+            self.files[target] = artifact.files[path]
+
+    def _artifact(self, alias: str) -> Artifact | None:
+        source = self._sources.get(alias)
+        # An artifact that is generated in turn could lead back to this one.
+        if source is None or source.kind == "ExternalArtifact":
+            return None
+        return _artifact_at_hand(source, self._resolver)
 
 
 def _artifact_at_hand(source: ObjectId, resolver: Resolver) -> Artifact | None:
@@ -72,6 +91,7 @@ def _artifact_at_hand(source: ObjectId, resolver: Resolver) -> Artifact | None:
 def _copies(
     artifact: Artifact, pattern: str, destination: str, into_folder: bool, excluded: list[str]
 ) -> Iterator[tuple[str, str]]:
+    """List each file that the pattern selects, with the path that it is copied to."""
     parts = clean(pattern).split("/")
     literal = next((depth for depth, part in enumerate(parts) if _GLOB.search(part)), len(parts))
     root = "/".join(parts[:literal])
@@ -94,7 +114,7 @@ def _copies(
 
 
 def _is_excluded(path: str, root: str, patterns: list[str]) -> bool:
-    """A pattern may name the file, or a folder above it, from the source's root or the copy's."""
+    """Match the file and the folders above it, from the source's root and from the copy's."""
     names = path.split("/")
     starts = (0, root.count("/") + bool(root))
     for pattern in patterns:
@@ -102,13 +122,16 @@ def _is_excluded(path: str, root: str, patterns: list[str]) -> bool:
             parts = alternative.strip("/").split("/")
             if len(parts) == 1:
                 parts.insert(0, "**")
-            if any(_leads(parts, names[start:]) for start in starts):
+            if any(_matches_start(parts, names[start:]) for start in starts):
                 return True
     return False
 
 
 def _alternatives(pattern: str) -> list[str]:
-    """To doublestar `{a}` and `{1..3}` are lists too, so each gains a member that never matches."""
+    """Expand braces.
+
+    To doublestar `{a}` and `{1..3}` are lists too, so each gains a member that never matches.
+    """
     try:
         return bracex.expand(re.sub(r"(?<!\\)}", ",\0}", pattern), keep_escapes=True)
     except bracex.ExpansionLimitException:
@@ -117,8 +140,8 @@ def _alternatives(pattern: str) -> list[str]:
         ) from None
 
 
-def _leads(parts: list[str], names: list[str]) -> bool:
-    """Whether a doublestar pattern matches the first few of a path's names."""
+def _matches_start(parts: list[str], names: list[str]) -> bool:
+    """Tell whether a doublestar pattern matches the first few of a path's names."""
     reached = {0}
     for part in parts:
         if part == "**":

@@ -1,5 +1,6 @@
 """The artifacts that source-controller makes of one snapshot, each made once."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 from render.files.paths import is_within
@@ -18,20 +19,20 @@ _ANY_SOURCE = GitRepository.parse({"recurseSubmodules": True})
 
 class Checkouts:
     def __init__(self, snapshot: Snapshot, place: str = "") -> None:
-        """`place` leads its files' origins, if it is not this repository."""
+        """For another repository, `place` is put before the paths that a report shows."""
         self.snapshot = snapshot
         self._place = place
         self._artifacts: dict[tuple[str, GitRepository], Artifact] = {}
 
     def artifact(self, root: str, source: GitRepository | None = None) -> Artifact:
-        """What a source makes of the files under `root`. `source` is None if it is not known."""
+        """Give what a source makes of the files under `root`. `source` is None if unknown."""
         source = source._replace(address="", follows="") if source else _ANY_SOURCE
         if (root, source) not in self._artifacts:
             self._artifacts[root, source] = _checkout(self.snapshot, root, source, self._place)
         return self._artifacts[root, source]
 
     def declared(self, source: ObjectId) -> Body | None:
-        """The spec of a GitRepository that no Kustomization applies, as after `kubectl apply`."""
+        """Find the spec of a GitRepository that only `kubectl apply` has put on the cluster."""
         specs = [
             mapping_at(body, "spec")
             for found, body in self._git_repositories
@@ -52,18 +53,24 @@ class Checkouts:
 
 def _checkout(snapshot: Snapshot, root: str, source: GitRepository, place: str) -> Artifact:
     prefix = f"{root}/" if root else ""
-    paths, links, submodules = (
-        [path[len(prefix) :] for path in found if path.startswith(prefix)]
-        for found in (snapshot.paths, sorted(snapshot.links), sorted(snapshot.submodules))
-    )
-    sparse = source.sparse_checkout
-    wanted = [p for p in paths if any(is_within(p, f) for f in sparse)] if sparse else paths
+
+    def below_root(paths: Iterable[str]) -> list[str]:
+        return [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
+    paths, submodules = below_root(snapshot.paths), below_root(sorted(snapshot.submodules))
+    wanted = paths
+    if folders := source.sparse_checkout:
+        wanted = [path for path in paths if any(is_within(path, folder) for folder in folders)]
     files = {
         path: ArtifactFile(place + prefix + path, partial(snapshot.read, prefix + path))
         for path in kept_paths(wanted, lambda path: snapshot.read(prefix + path), source.ignore)
     }
+
     unseen = {path: f"the included GitRepository {name}" for path, name in source.includes}
-    unseen |= dict.fromkeys(submodules if source.recurse_submodules else (), "a Git submodule")
-    dropped = dict.fromkeys(links, _LINK) | dict.fromkeys(submodules, _SUBMODULE)
+    if source.recurse_submodules:
+        unseen |= dict.fromkeys(submodules, "a Git submodule")
+
+    dropped = dict.fromkeys(below_root(sorted(snapshot.links)), _LINK)
+    dropped |= dict.fromkeys(submodules, _SUBMODULE)
     dropped |= {path: _IGNORED for path in paths if path not in files}
     return Artifact(files, unseen, dropped)

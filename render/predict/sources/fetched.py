@@ -25,7 +25,7 @@ def fetched_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
 
 
 def is_fetched(origin: str) -> bool:
-    """No path in a repository has two slashes in a row."""
+    """Tell whether a file was downloaded. No path in a repository has two slashes in a row."""
     return "://" in origin
 
 

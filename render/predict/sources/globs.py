@@ -20,13 +20,13 @@ _ONLY_IN_GO = {
 
 @lru_cache(maxsize=1024)
 def matcher(pattern: str) -> Callable[[str], object]:
-    """Whether a whole text matches. `*` also matches a slash."""
+    """Make a test of whether a whole text matches. `*` also matches a slash."""
     return re.compile(fnmatch.translate(_DIFFERENCES.sub(_for_fnmatch, pattern))).match
 
 
 @lru_cache(maxsize=1024)
 def go_regex(pattern: str) -> Callable[[str], bool] | None:
-    """Whether a text holds a match; None if the pattern is malformed.
+    """Make a test of whether a text holds a match; None if the pattern is malformed.
 
     Python's engine backtracks, so a pull request could hang it. This one is linear, like Go's.
     """

@@ -15,7 +15,10 @@ def named_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
 
 
 def proposed_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
-    """Tried last, so that a change cannot point the check away from its own files."""
+    """Use the place that only the head's settings name.
+
+    It is tried last, so that a change cannot point the check away from its own files.
+    """
     return _artifact(source, resolver, resolver.options.proposed_sources)
 
 
@@ -30,5 +33,5 @@ def _artifact(source: ObjectId, resolver: Resolver, places: SourcePlaces) -> Art
 
 @lru_cache(maxsize=16)
 def _checkouts(other: Snapshot) -> Checkouts:
-    """The same on both sides."""
+    """Read another checkout once, for both sides."""
     return Checkouts(other, f"{other.label}/")

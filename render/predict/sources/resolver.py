@@ -52,7 +52,7 @@ class Resolver:
     _artifacts: dict[ObjectId, Artifact] = field(default_factory=dict, init=False)
 
     def artifact(self, source: ObjectId) -> Artifact:
-        """Raises OpaqueError, or BuildError if the source cannot be made."""
+        """Give its files. Raises OpaqueError, or BuildError if the source cannot be made."""
         if source not in self._artifacts:
             self._artifacts[source] = self._provided(source)
         return self._artifacts[source]
@@ -81,7 +81,7 @@ class Resolver:
         return None if spec is None else GitRepository.parse(spec)
 
     def selection(self, source: ObjectId) -> GitRepository | None:
-        """Which files of a checkout the source serves. Every kind has `ignore`."""
+        """Tell which files of a checkout the source serves. Every kind has `ignore`."""
         spec = self.spec(source)
         if spec is None or source.kind == "GitRepository":
             return self.repository(source)

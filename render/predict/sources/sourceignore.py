@@ -1,7 +1,8 @@
 """Which files source-controller leaves out of an artifact. Mirrors fluxcd/pkg/sourceignore."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from render.predict.sources.globs import matcher
@@ -34,15 +35,19 @@ class Pattern(NamedTuple):
         names = path[depth : -1 if self.folders_only else None]
         if len(self.parts) == 1:
             return any(map(matcher(self.parts[0]), names))
-        remaining, skipping, matched = iter(names), False, False
+        return self._matches_from_start(iter(names))
+
+    def _matches_from_start(self, names: Iterator[str]) -> bool:
+        """Mirrors globMatch: each part takes the next name, or after `**` any later one."""
+        may_skip, matched = False, False
         for part in self.parts:
             if part in ("", "**"):
-                skipping = part == "**"
+                may_skip = part == "**"
                 continue
-            candidates = remaining if skipping else filter(None, [next(remaining, "")])
+            candidates = names if may_skip else islice(names, 1)
             if "**" in part or not any(map(matcher(part), candidates)):
                 return False
-            skipping, matched = False, True
+            may_skip, matched = False, True
         return matched
 
 

@@ -18,7 +18,7 @@ class Tarball(NamedTuple):
 
 
 def read_tarball(archive: bytes, size_limit: int) -> Tarball:
-    """One that is larger than the limit comes without members. Raises DamagedArchiveError."""
+    """Unpack it. One that is over the limit has no members. Raises DamagedArchiveError."""
     members = []
     try:
         plain = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(size_limit + 1)

@@ -18,7 +18,10 @@ _USUAL_BRANCHES = {"", "branch main", "branch master"}
 
 
 def own_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
-    """Git's remotes are no evidence: a fork or a mirror must get the same verdict."""
+    """Give this repository's files, if that is what the source serves.
+
+    Git's remotes are no evidence: a fork or a mirror must get the same verdict.
+    """
     if source == ENTRY_SOURCE:
         return resolver.checkouts.artifact(resolver.root)
     repository = resolver.repository(source)
@@ -39,30 +42,30 @@ def adopt_by_paths(children: Iterable[Kustomization], resolver: Resolver) -> Non
     """While this repository's address is unknown, find its source by the paths that exist here."""
     if resolver.own.follows:
         return
-    whole, exist = resolver.checkouts.artifact(resolver.root), defaultdict(list)
+    whole = resolver.checkouts.artifact(resolver.root)
+    paths_exist: dict[ObjectId, list[bool]] = defaultdict(list)
     for child in children:
         if child.source.kind != "ExternalArtifact":
-            exist[child.source].append(bool(child.path and whole.under(child.path)))
-    if resolver.own.ids:  # such as an artifact of it; a second source must fit throughout
-        exist = defaultdict(
-            list,
-            {
-                source: found
-                for source, found in exist.items()
-                if source.kind == "GitRepository" and all(found) and resolver.repository(source)
-            },
-        )
+            paths_exist[child.source].append(bool(child.path and whole.under(child.path)))
+
+    def fits_throughout(source: ObjectId) -> bool:
+        is_git = source.kind == "GitRepository"
+        return is_git and all(paths_exist[source]) and resolver.repository(source) is not None
 
     def evidence(source: ObjectId) -> tuple[bool, bool, int]:
-        votes = sum(exist[source])
-        return source.name == FLUX_SYSTEM, source.kind == "GitRepository" and votes > 0, votes
+        found = sum(paths_exist[source])
+        return source.name == FLUX_SYSTEM, source.kind == "GitRepository" and found > 0, found
 
-    best = max(sorted(exist), key=evidence, default=None)
+    candidates = sorted(paths_exist)
+    if resolver.own.ids:  # one is known already, such as an OCI artifact of it
+        candidates = list(filter(fits_throughout, candidates))
+    best = max(candidates, key=evidence, default=None)
     if best and any(evidence(best)):
         adopt(best, resolver)
 
 
 def _is_alias(source: ObjectId, repository: GitRepository | None, resolver: Resolver) -> bool:
+    """Tell whether it is this repository under another name. Raises OpaqueError."""
     if repository is None:
         own = [(known.kind, known.name) for known in resolver.own.ids]
         if (source.kind, source.name) not in (*own, ("GitRepository", FLUX_SYSTEM)):
@@ -74,11 +77,14 @@ def _is_alias(source: ObjectId, repository: GitRepository | None, resolver: Reso
     known = resolver.own.follows.get(repository.address)
     if source.kind != "GitRepository" or known is None:
         return False
-    # A source that names no branch follows the default one, whose name Git does not show.
-    pairs = ({repository.follows, own} for own in known)
-    if not any(len(pair) == 1 or ("" in pair and pair <= _USUAL_BRANCHES) for pair in pairs):
+    if not any(_is_same_branch(repository.follows, own) for own in known):
         follows = repository.follows or "the default branch"
         raise OpaqueError(
             Obstacle.SOURCE_NOT_AT_HAND, f"its source {source} follows {follows} of this repository"
         )
     return True
+
+
+def _is_same_branch(one: str, other: str) -> bool:
+    """Compare them. An empty one is the default branch, whose name Git does not show."""
+    return one == other or ("" in (one, other) and {one, other} <= _USUAL_BRANCHES)

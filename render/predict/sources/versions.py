@@ -3,16 +3,19 @@
 import operator
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
-_TAIL = r"(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
+_TAIL = r"(?:-(?P<pre_release>[0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
 _VERSION = re.compile(rf"v?(\d{{1,18}})\.(\d{{1,18}})\.(\d{{1,18}}){_TAIL}", re.ASCII)
 _PART = r"(\d{1,18}|[xX*])"
 _TERM = re.compile(
-    rf"(!=|>=|=>|<=|=<|~>|[=><~^]|)\s*v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_TAIL}(?:[\s,]+|$)"
+    r"(?P<sign>!=|>=|=>|<=|=<|~>|[=><~^]|)"
+    rf"\s*v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_TAIL}(?:[\s,]+|$)"
     r"|(?P<rest>.+)",  # takes all that follows a fault, so that no search starts again inside it
     re.ASCII | re.DOTALL,
 )
+_HYPHEN_RANGE = re.compile(r"(?<!\S)(\S+)\s+-\s+(\S+)")
 _COMPARISONS = {
     ">": operator.gt,
     ">=": operator.ge,
@@ -37,7 +40,7 @@ class SemVer(NamedTuple):
 def parse_version(text: str) -> SemVer | None:
     """Mirrors Flux's ParseVersion, to which `1.2` and an all-digit commit id are no versions."""
     found = _VERSION.fullmatch(text)
-    return _version(map(int, found.groups()[:3]), found[4]) if found else None
+    return _version(map(int, found.group(1, 2, 3)), found["pre_release"]) if found else None
 
 
 def highest_match(wanted: str, available: Iterable[str]) -> str | None:
@@ -57,28 +60,34 @@ def highest_in_range(constraint: str, available: Iterable[str]) -> str | None:
 
 def _version(numbers: Iterable[int], pre_release: str | None) -> SemVer:
     parts = pre_release.split(".") if pre_release else []
-    ranks = ((False, int(p[:18]), "") if p.isdecimal() else (True, 0, p) for p in parts)
-    return SemVer(tuple(numbers), not parts, tuple(ranks))
+    return SemVer(tuple(numbers), not parts, tuple(map(_rank, parts)))
+
+
+def _rank(part: str) -> tuple[bool, int, str]:
+    """Order the parts of a pre-release: numbers by value, and before all words."""
+    return (False, int(part[:18]), "") if part.isdecimal() else (True, 0, part)
 
 
 def _satisfies(version: SemVer, constraint: str) -> bool:
-    for group in re.sub(r"(?<!\S)(\S+)\s+-\s+(\S+)", r">=\1 <=\2", constraint).split("||"):
-        terms = list(_TERM.finditer(group.strip()))
+    for alternative in _HYPHEN_RANGE.sub(r">=\1 <=\2", constraint).split("||"):
+        terms = list(_TERM.finditer(alternative.strip()))
         is_valid = bool(terms) and not terms[-1]["rest"]
-        is_admitted = version.is_release or any(term[5] for term in terms)
+        is_admitted = version.is_release or any(term["pre_release"] for term in terms)
         if is_valid and is_admitted and all(_holds(version, term) for term in terms):
             return True
     return False
 
 
 def _holds(version: SemVer, term: re.Match[str]) -> bool:
-    sign, parts = term[1], [part or "x" for part in term.groups()[1:4]]
-    given = next((n for n, part in enumerate(parts) if not part.isdecimal()), 3)
-    floor = _version((int(part) if n < given else 0 for n, part in enumerate(parts)), term[5])
+    """Check one term, such as `>=1.2`, `1.x`, `~1.2.3` or `^0.2`."""
+    sign, parts = term["sign"], (part or "x" for part in term.group(2, 3, 4))
+    given = tuple(map(int, takewhile(str.isdecimal, parts)))
+    floor = _version((*given, 0, 0, 0)[:3], term["pre_release"])
     if sign in _COMPARISONS:
-        if given == 3:
+        if len(given) == 3:
             return bool(_COMPARISONS[sign](version, floor))
-        return bool(_COMPARISONS[sign](version.numbers[:given], floor.numbers[:given]))
-    first_used = next((n for n, number in enumerate(floor.numbers) if number), 2)
-    fixed = min(given, first_used + 1 if sign == "^" else 2)
-    return version >= floor and version.numbers[:fixed] == floor.numbers[:fixed]
+        return bool(_COMPARISONS[sign](version.numbers[: len(given)], given))
+    # `~` holds the first two numbers, and `^` those up to the first that is not zero.
+    first_used = next((place for place, number in enumerate(floor.numbers) if number), 2)
+    held = min(len(given), first_used + 1 if sign == "^" else 2)
+    return version >= floor and version.numbers[:held] == floor.numbers[:held]

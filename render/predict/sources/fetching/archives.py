@@ -42,16 +42,19 @@ class ArchiveSnapshot(Snapshot):
 
 
 def packed(tree: Snapshot) -> bytes:
-    """The same tree always gives the same bytes."""
+    """Pack a tree. The same tree always gives the same bytes."""
     result = io.BytesIO()
     with (
         gzip.GzipFile(fileobj=result, mode="w", compresslevel=1, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w:") as archive,
     ):
         for path in sorted((*tree.paths, *tree.links, *tree.submodules)):
-            member, content = tarfile.TarInfo(path), tree.read(path) if path in tree.paths else b""
-            member.size = len(content)
-            member.type = tarfile.REGTYPE if path in tree.paths else tarfile.SYMTYPE
-            member.pax_headers = _SUBMODULE if path in tree.submodules else {}
+            member, content = tarfile.TarInfo(path), b""
+            if path in tree.paths:
+                content = tree.read(path)
+                member.size = len(content)
+            else:
+                member.type = tarfile.SYMTYPE
+                member.pax_headers = _SUBMODULE if path in tree.submodules else {}
             archive.addfile(member, io.BytesIO(content))
     return result.getvalue()

@@ -34,7 +34,7 @@ class Cache:
         self.folder = folder
 
     def get(self, key: str) -> Fetched | None:
-        """A damaged entry is a missing one."""
+        """Read an entry. A damaged one counts as missing."""
         try:
             digest, revision = json.loads(self._reference(key).read_bytes())
             if not re.fullmatch("[0-9a-f]{64}", digest):
@@ -48,7 +48,7 @@ class Cache:
         return Fetched(content, str(revision)) if sha256(content) == digest else None
 
     def put(self, keys: Iterable[str], fetched: Fetched) -> None:
-        """Raises OSError."""
+        """Store it under each key. Raises OSError."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # private charts may be in it
         digest = sha256(fetched.content)
         _write(self._blob(digest), fetched.content)

@@ -82,6 +82,8 @@ def connection_fault(error: Exception, address: RemoteUrl) -> FetchError:
     if tunnel := _PROXY_STATUS.match(str(cause)):
         kind = FetchError if tunnel[1] in _PROXY_REFUSALS else NoConnectionError
         return kind(f"the proxy gives HTTP {tunnel[1]} for {host}")
+    if isinstance(error, requests.exceptions.InvalidSchema | requests.exceptions.InvalidURL):
+        return FetchError(f"the URL of {host} or of its proxy cannot be used; SOCKS is not spoken")
     if isinstance(error, requests.exceptions.ProxyError):
         return NoConnectionError(f"the connection to the proxy fails: {reason}")
     if isinstance(error, requests.exceptions.SSLError) and _is_tls_refusal(cause):

@@ -93,5 +93,9 @@ def url_of(spec: Body) -> str:
 
 
 def _first(spec: Body, fields: tuple[str, ...]) -> tuple[str, str] | None:
+    """Give the first of these fields of its `ref` that is set, and its value."""
     reference = mapping_at(spec, "ref")
-    return next(((name, str(reference[name])) for name in fields if reference.get(name)), None)
+    for name in fields:
+        if reference.get(name):
+            return name, str(reference[name])
+    return None

@@ -65,7 +65,9 @@ class OciRepository:
         path = f"manifests/{tag_or_digest}"
         request = Request(path, "its manifest", accept=", ".join(_MANIFEST_TYPES))
         is_digest = _DIGEST.fullmatch(tag_or_digest)
-        check = partial(_check_digest, tag_or_digest, "its manifest") if is_digest else read_json
+        check = partial(_check_has, ("layers", "manifests", "schemaVersion"))
+        if is_digest:
+            check = partial(_check_digest, tag_or_digest, "its manifest")
         answer = self._client.get(request, check)
         if answer.status == HTTPStatus.NOT_FOUND and self._is_readable(answer):
             raise NoSuchVersionError(f"the registry has no such {'digest' if is_digest else 'tag'}")
@@ -128,7 +130,7 @@ class OciRepository:
 
     def _tag_page(self, query: str) -> Answer:
         path = f"tags/list?{query}" if query else "tags/list"
-        return self._client.get(Request(path, "its list of tags"), read_json)
+        return self._client.get(Request(path, "its list of tags"), partial(_check_has, ("tags",)))
 
 
 def _layer_of(artifact: OciArtifact, layers: list[Any]) -> Any:
@@ -153,6 +155,13 @@ def _digest_of(descriptor: Any) -> str:
     if not _DIGEST.fullmatch(digest):
         raise FetchError("its manifest names a part without a digest")
     return digest
+
+
+def _check_has(fields: tuple[str, ...], content: bytes) -> None:
+    """Notice an error that comes with HTTP 200."""
+    document = read_json(content)
+    if not (isinstance(document, dict) and document.keys() & fields):
+        raise TransientError(f"the registry's answer has no `{fields[0]}`")
 
 
 def _check_digest(digest: str, what: str, content: bytes) -> None:

@@ -115,7 +115,7 @@ class RegistryClient:
 
 
 def read_json(body: bytes) -> Any:
-    """Raises TransientError: what is no JSON is cut off, or a proxy's page."""
+    """Parse an answer. Raises TransientError, since what is no JSON is cut off or a proxy's."""
     try:
         return json.loads(body)
     except (ValueError, RecursionError):

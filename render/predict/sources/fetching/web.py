@@ -85,6 +85,8 @@ class Web:
         prepared = self._prepared(request)
         url, (authority, client) = str(prepared.url), request.certificates
         address = RemoteUrl.parse(url)
+        if address.scheme not in ("http", "https"):
+            raise FetchError(f"{request.what} is at {address}, which is no HTTP address")
         settings: Any = self._session.merge_environment_settings(
             url, proxies={}, stream=True, verify=authority, cert=client
         )

@@ -123,6 +123,13 @@ def test_an_index_stands_for_its_manifest_for_linux_amd64(diff, artifact_upgrade
     )
 
 
+@pytest.mark.parametrize("path", ["manifests/1.0.0", "tags/list"])
+def test_an_error_with_http_200_is_no_answer(no_verdict, artifact_upgrade, upstream, path):
+    upstream.pages[f"/v2/app/{path}"] = b'{"errors": [{"code": "UNAVAILABLE"}]}'
+    base = from_registry(upstream, "app", semver="1.x")
+    assert "the registry's answer has no" in no_verdict(base, artifact_upgrade[1])
+
+
 def test_a_repository_that_hides_behind_404_is_no_missing_version(diff, artifact_upgrade, upstream):
     found = diff(artifact_upgrade[0], from_registry(upstream, "private", tag="1.0.0"), "--fetch")
     assert (found.status, "HTTP 404" in found.said) == (0, True)

@@ -59,6 +59,14 @@ def test_a_transient_answer_comes_with_the_pause_that_it_asks_for(other, status,
     assert raised.value.wait_seconds == pytest.approx(seconds, rel=0.01)
 
 
+def test_a_redirect_to_another_protocol_lasts(other):
+    other.pages["/"] = 302, {"Location": f"ssh://{other.host}/a"}, b""
+    assert fault_of(other.url) == (
+        False,
+        f"it is at ssh://{other.host}/a, which is no HTTP address",
+    )
+
+
 def test_silence_is_transient_and_its_message_has_no_login(monkeypatch):
     monkeypatch.setattr(limits, "SILENCE_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as mute:

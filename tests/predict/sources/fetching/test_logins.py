@@ -3,6 +3,8 @@ import json
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from render.predict.sources.fetching.errors import TransientError
 from render.predict.sources.fetching.logins import DOCKER_HUB, Login, Logins
@@ -42,6 +44,26 @@ def helper(home, monkeypatch):
 )
 def test_an_entry_of_dockers_config(home, key, entry, found):
     assert logins(home, {"auths": {key: entry}}) == found
+
+
+KEYS = ["auths", "auth", "registry.test", "credHelpers", "credsStore", "password", "identitytoken"]
+CONFIGS = st.recursive(
+    st.none() | st.integers() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner),
+)
+
+
+@settings(max_examples=60)
+@given(config=CONFIGS)
+def test_any_json_gives_logins_or_none(home, monkeypatch, config):
+    monkeypatch.setenv("PATH", "")
+    assert all(Login(*found).basic.isascii() for found in logins(home, config))
+
+
+def test_a_config_from_a_windows_editor_is_read(home):
+    text = json.dumps({"auths": {"registry.test": ENCODED}}, indent=2).replace("\n", "\r\n")
+    write_files(home, {".docker/config.json": text.encode("utf-8-sig")})
+    assert list(Logins().of_registry("registry.test")) == [ADA]
 
 
 def test_docker_hub_has_a_key_of_its_own(home):

@@ -22,8 +22,8 @@ rules:
   - {verbs: [get, list], apiGroups: [cluster.x-k8s.io], resources: [clusters]}
   - {verbs: [get, list], apiGroups: [crdb.cockroachlabs.com], resources: [crdbclusters]}
   - {verbs: [get, list], apiGroups: [elasticsearch.k8s.elastic.co], resources: [elasticsearches]}
-  - {verbs: [get, list], apiGroups: [external-secrets.io], resources: [externalsecrets, pushsecrets]}
-  - {verbs: [get, list], apiGroups: [grafana.integreatly.org], resources: [grafanafolders]}
+  - {verbs: [get, list], apiGroups: [external-secrets.io], resources: [clusterexternalsecrets, clusterpushsecrets, externalsecrets, pushsecrets]}
+  - {verbs: [get, list], apiGroups: [grafana.integreatly.org], resources: [grafanafolders, grafanas]}
   - {verbs: [get, list], apiGroups: [hnc.x-k8s.io], resources: [subnamespaceanchors]}
   - {verbs: [get, list], apiGroups: [infra.contrib.fluxcd.io], resources: [terraforms]}
   - {verbs: [get, list], apiGroups: [k8s.mariadb.com], resources: [databases, mariadbs]}
@@ -34,6 +34,7 @@ rules:
   - {verbs: [get, list], apiGroups: [moco.cybozu.com], resources: [mysqlclusters]}
   - {verbs: [get, list], apiGroups: [mongodb.com], resources: [mongodb]}
   - {verbs: [get, list], apiGroups: [mongodbcommunity.mongodb.com], resources: [mongodbcommunity]}
+  - {verbs: [get, list], apiGroups: [monitoring.coreos.com], resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]}
   - {verbs: [get, list], apiGroups: [mysql.oracle.com], resources: [innodbclusters]}
   - {verbs: [get, list], apiGroups: [objectbucket.io], resources: [objectbucketclaims]}
   - {verbs: [get, list], apiGroups: [opensearch.opster.io], resources: [opensearchclusters]}

@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Iterator
 
 from render.flux.applier import Removal
+from render.flux.controllers import is_release
 from render.flux.markers import PRUNE_DISABLED, without_marks
-from render.kube.kinds import CRD, HELM_RELEASE
+from render.kube.kinds import CRD
 from render.predict.findings.wording import finding, is_precious, its_data, listed, why_disposable
-from render.predict.load.tree import Key
+from render.predict.load.tree import NOBODY, Key
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Action, Finding, FindingCode, Severity
 
@@ -72,7 +73,8 @@ def rests_on_mark(result: ClusterResult, key: Key) -> bool:
     if result.observed and result.observed.find(key):
         return False  # its marks were read
     body, owner = result.base.body(key), result.base.owner(key)
-    if not (is_precious(result, body) or key.id.group_kind in (HELM_RELEASE, CRD)):
+    matters = is_precious(result, body) or is_release(key.id) or key.id.group_kind == CRD
+    if owner == NOBODY or not matters:
         return False
     removal = Removal.DROPPED if owner in result.head.appliers else Removal.APPLIER_DELETED
     spec = result.base.appliers[owner].spec

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from render.flux.applier import Removal
 from render.flux.controllers import is_release
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
-from render.kube.kinds import CRD, HELM_RELEASE
+from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
 from render.kube.objects import ObjectId, annotations
 from render.predict.apiserver.refusal import Refusal
 from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
-from render.predict.load.tree import Key
+from render.predict.load.tree import NOBODY, Key
 from render.predict.model import store
 from render.predict.model.index import Copies, Version
 from render.predict.model.plan import Attempt, Plan
@@ -139,12 +139,17 @@ def _stays_the_same(versions: list[Version]) -> bool:
 
 
 def obstacles(plan: Plan, applier: Key) -> Iterator[Key]:
-    """List the objects of others that a release which may not take ownership would meet."""
+    """List the objects of others that may make a release fail.
+
+    It may not be allowed to take them over, or their owner may be deleting a Namespace.
+    """
     for revision in filter(None, map(revision_of, plan.versions[applier])):
-        if not (revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership):
-            for key in revision.manifest:
-                if key in plan.base.owners or len(plan.owners[key]) > 1:
-                    yield key
+        adopts = revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership
+        for key in revision.manifest:
+            if adopts and key.id.group_kind != NAMESPACE:
+                continue
+            if len(plan.owners[key]) > 1 or NOBODY in plan.base.owners.get(key, ()):
+                yield key
 
 
 class _Release:
@@ -162,6 +167,7 @@ class _Release:
         self.record = Key(attempt.spec.record, attempt.target)
         self.is_healthy = applier not in simulation.premise.unhealthy
         self.may_be_refused = applier not in simulation.premise.accepted
+        self.unsure: tuple[Cause, ...] = _UNSURE
 
     # helm-controller
 
@@ -174,6 +180,8 @@ class _Release:
         new = revision_of(self.attempt.version)
         if self._is_retargeted(new):
             self.uninstall(Cause.RETARGETED)
+        if new and self._meets_dying_namespace(new):
+            self._fail_for_a_while(new)
         refused = self._release(new) if new else []
         if refused:
             state.refused[applier] = tuple(refused)
@@ -188,15 +196,27 @@ class _Release:
             return False
         return bool(self.spec.retargeting(last.spec, last.chart_name, (new or last).chart_name))
 
+    def _meets_dying_namespace(self, new: Revision) -> bool:
+        """Tell whether another applier has deleted one of its Namespaces, which takes a while."""
+        namespaces = (key for key in new.manifest if key.id.group_kind == NAMESPACE)
+        losses = filter(None, map(self.state.lost.get, namespaces))
+        return any(self.applier not in loss.chain for loss in losses)
+
+    def _fail_for_a_while(self, new: Revision) -> None:
+        """Add what a failure deletes. The action may time out on that Namespace, or may not."""
+        memory, was_healthy = dict(self.state.memory), self.is_healthy
+        self.is_healthy = False
+        self.unsure = (*_UNSURE, Cause.REMEDIATED, Cause.ROLLED_BACK, Cause.HOOK_RUN)
+        self._release(new)
+        self.state.memory, self.is_healthy = memory, was_healthy
+
     def _release(self, new: Revision) -> Refusals:
         """Mirrors AtomicRelease.actionForState."""
         stored = self._stored(self.record)
         if stored is None:
             return self._install(new)
         old = stored.deployed or stored.latest
-        # A live cluster may show that the base's own upgrade is still to come.
-        is_behind = stored.latest.manifest.keys() - new.manifest.keys()
-        if is_behind or stored.latest.config != new.config:
+        if stored.latest.config != new.config:
             return self._upgrade(old, new)
         self.state.memory[self.applier] = new
         if stored.latest == stored.deployed:
@@ -275,11 +295,13 @@ class _Release:
             self._run_hooks(stored.latest, "pre-delete", "post-delete")
 
     def _not_kept(self, stored: Revision) -> Iterator[Key]:
-        """Mirrors filterManifestsToKeep. A live cluster may show that `keep` has not landed."""
-        for key, copy in stored.manifest.items():
-            bodies = stored.build.rendering.manifest.get(key.id, {}), copy.body
-            if any(self.spec.deletes(body, Removal.APPLIER_DELETED) for body in bodies):
-                yield stored.placed(key, self.spec.target.namespace)
+        """Mirrors filterManifestsToKeep."""
+        manifest = stored.build.rendering.manifest.items()
+        names = [
+            name for name, body in manifest if self.spec.deletes(body, Removal.APPLIER_DELETED)
+        ]
+        for key in _among(stored.manifest, names):
+            yield stored.placed(key, self.spec.target.namespace)
 
     def _inventory_of_unopened(self) -> Iterator[Key]:
         """List what a live cluster shows of it. A CRD from `crds/` lacks Helm's annotation."""
@@ -383,7 +405,7 @@ class _Release:
             why = refusal._replace(reason=f"{first}: {refusal.reason}")
         for key in store.in_deletion_order(keys):
             if live := self.state.copy(key):
-                loss = Loss(cause, (*chain, key), live, stale, cause not in _UNSURE, why)
+                loss = Loss(cause, (*chain, key), live, stale, cause not in self.unsure, why)
                 store.delete(self.simulation, self.state, loss, orphans_dependants)
 
     # What is remembered

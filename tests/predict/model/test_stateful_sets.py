@@ -2,12 +2,19 @@ import pytest
 
 from tests.support.loading import judge
 from tests.support.trees import (
+    ENTRY,
     MARK,
     app,
     claim,
+    edited,
+    flux,
+    namespace,
     stateful_set,
+    storage_class,
     thing,
 )
+
+OWNING = stateful_set(retention={"whenDeleted": "Delete"})
 
 
 def scaled(autoscaler=None, **spec):
@@ -53,3 +60,65 @@ def test_a_set_takes_a_claim_along_only_under_its_live_policy():
     own, owning = claim("data-db-0", MARK), stateful_set(retention={"whenDeleted": "Delete"})
     assert judge(app(own, owning), app(own)).actions["data-db-0"] == "recreated"
     assert "data-db-0" not in judge(app(own, stateful_set()), app(own)).actions
+
+
+def claims(result):
+    return {name: action for name, action in result.actions.items() if name.startswith("data-")}
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "expected"),
+    [
+        (scaled(replicas=3), scaled(replicas=1), {"data-db-1": "deleted", "data-db-2": "deleted"}),
+        (scaled(replicas=2), scaled(replicas=2, ordinals={"start": 1}), {"data-db-0": "deleted"}),
+        (scaled((1, 5)), scaled((1, 4)), {"data-db-4": "deleted?"}),
+        (scaled(replicas=10**6), scaled(replicas=10**6 - 1), {"data-db-999999": "deleted"}),
+        (scaled(replicas=0), app(), {}),
+        (app(stateful_set(replicas=0)), app(), {"data-db-0": "orphaned"}),
+        (app(stateful_set(replicas=2)), app(stateful_set(replicas=1)), {}),
+        (app(OWNING), app(), {"data-db-0": "deleted"}),
+        (app(OWNING), app(OWNING) | {ENTRY: [flux("new", "app")]}, {"data-db-0": "recreated?"}),
+        (app(stateful_set()), app(stateful_set()) | {ENTRY: [flux("new", "app")]}, {}),
+    ],
+)
+def test_the_claims_of_a_set_are_among_the_changes(base, head, expected):
+    assert claims(judge(base, head)) == expected
+
+
+def test_one_finding_on_the_set_names_its_claims():
+    result = judge(app(edited(OWNING, "spec.replicas", 2)), app())
+    assert result.alarms == {"data-loss db"}
+    message = result.finding("data-loss", "db").message
+    assert "data-db-0 (5Gi) and PersistentVolumeClaim/data/data-db-1 (5Gi)" in message
+
+
+def test_a_set_without_claims_loses_nothing_unless_it_is_declared_to_hold_data():
+    bare = edited(OWNING, "spec.volumeClaimTemplates", [])
+    assert judge(app(bare), app()).alarms == set()
+    kept = edited(bare, "metadata.annotations", {"gitops-render/durability": "kept"})
+    assert judge(app(kept), app()).errors == {"data-loss db"}
+    kinds = [("apps", "StatefulSet")]
+    assert judge(app(bare), app(), data_kinds=kinds).errors == {"data-loss db"}
+
+
+def test_a_retaining_class_keeps_the_data_of_a_sets_claims():
+    retaining = storage_class(reclaimPolicy="Retain")
+    result = judge(app(retaining, OWNING), app(retaining))
+    assert result.alarms == result.warnings == {"orphaned data-db-0"}
+
+
+@pytest.mark.parametrize(
+    ("notes", "errors"),
+    [
+        ({"gitops-render/durability": "ephemeral"}, set()),
+        ({"gitops-render/retired": "done"}, {"data-loss db"}),
+    ],
+)
+def test_only_an_ephemeral_namespace_excuses_the_claims_of_a_set_in_it(notes, errors):
+    assert judge(app(namespace(notes=notes), stateful_set()), app()).errors == errors
+
+
+def test_a_claim_that_a_set_has_made_is_adopted_and_not_created():
+    head = app(stateful_set(), claim("data-db-0", MARK, size="5Gi"))
+    result = judge(app(stateful_set()), head)
+    assert (result.actions, result.alarms) == ({"data-db-0": "configured"}, set())

@@ -5,6 +5,7 @@ from tests.support.trees import (
     claim,
     edited,
     flux,
+    namespace,
     storage_class,
     thing,
 )
@@ -46,3 +47,13 @@ def test_a_generated_password_that_is_refreshed_anyway_only_warns():
     result = judge(app(body), app())
     assert result.warnings == result.alarms == {"data-loss login"}
     assert judge(app(edited(body, "spec.target.creationPolicy", "Orphan")), app()).alarms == set()
+
+
+def test_retained_data_goes_with_its_namespace_all_the_same():
+    spec = {"volumeClaimDeletePolicy": "DeleteOnScaledownOnly"}
+    search = thing("elasticsearch.k8s.elastic.co/v1", "Elasticsearch", "index", spec=spec)
+    assert judge(app(namespace(), search), app(namespace())).alarms == {"orphaned index"}
+    result = judge(app(namespace(), search), app())
+    assert result.errors == result.alarms == {"data-loss data", "data-loss index"}
+    outside = bucket(deletionPolicy="Orphan")
+    assert judge(app(namespace(), outside), app()).errors == {"data-loss data"}

@@ -1,11 +1,16 @@
-from tests.support.loading import judge, repository, verdict
+import pytest
+
+from tests.support.loading import bootstrap, judge, repository, verdict
 from tests.support.trees import (
     ENTRY,
     app,
     claim,
+    config,
     database,
     definition,
     flux,
+    namespace,
+    release,
     secret,
     workload,
 )
@@ -39,3 +44,30 @@ def test_a_refusal_names_the_kustomizations_that_wait():
     base = {ENTRY: [flux("a"), flux("b", after=["a"])], "a": [workload()], "b": []}
     result = judge(base, base | {"a": [workload(app="other")]})
     assert "Kustomization/flux-system/b" in result.finding("apply-rejected", "db").message
+
+
+@pytest.mark.parametrize(
+    ("east", "west", "warns"),
+    [
+        ([namespace("home")], [], True),
+        ([namespace("home")], [namespace("home")], False),
+        ([namespace("home")], [config("old", namespace="home")], False),
+        (
+            [namespace("home")],
+            [release(targetNamespace="home", install={"createNamespace": True})],
+            False,
+        ),
+        ([], [], False),
+    ],
+)
+def test_a_namespace_that_only_another_cluster_has_is_a_warning(east, west, warns):
+    def fleet(*shared):
+        return {
+            "clusters/east/all.yaml": [*bootstrap("clusters/east"), flux("shared"), *east],
+            "clusters/west/all.yaml": [*bootstrap("clusters/west"), flux("shared"), *west],
+            "shared/all.yaml": [config("one"), *shared],
+        }
+
+    findings = verdict(fleet(), fleet(config(namespace="home"))).verdict.findings
+    alarms = [(found.cluster, found.code, found.severity) for found in findings]
+    assert alarms == ([("west", "apply-rejected", "warning")] if warns else [])

@@ -1,5 +1,7 @@
 """The rendered backup and restore Jobs, run with the real restic."""
 
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -79,8 +81,9 @@ def test_a_dump_is_saved_and_a_failed_one_saves_nothing(app, node, restore):
     assert "live" in files_in(node.claim("db")), "a dump never replaces the files"
 
 
-def test_a_snapshot_of_the_released_script_restores_and_counts(estate, node, restore):
-    released = objects_in(unpack("starter", estate.root) / "rendered")
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_snapshot_of_a_released_script_restores_and_counts(estate, node, restore, release):
+    released = objects_in(unpack("starter", estate.root, release) / "rendered")
     name = "CronJob/data-system/postgres-backup"
     node.write("postgres", FILES, user=999)
     assert node.run(released[name]), node.log
@@ -107,3 +110,20 @@ def test_private_files_are_read_as_their_user_and_keep_their_group(app, node):
     private.chmod(0o600)
     assert node.run(node.apply(app)["CronJob/app/files-backup"]), node.log
     assert (private.stat().st_gid, private.stat().st_mode & 0o777) == (1000, 0o600)
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only root can set a security attribute")
+def test_root_restores_files_whose_attributes_it_may_not_set(app, node, restore):
+    app.edit(
+        SPEC, "workloads:", "workloads:\n  web: {image: i, user: 0, mounts: {/d: {claim: files}}}"
+    )
+    try:
+        os.setxattr(node.write("files", FILES, user=0) / ".hidden", "security.example", b"1")
+    except OSError:
+        pytest.skip("this file system takes no security attribute")
+    assert node.run(node.apply(app)["CronJob/app/files-backup"]), node.log
+    job = restore("app/files", "--into", "drill")
+    command = job["spec"]["template"]["spec"]["containers"][0]["command"]
+    command[:0] = [shutil.which("setpriv"), "--bounding-set", "-sys_admin"]
+    assert node.run(job), node.log
+    assert files_in(node.claim("drill")) == FILES

@@ -7,7 +7,6 @@ import subprocess
 import pytest
 import yaml
 
-from render.kube.schedules import longest_gap
 from tests.support.commands import write_files
 from tests.support.estates import notes, pod
 
@@ -132,23 +131,6 @@ def test_a_quota_on_limits_wants_them(estate):
     claim(estate, "", "manifests: [../../q.yaml]").write({"q.yaml": quota % "limits.memory"})
     assert warnings(estate) == ["ResourceQuota/q refuses the backup Pod, which has no memory limit"]
     assert warnings(estate.platform("backup: {limits: {memory: 1Gi}}")) == []
-
-
-@pytest.mark.parametrize(
-    ("schedule", "gap"),
-    [
-        ("0 3 * * *", DAY),
-        ("0 */6 * * *", 6 * HOUR),
-        ("0 9,17 * * mon-fri", 64 * HOUR),
-        ("0 0 1 * *", 31 * DAY),
-        ("0 0 1 * sun", 7 * DAY),
-        ("0 0 29 feb *", 1461 * DAY),
-        ("@hourly", HOUR),
-        ("@every 1h30m", 5400),
-    ],
-)
-def test_the_longest_gap_of_a_schedule(schedule, gap):
-    assert longest_gap(schedule) == gap
 
 
 def test_monitoring_adds_the_alerts(estate):

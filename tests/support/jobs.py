@@ -13,7 +13,7 @@ import subprocess
 import pytest
 
 from tests.support.commands import program, write_files
-from tests.support.estates import pod
+from tests.support.estates import objects_in, pod
 from tests.support.released import DATA
 
 IS_ROOT = os.geteuid() == 0
@@ -71,9 +71,15 @@ class Node:
         self._quick = shutil.copytree(DATA / "quick-repository", root / "quick")
         self.path = _busybox_applets(root / "applets") or os.defpath
 
-    def apply(self, estate):
-        self.objects = estate.objects()
+    def apply(self, estate, folder="rendered"):
+        estate.ok("build")
+        self.objects = objects_in(estate.root / folder)
         return self.objects
+
+    def install(self, tool, output):
+        """Add a program that prints these bytes."""
+        write_files(self._tools, {tool: b'#!/bin/sh\ncat "$0.out"\n', f"{tool}.out": output})
+        (self._tools / tool).chmod(0o755)
 
     def hook(self, tool, script):
         """Run shell code before each call of restic or sleep. It sees their arguments."""
@@ -120,6 +126,10 @@ class Node:
             command += ["-r", self.repository(address)]
         listed = subprocess.run(command, capture_output=True, check=True)
         return [snapshot["short_id"] for snapshot in json.loads(listed.stdout)]
+
+    def files(self, claim, snapshot):
+        command = self.restic(claim, "ls", "--quiet", "--no-lock", snapshot)
+        return subprocess.run(command, capture_output=True, check=True, text=True).stdout.split()
 
     def limit(self, claim, size):
         """Needs a user namespace, in which the container cannot be another user."""
@@ -188,7 +198,13 @@ class Node:
                 "extra_groups": [*filter(None, groups)],
             }
         done = subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=120, **identity
+            command,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            start_new_session=True,
+            **identity,
         )
         self.log += done.stdout + done.stderr
         self.status = done.returncode

@@ -38,6 +38,7 @@ tools:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge \
 		actionlint crane etcd=3.4 kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34 \
 		kustomize=5.8 'restic>=0.17' shellcheck
+	scripts/install-busybox .tools/bin
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

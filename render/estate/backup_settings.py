@@ -57,8 +57,10 @@ def parse_backup_settings(
         problems.add(spec.source.at("backup", *field), *fault)
     templates = {}
     for reference in template_references(spec):
-        with problems:
-            templates.update(read_reference(reference, read, problems))
+        found = read_reference(reference, read, problems)
+        if not found:  # no claim of the class could be rendered
+            problems.raise_any()
+        templates.update(found)
     return BackupSettings(
         terms={durability: _terms(durability, spec, problems) for durability in _DEFAULTS},
         image=written.get("image", _IMAGE),

@@ -165,6 +165,14 @@ def _target(name: str, residents: Sequence[Placement]) -> tuple[Claim, list[str]
     return parse_claim(name, {"size": "0", "durability": "reconstructible"}), [note]
 
 
+def _how_to_pause(placement: Placement, workload: str) -> str:
+    if not placement.environment.promote_from:
+        return "set 'paused: true' on it and merge that first"
+    promote = f"render promote {placement.project.name} --to {placement.environment.name}"
+    options = f"--set workloads.{workload}.paused=true --reason restore"
+    return f"first run '{promote} {options}' and merge that"
+
+
 def _in_use(
     into: Claim,
     residents: Sequence[tuple[Placement, list[Item]]],
@@ -181,7 +189,7 @@ def _in_use(
         for item in (item for item in items if item.body in users):
             workload = pod_spec(item.body) and placement.project.workloads.get(item.id.name)
             if workload and workload.kind != "DaemonSet":  # which cannot be paused
-                is_stopped, how = workload.paused, "set 'paused: true' on it and merge that first"
+                is_stopped, how = workload.paused, _how_to_pause(placement, workload.name)
             else:
                 is_stopped, how = stopped, "stop its Pods and pass --stopped"
             # A recovery stops all but a chart's Pods, which may be running already.

@@ -86,6 +86,15 @@ def test_what_a_break_is(night, node, before, deleted, written, is_held):
     assert bool(held_in(node.log)) == is_held
 
 
+def test_a_claim_that_drains_over_several_nights_is_held(night, node):
+    night(files=LETTERS)
+    for number in range(3):
+        for name in [*LETTERS][number * 6 :][:6]:
+            (node.claim("files") / name).unlink()
+        night()
+    assert len(node.files("files", node.snapshots("files", "held")[0])) == 1 + len(LETTERS)
+
+
 def test_moved_files_are_no_break(night, node):
     night(files=LETTERS)
     (node.claim("files") / "files").rename(node.claim("files") / 'the "archive"')
@@ -132,7 +141,8 @@ def test_a_claim_that_shrinks_on_purpose_goes_on_and_its_holds_are_bounded(night
     assert node.snapshots("files", "held") == rest
     assert node.run(restore("app/files", "--release")), node.log
     night()
-    assert (node.snapshots("files", "held"), len(node.snapshots("files"))) == ([], 2)
+    night()
+    assert node.snapshots("files", "held") == node.snapshots("files", "released") == []
     assert node.run(restore("app/files", "--into", "drill")), node.log
     assert [*files_in(node.claim("drill"))] == ["now"]
 
@@ -151,7 +161,7 @@ def test_a_restore_that_was_cut_off_never_becomes_the_latest(night, node, restor
     night(files=LETTERS)
     good = node.snapshots("files")
     node.hook(
-        "restic", 'case $* in *" restore "*) "$0.real" "$@"; rm files/letter1; exit 137 ;; esac'
+        "restic", 'case " $* " in *" restore "*) "$0.real" "$@"; rm files/letter1; exit 137 ;; esac'
     )
     assert not node.run(restore("app/files", "--overwrite"))
     node.hook("restic", "")

@@ -18,7 +18,9 @@ echo >>"$SLEPT.calls"
 if [ "$(wc -l <"$SLEPT.calls")" -eq {call} ]; then {first} kill -9 0; fi
 """
 CUT_OFF = """
-case $* in *" restore "*) "$0.real" "$@"; rm "$(find . -name 'page-*' | head -n 1)"; kill -9 0 ;; esac
+case " $* " in *" restore "*)
+  "$0.real" "$@"; rm "$(find . -name 'page-*' | head -n 1)"; kill -9 0 ;;
+esac
 """
 
 
@@ -28,7 +30,7 @@ class Life:
     def __init__(self, seed, node, restore):
         self.draw, self.node, self.restore = random.Random(seed), node, restore
         self.good = []
-        """What the last green backup of the real data saved, and what killed ones may have since."""
+        """What the last green backup of the real data saved, or a killed one since."""
         self.is_broken = False
         self.is_half_restored = False
         self.story = []

@@ -80,7 +80,7 @@ def test_a_claim_that_holds_data_is_never_touched(lost, node):
 
 
 def test_a_job_that_was_cut_off_goes_on(lost, node):
-    node.hook("restic", 'case $* in *" restore "*) echo half >app.db; exit 137 ;; esac')
+    node.hook("restic", 'case " $* " in *" restore "*) echo half >app.db; exit 137 ;; esac')
     assert not node.run(lost)
     node.hook("restic", "")
     assert node.run(lost), node.log
@@ -135,7 +135,9 @@ WORKLOADS = """
 
 
 def test_whatever_mounts_a_kept_claim_is_held_and_flux_waits_for_the_jobs(app):
-    guest = "namespace: {name: app, create: false}\nworkloads: {w: {image: i, mounts: {/s: {existingClaim: shared}}}}"
+    guest = """
+        namespace: {name: app, create: false}
+        workloads: {w: {image: i, mounts: {/s: {existingClaim: shared}}}}"""
     app.project("app", WORKLOADS).project("guest", guest).ok("build")
     app.commit()
     objects = recovering(app).objects()
@@ -184,7 +186,8 @@ def test_one_cluster_of_several_can_be_recovered(app):
 
 
 def test_the_build_lists_what_cannot_come_back(app):
-    more = "releases: {r: {chart: 'oci://h/c', version: 1.0.0}}\nclaims:\n  own: {size: 1Gi, durability: recoverable, backup: false}"
+    more = "releases: {r: {chart: 'oci://h/c', version: 1.0.0}}\n"
+    more += "claims:\n  own: {size: 1Gi, durability: recoverable, backup: false}"
     app.edit(SPEC, "claims:", more).edit(
         SPEC, "8Mi\n    durability: recoverable", "8Mi\n    durability: irreplaceable"
     )

@@ -84,21 +84,22 @@ def test_a_dump_is_saved_and_a_failed_one_saves_nothing(app, node, restore):
 @pytest.mark.parametrize("release", ["0.1", "0.2"])
 def test_a_snapshot_of_a_released_script_restores_and_counts(estate, node, restore, release):
     released = objects_in(unpack("starter", estate.root, release) / "rendered")
-    name = "CronJob/data-system/postgres-backup"
-    node.write("postgres", FILES, user=999)
+    name = "CronJob/notes/uploads-backup"
+    node.write("uploads", FILES)
     assert node.run(released[name]), node.log
-    [old] = node.snapshots("postgres")
-
-    spec, terms = "projects/data/project.yaml", "recoverable, backup: {keep: 1}"
-    backup = node.apply(estate.edit(spec, "recoverable", terms))[name]
-    estate.edit(spec, terms, terms + ", dump: {workload: postgres, command: [x]}")
-    assert node.run(restore("data/postgres", "--into", "drill")), node.log
+    [old] = node.snapshots("uploads")
+    assert node.run(restore("notes/uploads", "--into", "drill")), node.log
     assert files_in(node.claim("drill")) == FILES
-    assert not node.run(restore("data/postgres", "--overwrite"))
-    assert "holds files, not a dump" in node.log
 
+    spec, terms = "projects/notes/project.yaml", "durability: recoverable\nbackup: {keep: 1}"
+    backup = node.apply(estate.edit(spec, "durability: recoverable", terms))[name]
     assert node.run(backup), node.log
-    assert len(new := node.snapshots("postgres")) == 1 and new != [old]
+    assert len(new := node.snapshots("uploads")) == 1 and new != [old]
+    assert "held" not in node.log, "an upgrade is no break"
+
+    estate.edit(spec, terms, terms + "\ndump: {workload: web, command: [x]}")
+    assert not node.run(restore("notes/uploads", "--overwrite"))
+    assert "holds files, not a dump" in node.log
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="only root can be another user")

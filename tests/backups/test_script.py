@@ -30,7 +30,8 @@ def test_the_jobs_of_these_tests_have_only_busybox(node):
 def test_a_project_has_its_scripts_once(app):
     app.project(
         "guest",
-        "namespace: {name: app, create: false}\nclaims: {more: {size: 1Gi, durability: recoverable}}",
+        "namespace: {name: app, create: false}\n"
+        "claims: {more: {size: 1Gi, durability: recoverable}}",
     )
     app.project("plain", "claims: {cache: {size: 1Gi, durability: reconstructible}}")
     objects = app.objects()

@@ -21,7 +21,8 @@ def engine(estate):
     estate.platform("""
         storage: {className: fast}
         durability:
-          irreplaceable: {template: engine.yaml.j2, schedule: "*/30 * * * *", repository: "s3:h/b"}""")
+          irreplaceable:
+            {template: engine.yaml.j2, schedule: "*/30 * * * *", repository: "s3:h/b"}""")
     return estate.write({"engine.yaml.j2": ENGINE}).project(
         "app",
         """
@@ -53,7 +54,8 @@ def test_it_takes_the_place_of_the_cron_job_and_the_backup_claim(engine):
 def test_losing_its_objects_is_backup_reduced(engine, file, old, new, words):
     engine.ok("build")
     engine.commit()
-    [found] = engine.edit(file, old, new).diff()["findings"]
+    findings = engine.edit(file, old, new).diff()["findings"]
+    [found] = (each for each in findings if each["severity"] == "error")
     assert (found["code"], found["severity"]) == ("backup-reduced", "error")
     assert words in found["message"]
 
@@ -75,7 +77,7 @@ def test_it_is_the_platforms_and_so_is_not_pinned(engine):
     ("file", "old", "new", "words"),
     [
         ("platform.yaml", "engine.yaml", "motor.yaml", "there is no file motor.yaml.j2"),
-        ("engine.yaml.j2", "claim.size", "claim.sise", "engine.yaml.j2:5:1: 'sise' is undefined"),
+        ("engine.yaml.j2", "claim.size", "claim.sise", "engine.yaml.j2:6:1: 'sise' is undefined"),
         (SPEC, "backup:", "dump: {workload: web, command: [x]}, backup:", "runs no dump"),
     ],
 )

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Needs only restic and BusyBox. FOLDER is the claim, and STORE the backup claim.
 # A complete snapshot has no tag. One that is tagged `incomplete` is never the default, and one
-# that is tagged `held` is never forgotten. Exit code 3 tells the Job not to try again.
+# that is `held` is not forgotten until it is `released`. Exit code 3 means: do not try again.
 set -eu
 unset RESTIC_HOST # among the credentials, it would hide our snapshots
 UNFINISHED=.restore-unfinished # lies in a claim for as long as a restore fills it
@@ -53,8 +53,9 @@ read_snapshots() {
       count = split($0, records, /[{]"time":/)
       for (number = 2; number <= count; number++) {
         record = records[number]
-        print field("short_id", "\"[0-9a-f]+"), field("total_bytes_processed", "[0-9]+", 0),
-          field("tags", "[^]]+", "complete")
+        tags = field("tags", "[^]]+", "complete")
+        if (tags == "released") tags = "complete,released"
+        print field("short_id", "\"[0-9a-f]+"), field("total_bytes_processed", "[0-9]+", 0), tags
       }
     }' "$work/snapshots.json" >"$work/snapshots" || fail "Cannot read the list of snapshots."
 }
@@ -63,6 +64,19 @@ read_snapshots() {
 tagged() { awk -v tag="$1" '("," $3 ",") ~ (",(" tag "),") { print $1 }' "$work/snapshots"; }
 
 newest() { tagged "$1" | tail -n 1; }
+
+bytes_in() { awk -v id="$1" '$1 == id { print $2 }' "$work/snapshots"; }
+
+# Changes tags. Restic gives the snapshot a new id, and exits with 0 if it could not write it.
+retag() {
+  retagged=$1
+  shift
+  with_lock tag --quiet "$@" "$retagged"
+  read_snapshots
+  [ -z "$(bytes_in "$retagged")" ] || fail "Could not change the tags of snapshot $retagged."
+}
+
+release_hold() { retag "$1" --remove held --add released; }
 
 # Folders alone are no data: the kubelet makes one for each subPath. What cannot be read may be.
 claim_has_files() { [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]; }

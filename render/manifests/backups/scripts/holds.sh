@@ -53,17 +53,6 @@ what_is_left_of() {
     }' "$work/new.json" "$work/old.json"
 }
 
-bytes_in() { awk -v id="$1" '$1 == id { print $2 }' "$work/snapshots"; }
-
-# Changes tags. Restic gives the snapshot a new id, and exits with 0 if it could not write it.
-retag() {
-  retagged=$1
-  shift
-  with_lock tag --quiet "$@" "$retagged"
-  read_snapshots
-  [ -z "$(bytes_in "$retagged")" ] || fail "Could not change the tags of snapshot $retagged."
-}
-
 # Compares the new snapshot $1 with those before it, and holds or releases them.
 update_holds() {
   previous=$(newest "complete|held")
@@ -77,22 +66,33 @@ update_holds() {
       say "Every file of the held snapshot $held is back, so it is released."
       # It was restored over something smaller, which is what had broken.
       if [ "$(bytes_in "$held")" -gt "$(bytes_in "$previous")" ]; then left=enough; fi
-      retag "$held" --remove held
+      release_hold "$held"
     fi
   done
   if [ "$left" = little ] && tagged complete | grep -qx "$previous"; then
     say "The claim lacks much of its last snapshot, or this cluster is new. That snapshot is held."
-    retag "$previous" --add held
+    hold "$previous"
   fi
-  limit_holds
 }
 
-# The oldest hold and the newest stay. Of those between them, the smallest gives way.
-limit_holds() {
+# A claim can also drain over several nights. So before snapshot $1 is forgotten, it is held if it
+# is twice the size of the newest, and clearly larger than each that is or was held.
+hold_if_drained() {
+  largest_held=$(awk '$3 ~ /held|released/ { print $2 }' "$work/snapshots" | sort -n | tail -n 1)
+  bytes=$(bytes_in "$1")
+  [ "$bytes" -gt $(($(bytes_in "$(newest complete)") * 2)) ] || return 0
+  [ $((bytes * 3)) -gt $((${largest_held:-0} * 4)) ] || return 0
+  left=$(what_is_left_of "$1")
+  if [ "$left" = little ]; then hold "$1"; fi
+}
+
+# Beyond the limit, the oldest hold and the newest stay, and the smallest between them gives way.
+hold() {
+  retag "$1" --add held --remove released
   while [ "$(tagged held | wc -l)" -gt "$MOST_HELD" ]; do
     smallest=$(grep -E '[ ,]held(,|$)' "$work/snapshots" | sed '1d;$d' | sort -n -k 2 | head -n 1)
     say "At most $MOST_HELD snapshots are held, so ${smallest%% *} is released."
-    retag "${smallest%% *}" --remove held
+    release_hold "${smallest%% *}"
   done
 }
 

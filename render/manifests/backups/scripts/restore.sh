@@ -127,7 +127,7 @@ release() {
     chosen=$(tagged held | grep -x "$snapshot") || fail "Snapshot $snapshot is not held." 3
   fi
   for held in $chosen; do
-    retag "$held" --remove held
+    release_hold "$held"
     say "Released $held."
   done
   list

@@ -93,6 +93,9 @@ main() {
     update_holds "$(newest "$this_run")"
     retag "$(newest "$this_run")" --remove "incomplete,$this_run"
     if is_new_cluster; then note_known_origin; fi
+    for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
+      hold_if_drained "$expiring"
+    done
   fi
   forget_old_snapshots
   if is_local; then tidy_backup_claim; else with_lock prune --quiet; fi

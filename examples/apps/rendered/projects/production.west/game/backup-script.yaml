@@ -12,7 +12,7 @@ data:
     #!/bin/sh
     # Needs only restic and BusyBox. FOLDER is the claim, and STORE the backup claim.
     # A complete snapshot has no tag. One that is tagged `incomplete` is never the default, and one
-    # that is tagged `held` is never forgotten. Exit code 3 tells the Job not to try again.
+    # that is `held` is not forgotten until it is `released`. Exit code 3 means: do not try again.
     set -eu
     unset RESTIC_HOST # among the credentials, it would hide our snapshots
     UNFINISHED=.restore-unfinished # lies in a claim for as long as a restore fills it
@@ -64,8 +64,9 @@ data:
           count = split($0, records, /[{]"time":/)
           for (number = 2; number <= count; number++) {
             record = records[number]
-            print field("short_id", "\"[0-9a-f]+"), field("total_bytes_processed", "[0-9]+", 0),
-              field("tags", "[^]]+", "complete")
+            tags = field("tags", "[^]]+", "complete")
+            if (tags == "released") tags = "complete,released"
+            print field("short_id", "\"[0-9a-f]+"), field("total_bytes_processed", "[0-9]+", 0), tags
           }
         }' "$work/snapshots.json" >"$work/snapshots" || fail "Cannot read the list of snapshots."
     }
@@ -74,6 +75,19 @@ data:
     tagged() { awk -v tag="$1" '("," $3 ",") ~ (",(" tag "),") { print $1 }' "$work/snapshots"; }
 
     newest() { tagged "$1" | tail -n 1; }
+
+    bytes_in() { awk -v id="$1" '$1 == id { print $2 }' "$work/snapshots"; }
+
+    # Changes tags. Restic gives the snapshot a new id, and exits with 0 if it could not write it.
+    retag() {
+      retagged=$1
+      shift
+      with_lock tag --quiet "$@" "$retagged"
+      read_snapshots
+      [ -z "$(bytes_in "$retagged")" ] || fail "Could not change the tags of snapshot $retagged."
+    }
+
+    release_hold() { retag "$1" --remove held --add released; }
 
     # Folders alone are no data: the kubelet makes one for each subPath. What cannot be read may be.
     claim_has_files() { [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]; }
@@ -284,17 +298,6 @@ data:
         }' "$work/new.json" "$work/old.json"
     }
 
-    bytes_in() { awk -v id="$1" '$1 == id { print $2 }' "$work/snapshots"; }
-
-    # Changes tags. Restic gives the snapshot a new id, and exits with 0 if it could not write it.
-    retag() {
-      retagged=$1
-      shift
-      with_lock tag --quiet "$@" "$retagged"
-      read_snapshots
-      [ -z "$(bytes_in "$retagged")" ] || fail "Could not change the tags of snapshot $retagged."
-    }
-
     # Compares the new snapshot $1 with those before it, and holds or releases them.
     update_holds() {
       previous=$(newest "complete|held")
@@ -308,22 +311,33 @@ data:
           say "Every file of the held snapshot $held is back, so it is released."
           # It was restored over something smaller, which is what had broken.
           if [ "$(bytes_in "$held")" -gt "$(bytes_in "$previous")" ]; then left=enough; fi
-          retag "$held" --remove held
+          release_hold "$held"
         fi
       done
       if [ "$left" = little ] && tagged complete | grep -qx "$previous"; then
         say "The claim lacks much of its last snapshot, or this cluster is new. That snapshot is held."
-        retag "$previous" --add held
+        hold "$previous"
       fi
-      limit_holds
     }
 
-    # The oldest hold and the newest stay. Of those between them, the smallest gives way.
-    limit_holds() {
+    # A claim can also drain over several nights. So before snapshot $1 is forgotten, it is held if it
+    # is twice the size of the newest, and clearly larger than each that is or was held.
+    hold_if_drained() {
+      largest_held=$(awk '$3 ~ /held|released/ { print $2 }' "$work/snapshots" | sort -n | tail -n 1)
+      bytes=$(bytes_in "$1")
+      [ "$bytes" -gt $(($(bytes_in "$(newest complete)") * 2)) ] || return 0
+      [ $((bytes * 3)) -gt $((${largest_held:-0} * 4)) ] || return 0
+      left=$(what_is_left_of "$1")
+      if [ "$left" = little ]; then hold "$1"; fi
+    }
+
+    # Beyond the limit, the oldest hold and the newest stay, and the smallest between them gives way.
+    hold() {
+      retag "$1" --add held --remove released
       while [ "$(tagged held | wc -l)" -gt "$MOST_HELD" ]; do
         smallest=$(grep -E '[ ,]held(,|$)' "$work/snapshots" | sed '1d;$d' | sort -n -k 2 | head -n 1)
         say "At most $MOST_HELD snapshots are held, so ${smallest%% *} is released."
-        retag "${smallest%% *}" --remove held
+        release_hold "${smallest%% *}"
       done
     }
 
@@ -428,6 +442,9 @@ data:
         update_holds "$(newest "$this_run")"
         retag "$(newest "$this_run")" --remove "incomplete,$this_run"
         if is_new_cluster; then note_known_origin; fi
+        for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
+          hold_if_drained "$expiring"
+        done
       fi
       forget_old_snapshots
       if is_local; then tidy_backup_claim; else with_lock prune --quiet; fi

@@ -7,8 +7,11 @@ from render.files.snapshot import FileType, Snapshot
 
 
 class EditedSnapshot(Snapshot):
-    def __init__(self, original: Snapshot, files: Mapping[str, bytes]) -> None:
-        super().__init__(original.label, files)
+    def __init__(self, original: Snapshot, files: Mapping[str, bytes | None]) -> None:
+        """A file that is given as None is removed."""
+        written = {path: content for path, content in files.items() if content is not None}
+        super().__init__(original.label, written)
+        self._removed = files.keys() - written.keys()
         self.focus, self.repository = original.focus, original.repository
         self._original = original
 
@@ -20,4 +23,5 @@ class EditedSnapshot(Snapshot):
 
     @cached_property
     def _types(self) -> Mapping[str, FileType]:
-        return {**self._original._types, **dict.fromkeys(self._contents, FileType.FILE)}
+        kept = {p: found for p, found in self._original._types.items() if p not in self._removed}
+        return {**kept, **dict.fromkeys(self._contents, FileType.FILE)}

@@ -26,7 +26,7 @@ OUR_RECORDS = frozenset(
 
 _MARKS = {FLUX + name for name in ("prune", "ssa", "reconcile")}
 _RULED = OUR_RECORDS | _MARKS | {marks.CREATE_ONLY}
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def without(body: Body, keys: Collection[str]) -> Body:
@@ -77,7 +77,7 @@ def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
         result["spec"] = but(mapping_at(body, "spec"), "force")
     if kind == kinds.SECRET and not is_sops_encrypted(body):
         blanks = dict(kinds.PLACEHOLDERS.get(str(body.get("type")), {}))
-        result = but(without(result, {_LAST_APPLIED}), "data", "stringData") | present(data=blanks)
+        result = but(without(result, {LAST_APPLIED}), "data", "stringData") | present(data=blanks)
     if notes:
         result["metadata"]["annotations"] = {**annotations(result), **notes}
     return result
@@ -86,7 +86,7 @@ def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
 def users_metadata(body: Body) -> Body:
     """A spec's `metadata` for the object, if it needs any."""
     ours = [key for key in (*labels(body), *annotations(body)) if key.startswith(marks.OURS)]
-    rest = without(body, {*ours, *_MARKS, _LAST_APPLIED, FORCE_ENABLED.key})
+    rest = without(body, {*ours, *_MARKS, LAST_APPLIED, FORCE_ENABLED.key})
     return present(metadata=present(labels=labels(rest), annotations=annotations(rest)))
 
 

@@ -31,41 +31,58 @@ _ALWAYS_SET = ("interval", "retryInterval", "timeout")
 _ROLLED = ("Deployment", "StatefulSet", "DaemonSet")
 _DEFAULT_REPLICAS = FieldChange(("spec", "replicas"), 1, None)
 _LONGEST_VALUE = 60
+_MOST_MOVED = 10
 
 
 def described_differences(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
-    subject, _, rendered = imported
-    original = subject.original
-    if said := _words(*_comparable(original.manifest.body, rendered[original.id])):
-        yield original.id, said
+    original, _, rendered = imported
+    words = _words(*_comparable(original.manifest.body, rendered[original.id]))
+    if original.split_from:
+        yield original.id, f"is new, and takes over {plural(len(original.objects), 'object')}"
+    elif words:
+        yield original.id, words
     for name, found in original.objects.items():
-        if name in rendered and (said := _words(found.body, rendered[name])):
-            yield name, said
-        if is_sops_encrypted(found.body) and original.spec.fields.get("postBuild"):
-            yield name, "a ${VARIABLE} in its encrypted values may no longer be substituted"
+        words = _words(found.body, rendered[name]) if name in rendered else ""
+        if words:
+            yield name, words
+        if name in rendered and is_sops_encrypted(found.body) and original.spec.substitute:
+            yield name, "postBuild.substitute no longer reaches a ${VARIABLE} in its ciphertext"
     for gap in original.defaulted:
         yield gap.subject or original.id, f"{gap.reason}. Check that the cluster does not set it"
-    moved = [name for name in original.objects if name not in rendered]
-    if children := [name for name in moved if name.group_kind == kinds.KUSTOMIZATION]:
-        yield (
-            original.id,
-            f"no longer applies or waits for {plural(len(children), 'Kustomization')}",
-        )
-    yield from ((name, "goes to another Project") for name in moved if name not in children)
-    new = (name for name in rendered if name not in original.objects and name != original.id)
-    yield from ((name, _why_new(name)) for name in new)
+    yield from _moved(imported)
+    for name in rendered:
+        if name not in original.objects and name != original.id:
+            yield name, _why_new(name)
 
 
 def restarts(imported: Imported) -> list[ObjectId]:
-    """The workloads whose Pod template changes at all, if only in the order of a list."""
+    """List the workloads whose Pod template changes at all, if only in the order of a list."""
     return [
         name
-        for name, body in imported.subject.objects.items()
+        for name, found in imported.original.objects.items()
         if name.kind in _ROLLED
-        and pod_spec(body)
-        and dig(plain(body), "spec", "template")
-        != dig(plain(imported.rendered[name]), "spec", "template")
+        and name in imported.rendered
+        and pod_spec(found.body)
+        and _pod_template(found.body) != _pod_template(imported.rendered[name])
     ]
+
+
+def _pod_template(body: Body) -> object:
+    return dig(plain(body), "spec", "template")
+
+
+def _moved(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
+    original, _, rendered = imported
+    moved = [name for name in original.objects if name not in rendered]
+    children = [name for name in moved if name.group_kind == kinds.KUSTOMIZATION]
+    others = [name for name in moved if name.group_kind != kinds.KUSTOMIZATION]
+    if children:
+        count = plural(len(children), "Kustomization")
+        yield original.id, f"no longer applies or waits for {count}"
+    if len(others) > _MOST_MOVED:
+        yield original.id, f"{len(others):,} of its objects go to other Projects"
+    else:
+        yield from ((name, "goes to another Project") for name in others)
 
 
 def _why_new(name: ObjectId) -> str:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from render.estate.environments import Environment
 from render.estate.platform import Platform
-from render.importer.carried import carried, is_rendered, unmarked
+from render.importer.carried import carried, unmarked
 from render.importer.compare import plain
 from render.importer.originals import Original
+from render.importer.source_files import SourceFile
 from render.kube.objects import Body, GroupKind, ObjectId, object_id
 from render.yaml.reader import YamlPath
 
@@ -20,19 +21,28 @@ class Subject(NamedTuple):
 
     original: Original
     name: str
+    cluster: str
     namespace: str
     objects: Mapping[ObjectId, Body]
     """The original's, less those that go to another Project."""
+    is_rendered: bool
+    """Whether a spec made the objects. Then not even a harmless difference is wanted."""
     may_host: bool
     """False if the Projects in its namespace cannot wait for it, since it waits for one."""
     depends_on: Sequence[str]
     misleading_names: Collection[str]
     """Of the Projects whose namespaces have other names."""
+    own_file: SourceFile | None
+    """The one in which the Kustomization itself is written."""
+    reused_files: Collection[str]
+    """Those from which several Kustomizations take objects."""
+    files_of_other_apps: Collection[str]
+    """Those of them that not only overlays of one base read."""
+    files_in_use: Collection[str]
+    """Those that stay where they are, since something that is not imported reads them."""
     platform: Platform
     environment: Environment
     data_kinds: Collection[GroupKind]
-    folder: str = ""
-    """For its files, below the Project's; with its final slash."""
 
 
 class Guess(NamedTuple):
@@ -42,14 +52,35 @@ class Guess(NamedTuple):
     leeway: int
 
 
+class NamedFile(NamedTuple):
+    """A file that a field names."""
+
+    content: bytes
+    source: str
+    """The hand-written file that it comes from."""
+    is_copy: bool
+
+
+class ManifestText(NamedTuple):
+    """The document of an object that no field stands for."""
+
+    text: str
+    file: SourceFile | None
+    """The hand-written file that has this very text; None if the text is new."""
+
+
 class Draft:
-    def __init__(self, subject: Subject, refused: Collection[YamlPath]) -> None:
+    def __init__(
+        self, subject: Subject, refused: Collection[YamlPath], reserved: Collection[ObjectId]
+    ) -> None:
+        """No guess is made of the `refused` fields, and none for the `reserved` objects."""
         self.subject = subject
-        self.is_rendered = is_rendered(subject.original.manifest.body)
-        """Whether a spec made the objects. Then not even a harmless difference is wanted."""
         self.fields: Body = {}
-        self.files: dict[str, bytes] = {}
-        self.comments: dict[YamlPath, str] = {}
+        self.files: dict[str, NamedFile] = {}
+        self.manifests: dict[ObjectId, ManifestText] = {}
+        self.comments: dict[YamlPath, list[str]] = {}
+        self.loose_comments: dict[str, list[str]] = {}
+        """Those that belong to no field, by the file that they come from."""
         self.guesses: dict[YamlPath, Guess] = {}
         self.left = dict(subject.objects)
         """The objects that no field stands for."""
@@ -58,20 +89,21 @@ class Draft:
         self.keys: dict[GroupKind, dict[str, str]] = {}
         """The Project's claims, configs and Secrets: each one's key, by its object's name."""
         self._refused = refused
+        self._reserved = reserved
 
     def find(self, kind: GroupKind, namespace: str | None = "") -> Iterator[Body]:
-        """The objects left: in the Project's namespace, in another, or with None in any."""
+        """List the objects left: in the Project's namespace, in another, or with None in any."""
         namespace = self.subject.namespace if namespace == "" else namespace
-        for name in [n for n in self.left if n.group_kind == kind]:
-            if namespace in (None, name.namespace) and name in self.left:
+        for name in [each for each in self.left if each.group_kind == kind]:
+            if namespace in (None, name.namespace) and self._is_free(name):
                 yield plain(unmarked(self.left[name]))
 
     def named(self, kind: GroupKind, namespace: str, name: object) -> Body | None:
-        body = self.left.get(ObjectId(*kind, namespace, str(name)))
-        return plain(unmarked(body)) if body else None
+        wanted = ObjectId(*kind, namespace, str(name))
+        return plain(unmarked(self.left[wanted])) if self._is_free(wanted) else None
 
     def marked(self, body: Body) -> Body:
-        """The object as the repository builds it."""
+        """Give the object as the repository builds it."""
         return self.subject.objects[object_id(body)]
 
     def takes(
@@ -93,11 +125,23 @@ class Draft:
     def put(self, section: str, name: str, value: Any) -> None:
         self.fields.setdefault(section, {})[name] = value
 
-    def file(self, path: str, content: bytes) -> str:
-        self.files[self.subject.folder + path] = content
-        return self.subject.folder + path
+    def comment(self, field: YamlPath, text: str) -> None:
+        lines = self.comments.setdefault(field, [])
+        if text not in lines:
+            lines.append(text)
+
+    def file(self, path: str, content: bytes, body: Body) -> str:
+        """Add a file with some of an object's content. Returns the path for its field."""
+        original = self.subject.original
+        copied = (name for name, file in original.files.items() if file.content == content)
+        source, at = next(copied, None), original.objects[object_id(body)].at
+        self.files[path] = NamedFile(content, source or (at.file if at else ""), bool(source))
+        return path
 
     def secret(self, name: object) -> str:
-        """The key of a Secret that a field refers to, declared if nothing here makes it."""
+        """Give the key of a Secret that a field refers to. Declare it if nothing here makes it."""
         self.fields.setdefault("secrets", {}).setdefault(str(name), {"existing": True})
         return str(name)
+
+    def _is_free(self, name: ObjectId) -> bool:
+        return name in self.left and name not in self._reserved

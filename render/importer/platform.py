@@ -37,6 +37,14 @@ class Site(NamedTuple):
     cluster: str
 
 
+class Place(NamedTuple):
+    """A site, and the Project's name."""
+
+    environment: str
+    cluster: str
+    project: str
+
+
 def as_name(text: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:63].strip("-") or "main"
 
@@ -90,12 +98,13 @@ def platform_file(
     files: EstateFiles,
     known: Platform | None,
     has_projects: bool,
-    chosen: Mapping[Original, tuple[Site, str]],
+    chosen: Mapping[Original, Place],
+    usual: Collection[str],
     settings: Body,
 ) -> dict[str, bytes]:
     """A new one, or the one that exists with additions which change none of its Projects.
 
-    `chosen` has the site and the Project's name of each Kustomization to import.
+    `usual` names the environments that stand for a whole cluster. Any other lists its Projects.
     """
     written = known.spec.data if known else {}
     additions = (
@@ -106,7 +115,7 @@ def platform_file(
             ingress="ingress" not in written and settings["ingress"],
         )
     )
-    additions |= present(environments=_environments(known, has_projects, chosen))
+    additions |= present(environments=_environments(known, () if has_projects else usual, chosen))
     if needs_open_tier(written) and OPEN_TIER not in written["tiers"]:
         additions["tiers"] = {OPEN_TIER: {}}
     name = next((name for name in PLATFORM_FILES if files.read(name) is not None), None)
@@ -131,12 +140,14 @@ def flux_settings(originals: Collection[Original], path: str) -> Body:
         return present(path=path)
     elsewhere = present(namespace=source.namespace != home and source.namespace)
     interval = commonest(str(e.spec.fields.get("interval", "10m")) for e in originals)
+    retry = commonest(str(e.spec.fields.get("retryInterval", "1m")) for e in originals)
     keys = [each.spec.fields.get("decryption") for each in originals]
     is_shared = isinstance(keys[0], dict) and all(key == keys[0] for key in keys)
     return present(
         sourceRef={"kind": source.kind, "name": source.name, **elsewhere},
         namespace=home != FLUX_SYSTEM and home,
         interval=interval != "10m" and interval,
+        retryInterval=retry != "1m" and retry,
         path=path,
         decryption=is_shared and keys[0],
     )
@@ -163,27 +174,31 @@ def ingress_settings(originals: Iterable[Original]) -> Body:
 
 
 def _environments(
-    known: Platform | None, has_projects: bool, chosen: Mapping[Original, tuple[Site, str]]
+    known: Platform | None, open_to_all: Collection[str], chosen: Mapping[Original, Place]
 ) -> Body:
     added: Body = {}
-    for name in sorted({site.environment for site, _ in chosen.values()}):
-        members = {each: place for each, place in chosen.items() if place[0].environment == name}
-        projects = sorted({project for _, project in members.values()})
-        if known and (environment := known.environments.get(name)):
-            if environment.projects is not None and not environment.is_file:
-                added[name] = {"projects": list(dict.fromkeys([*environment.projects, *projects]))}
-            continue
-        first, *more = clusters = sorted({site.cluster for site, _ in members.values()})
-        durabilities = (durability_of(f.body) for each in members for f in each.objects.values())
-        added[name] = present(
-            cluster=not more and first,
-            clusters=more and {cluster: {} for cluster in clusters},
-            ephemeral=Durability.EPHEMERAL in durabilities,
-            projects=has_projects and projects,  # so that it does not get the others too
-        )
+    for name in sorted({place.environment for place in chosen.values()}):
+        members = {each: place for each, place in chosen.items() if place.environment == name}
+        projects = sorted({place.project for place in members.values()})
+        environment = known.environments.get(name) if known else None
+        if environment is None:
+            listed = present(projects=name not in open_to_all and projects)
+            added[name] = _new_environment(members) | listed
+        elif environment.projects is not None and not environment.is_file:
+            added[name] = {"projects": list(dict.fromkeys([*environment.projects, *projects]))}
     if added and known and "environments" not in known.spec.data:
         return {"default": {}, **added}
     return added
+
+
+def _new_environment(members: Mapping[Original, Place]) -> Body:
+    clusters = sorted({place.cluster for place in members.values()})
+    durabilities = (durability_of(f.body) for each in members for f in each.objects.values())
+    return present(
+        cluster=len(clusters) == 1 and clusters[0],
+        clusters=len(clusters) > 1 and {cluster: {} for cluster in clusters},
+        ephemeral=Durability.EPHEMERAL in durabilities,
+    )
 
 
 def _extended(data: bytes, file: str, additions: Body) -> bytes:

@@ -5,31 +5,29 @@ renders them. What then differs goes to `pod`, `container` or `spec`, and after 
 guess that is refused, or needs too large a patch, is dropped, and its objects become manifests.
 """
 
-from collections import Counter
-from collections.abc import Iterable
-
-from render.importer.carried import but, carried
+from render.importer.comments import add_comments
 from render.importer.compare import changes, patch_between, size
 from render.importer.draft import Draft, Subject
+from render.importer.manifests import add_manifests, objects_of_whole_files, patch_target
 from render.importer.originals import Obstacle
 from render.importer.sections.claims import add_claims
 from render.importer.sections.configs import add_configs
 from render.importer.sections.kustomization import (
     add_kustomization,
     add_namespace,
+    keep_braces,
     kustomization_patch,
 )
-from render.importer.sections.releases import add_releases
+from render.importer.sections.releases import add_releases, explain_releases_left
 from render.importer.sections.routes import add_routes
 from render.importer.sections.secrets import add_secrets
 from render.importer.sections.workloads import add_the_rest, add_workloads
 from render.importer.trial import Trial, try_out
 from render.kube import kinds
 from render.kube.merging import merge
-from render.kube.objects import Body, dig, group_kind, is_sops_encrypted, object_id
+from render.kube.objects import Body, group_kind, object_id
+from render.manifests.item import present
 from render.yaml.reader import YamlPath
-from render.yaml.search import read_loosely
-from render.yaml.writer import dump_all
 
 # A section can refer to the objects of those before it.
 _SECTIONS = (
@@ -45,50 +43,60 @@ _SECTIONS = (
 
 
 def draft_project(subject: Subject) -> Draft | Obstacle:
+    reserved = objects_of_whole_files(subject)
     refused: set[YamlPath] = set()
     while True:  # each round but the last refuses a guess
-        draft = Draft(subject, refused)
-        for section in _SECTIONS:
-            section(draft)
-        has_workloads = "workloads" in draft.fields
-        trial = try_out(draft, only_workloads=has_workloads)
-        if has_workloads and not trial.faults:
-            add_the_rest(draft, trial.objects)
-            trial = try_out(draft)
+        draft = Draft(subject, refused, reserved)
+        trial = _guess(draft)
         for field, cause in trial.faults.items():
-            guesses = (field[:n] for n in range(len(field), 0, -1) if field[:n] in draft.guesses)
-            if (guess := next(guesses, None)) is None:
+            guess = _guess_behind(field, draft)
+            if guess is None:
                 return Obstacle(f"its spec would not be valid: {cause}", "write the spec by hand")
             refused.add(guess)
         if not trial.faults:
             patches, unfit = _patches(draft, trial)
             if not unfit:
-                break
+                _finish(draft, patches)
+                return draft
             refused |= unfit
-    if manifests := _manifests(draft):
-        draft.fields["manifests"] = manifests
-    if patches := [*patches, *kustomization_patch(draft)]:
-        draft.fields["patches"] = patches
-    if subject.depends_on:
-        draft.fields["dependsOn"] = list(subject.depends_on)
-    return draft
+
+
+def _guess(draft: Draft) -> Trial:
+    """Fill the draft's fields, and render them."""
+    for section in _SECTIONS:
+        section(draft)
+    keep_braces(draft)
+    if "workloads" in draft.fields:
+        trial = try_out(draft, only_workloads=True)
+        if trial.faults:
+            return trial
+        add_the_rest(draft, trial.objects)
+        keep_braces(draft)
+    return try_out(draft)
+
+
+def _guess_behind(field: YamlPath, draft: Draft) -> YamlPath | None:
+    """Find the innermost guess that a faulty field is part of."""
+    around = (field[:length] for length in range(len(field), 0, -1))
+    return next((each for each in around if each in draft.guesses), None)
 
 
 def _patches(draft: Draft, trial: Trial) -> tuple[list[Body], set[YamlPath]]:
-    """The patches that the guesses need, and the guesses that are not worth theirs."""
+    """Give the patches that the guesses need, and the guesses that are not worth theirs."""
+    subject = draft.subject
     patches, unfit = [], set()
-    namesakes = Counter((name.kind, name.name) for name in draft.subject.objects)
     for field, guess in draft.guesses.items():
         for name in guess.objects:
             made, wanted = trial.objects.get(name), draft.wanted[name]
             patch = patch_between(made or {}, wanted)
             if made is None or not _mends(patch, made, wanted, field):
                 unfit.add(field)
+            elif subject.original.surroundings.flux.new_fault(wanted, subject.objects[name]):
+                unfit.add(field)  # such as a release's retries, before Flux 2.7
+            elif patch and size(patch) > guess.leeway:
+                unfit.add(field)
             elif patch:
-                unfit.update([field] if size(patch) > guess.leeway else ())
-                is_clear = namesakes[name.kind, name.name] == 1
-                target = f"{name.kind}/{name.name}" if is_clear else str(name)
-                patches.append({"target": target, "merge": patch})
+                patches.append({"target": patch_target(name, subject), "merge": patch})
     return patches, unfit
 
 
@@ -100,34 +108,9 @@ def _mends(patch: Body, made: Body, wanted: Body, field: YamlPath) -> bool:
     return patched == wanted and not (patch and object_id(made).name != field[1])
 
 
-def _manifests(draft: Draft) -> list[str]:
-    """One file for each kind, and each encrypted file as it is."""
-    by_file: dict[str, list[Body]] = {}
-    for name, body in draft.left.items():
-        own = f"-{name.namespace}-{name.name}.sops" if is_sops_encrypted(body) else ""
-        by_file.setdefault(f"manifests/{name.kind.lower()}{own}.yaml", []).append(body)
-    return [draft.file(path, _content(draft, by_file[path])) for path in sorted(by_file)]
-
-
-def _content(draft: Draft, bodies: Iterable[Body]) -> bytes:
-    subject = draft.subject
-    written = [_relative(carried(body, subject.data_kinds), subject.namespace) for body in bodies]
-    if is_sops_encrypted(written[0]):  # sops itself opens only the very file that it wrote
-        for data in (data for data in subject.original.files.values() if b"ENC[" in data):
-            if [_relative(body, subject.namespace) for body in _objects_in(data)] == written:
-                return data
-    return dump_all(written).encode()
-
-
-def _objects_in(data: bytes) -> list[Body]:
-    return [body for body, _ in read_loosely(data, "") if dig(body, "metadata", "name")]
-
-
-def _relative(body: Body, home: str) -> Body:
-    """Naming its namespace only where that is not the Project's."""
-    name, metadata = object_id(body), body["metadata"]
-    is_implied = name.namespace == home or name.group_kind in kinds.CLUSTER_SCOPED
-    place = {} if is_implied else {"namespace": name.namespace}
-    head = {"apiVersion": body.get("apiVersion"), "kind": name.kind}
-    metadata = {"name": name.name, **place, **but(metadata, "namespace")}
-    return {**head, "metadata": metadata, **but(body, "metadata")}
+def _finish(draft: Draft, patches: list[Body]) -> None:
+    patches = [*patches, *add_manifests(draft), *kustomization_patch(draft)]
+    draft.fields |= present(patches=patches, dependsOn=list(draft.subject.depends_on))
+    keep_braces(draft)
+    explain_releases_left(draft)
+    add_comments(draft)

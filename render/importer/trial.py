@@ -46,13 +46,16 @@ def try_out(draft: Draft, *, only_workloads: bool = False) -> Trial:
     fields = _as_read(draft.fields, spec_shape("Project"))
     if faults := schema_faults("project", fields):
         return Trial({}, {fault.path: fault.cause for fault in faults})
-    bundle = Bundle(Spec(fields, _NO_TEXT), {}, {}, _NO_TEXT, draft.files, is_whole=True)
+    files = {path: file.content for path, file in draft.files.items()}
+    bundle = Bundle(Spec(fields, _NO_TEXT), {}, {}, _NO_TEXT, files, is_whole=True)
     for placement in place(bundle, subject.environment, subject.platform, problems)[:1]:
         placement = placement._replace(layers=_Fields(*placement.layers))
         # A route may lead to a manifest's Service, but reading the manifests would only cost time.
         project = placement.project._replace(manifests=[str(name) for name in draft.left])
         check_placement(placement._replace(project=project), problems)
-        if not draft.is_rendered:  # its backups are new, so there is nothing to hold them against
+        if (
+            not draft.subject.is_rendered
+        ):  # its backups are new, so there is nothing to hold them against
             placement = placement._replace(environment=subject.environment._replace(ephemeral=True))
         relations = Relations({}, None, list, False, {}, {}, {}, is_whole=True)
         with problems:

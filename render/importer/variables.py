@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from render.flux.kustomization import Kustomization
 from render.flux.markers import FLUX, Marker
-from render.kube.objects import ObjectId
+from render.kube.objects import ObjectId, is_sops_encrypted
 from render.predict.build.builder import BuildContext
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.builder import KustomizationBuilder
@@ -45,13 +45,17 @@ class Unresolved(NamedTuple):
 def unresolved(
     spec: Kustomization, inputs: KustomizationInputs, objects: Manifests
 ) -> Unresolved | None:
-    """None if the build holds no variable that is secret, or that Git does not show."""
-    if not (variables := inputs.post_build.variables):
+    """Resolve all but the variables that are secret or not in Git. None if it has no such."""
+    variables = inputs.post_build.variables
+    if not variables:
         return None
     # A ConfigMap may hand on a variable that is itself unknown.
     hidden = {n for n, value in variables.known if n in variables.secret or "${" in value}
     hidden -= spec.substitute.keys()
-    if not (hidden or variables.encrypted or variables.unseen):
+    # An encrypted value may hold any variable, which Flux substitutes once it has decrypted it.
+    has_ciphertext = any(is_sops_encrypted(found.body) for found in objects.values())
+    is_needed = has_ciphertext and bool(spec.substitute_from)
+    if not (hidden or variables.encrypted or variables.unseen or is_needed):
         return None
     public = variables._replace(
         known=tuple(
@@ -65,7 +69,7 @@ def unresolved(
     )
     built = post_build(escaped, (), inputs.post_build, Substitution(public, None))
     holders = frozenset(gap.subject for gap in built.gaps if gap.subject)
-    return Unresolved(built.objects, holders) if holders else None
+    return Unresolved(built.objects, holders) if holders or is_needed else None
 
 
 def _escaped_again(value: Any) -> Any:

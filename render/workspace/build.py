@@ -78,12 +78,16 @@ def write_tree(
 ) -> Staleness:
     """Bring rendered/ up to date, in one transaction with the changes `along`."""
     stale = staleness(tree.files, files)
+    transaction.write_all(root, {**tree_changes(tree, stale), **along})
+    return stale
+
+
+def tree_changes(tree: Tree, stale: Staleness) -> dict[str, bytes | None]:
+    """Give the files to write or remove. Raises InputError if one of them is not ours."""
     if stale.foreign:
         cause = "render would write this file, but did not write the one that is there"
         fix = "move it away or delete it; or rename the Project"
         raise InputError(
             *(Diagnostic(Position(path), Code.FOREIGN_FILE, cause, fix) for path in stale.foreign)
         )
-    ours = {path: tree.files.get(path) for path in (*stale.missing, *stale.changed, *stale.surplus)}
-    transaction.write_all(root, {**ours, **along})
-    return stale
+    return {path: tree.files.get(path) for path in (*stale.missing, *stale.changed, *stale.surplus)}

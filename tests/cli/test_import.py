@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.estates import PRUNE, SSA, marks, notes, objects_in
-from tests.support.handover import follow_steps
+from tests.support.handover import imported, one_app, run, spec_of, write, written
 from tests.support.trees import (
     ENTRY,
     claim,
@@ -37,34 +37,6 @@ sops:
 """
 
 
-def write(estate, folders):
-    for folder, objects in folders.items():
-        estate.write({f"{folder}/objects.yaml": yaml.dump_all(objects).encode()})
-    return estate
-
-
-def one_app(estate, *objects, beside=(), **spec):
-    return write(estate, {ENTRY: [flux("app", **spec), *beside], "app": [namespace(), *objects]})
-
-
-def run(estate, *arguments):
-    return estate.run("import", *(arguments or ["app"]), "--entry", ENTRY)
-
-
-def imported(estate, *arguments):
-    result = run(estate, *arguments)
-    assert result.status == 0, result.out + result.err
-    return result.out
-
-
-def spec_of(estate, name="app"):
-    return yaml.safe_load(estate.files()[f"projects/{name}/project.yaml"])
-
-
-def written(estate):
-    return b"".join(estate.files("projects").values()).decode()
-
-
 def test_a_plain_app_becomes_a_short_spec_with_the_same_pod(estate):
     before = one_app(estate, claim(), WEB).files()
     said = imported(estate)
@@ -87,21 +59,7 @@ def test_a_plain_app_becomes_a_short_spec_with_the_same_pod(estate):
     assert estate.objects()["Deployment/data/web"]["spec"] == WEB["spec"]
     assert "PersistentVolumeClaim/data/pg: gains the prune mark" in said
     assert "No Pod restarts" in said
-
-
-def test_the_printed_steps_pass_render_diff_also_for_a_parent_and_its_child(estate):
-    child = flux("app", namespace="data", targetNamespace="data")
-    app = [claim(), WEB, secret(stringData={"a": PASSWORD})]
-    write(estate, {ENTRY: [flux("apps")], "apps": [namespace(), child], "app": app})
-    estate.commit()
-    for _ in follow_steps(estate, imported(estate, "--all")):
-        estate.commit()
-    assert {path.partition("/")[0] for path in estate.files()} == {
-        *(".render", "clusters", "platform.yaml", "projects", "rendered")
-    }
-    assert {"Kustomization/data/app", "Namespace/data", "Deployment/data/web"} <= {
-        *estate.objects()
-    }
+    assert f"    render import app --entry {ENTRY} --step protect\n" in said
 
 
 def test_what_has_no_short_field_keeps_its_order_and_restarts_nothing(estate):
@@ -202,7 +160,8 @@ def test_a_claim_that_the_repository_backs_up_is_kept_without_a_second_backup(
 def test_marks_on_any_object_survive(estate):
     kept, once = config("kept", {PRUNE: "disabled"}), config("once", {SSA: "IfNotPresent"})
     marked = edited(WEB, "metadata.labels", {PRUNE: "disabled"})
-    said = imported(one_app(estate, kept, once, marked))
+    imported(one_app(estate, kept, once, marked))
+    said = imported(estate, "app", "--step=protect")
     assert f"kubectl annotate --namespace data configmap once {PRUNE}=disabled" in said
     objects = estate.objects()
     assert (
@@ -264,15 +223,6 @@ def test_a_secret_that_a_parent_hands_down_is_refused(estate):
     assert PASSWORD not in result.out + result.err + written(estate)
 
 
-def test_a_secret_that_kustomize_copies_is_refused(estate):
-    target = {"select": {"kind": "ConfigMap"}, "fieldPaths": ["data.value"]}
-    copying = {"source": {"kind": "Secret", "fieldPath": "stringData.a"}, "targets": [target]}
-    one_app(estate, secret(stringData={"a": PASSWORD}), config())
-    listing = {"resources": ["objects.yaml"], "replacements": [copying]}
-    result = run(estate.write({"app/kustomization.yaml": yaml.dump(listing)}))
-    assert result.status == 2 and "copies a Secret's value into ConfigMap" in result.err
-
-
 def test_a_sops_file_is_carried_over_as_it_is(estate):
     decryption = {"provider": "sops", "secretRef": {"name": "age"}}
     far = ENCRYPTED.replace(b"namespace: data", b"namespace: other")
@@ -282,6 +232,34 @@ def test_a_sops_file_is_carried_over_as_it_is(estate):
     imported(estate)
     assert {ENCRYPTED, far} <= {*estate.files("projects").values()}
     assert estate.objects()["Kustomization/flux-system/app"]["spec"]["decryption"] == decryption
+
+
+def test_variables_still_reach_what_is_encrypted(estate):
+    settings = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}
+    beside = [config(namespace="flux-system")]
+    one_app(estate, beside=beside, decryption={"provider": "sops"}, postBuild=settings)
+    imported(estate.write({"app/key.sops.yaml": ENCRYPTED}))
+    assert estate.objects()["Kustomization/flux-system/app"]["spec"]["postBuild"] == settings
+
+
+def test_another_tools_braces_stay_text(estate):
+    body = workload("web", app="web")
+    arguments = ["{{ namespace }}", "{{ enviroment }}"]
+    body["spec"]["template"]["spec"]["containers"][0]["args"] = arguments
+    imported(one_app(estate, body))
+    assert spec_of(estate)["expandVars"] is False
+    assert spec_of(estate)["workloads"]["web"]["args"] == arguments
+    assert estate.objects()["Deployment/data/web"]["spec"] == body["spec"]
+
+
+def test_the_retry_interval_needs_no_patch(estate):
+    intervals = {"app": "10s", "b": "10s", "c": "2m"}
+    write(estate, {ENTRY: [flux(name, retryInterval=time) for name, time in intervals.items()]})
+    imported(write(estate, {name: [config(name)] for name in intervals}), "--all")
+    objects = estate.objects()
+    for name, time in intervals.items():
+        assert objects[f"Kustomization/flux-system/{name}"]["spec"]["retryInterval"] == time
+    assert "patches" not in written(estate) and written(estate).count("retryInterval") == 1
 
 
 def test_the_platform_has_the_real_source_path_and_gateway(estate):
@@ -330,7 +308,6 @@ def test_all_names_what_it_cannot_import_and_goes_on(estate):
     assert result.status == 1
     assert "flux-system/broken is not imported: its build fails" in result.out
     assert "Namespace/data: goes to another Project" in result.out
-    assert "    Namespace/data in late/objects.yaml" in result.out
     assert spec_of(estate, "late")["dependsOn"] == ["flux-system/broken", "app"]
     assert "Imported 0 Kustomizations; 2 had a Project already" in run(estate, "--all").out
 

@@ -1,15 +1,18 @@
-"""A hand-written app goes through `audit --fix`, `import` and the steps that it prints."""
+"""Hand-written apps go through both steps of `render import`, and keep every UID."""
 
 import pytest
 import yaml
 
+from tests.conformance.lab.sync import losses
+from tests.conformance.provided import flux_files
 from tests.conformance.races.orders import record
 from tests.support.estates import Estate
-from tests.support.handover import follow_steps
+from tests.support.handover import both_steps, write
 from tests.support.trees import (
     ENTRY,
     claim,
     config,
+    edited,
     flux,
     namespace,
     pod,
@@ -32,24 +35,37 @@ APP = {
 }
 
 
-def tree(estate):
-    files = estate.files().items()
-    return {
-        n: data.decode() for n, data in files if n.startswith(("rendered/", "clusters/", "apps/"))
-    }
+def merges(estate):
+    """Give the repository as it was, and after each step."""
+    return [flux_files(estate), *map(flux_files, both_steps(estate, "--all"))]
 
 
 @pytest.fixture(scope="module")
 def trees(tmp_path_factory):
-    """As it was, and after each merge."""
-    estate = Estate(tmp_path_factory.mktemp("import") / "repository")
-    estate.write({f"{at}/objects.yaml": yaml.dump_all(some) for at, some in REPOSITORY.items()})
-    estate.commit()
-    found = [tree(estate)]
-    for _ in follow_steps(estate, estate.ok("import", "app", "--entry", ENTRY).out):
-        estate.commit()
-        found.append(tree(estate))
-    return found
+    return merges(write(Estate(tmp_path_factory.mktemp("import") / "repository"), REPOSITORY))
+
+
+def small_app(name):
+    objects = [claim(), config(), workload("web", app="web", mounts="pg")]
+    return [namespace(name), *(edited(each, "metadata.namespace", name) for each in objects)]
+
+
+def test_the_running_controllers_keep_every_uid(lab, estate):
+    """A parent with a child, two overlays, an app that is switched off, and one that is split."""
+    parent = [flux("app", "apps/app"), *(flux(f"wiki-{x}", f"apps/wiki/{x}") for x in "ab")]
+    write(estate, {ENTRY: [flux("parent", "apps/parent"), flux("many", "apps/many")]})
+    write(estate, {"apps/parent": parent, "apps/app": REPOSITORY["apps/app"]})
+    write(estate, {f"apps/many/{name}": small_app(name) for name in ("x", "y", "z")})
+    write(estate, {"apps/wiki/base": small_app("wiki"), "apps/many/off": small_app("off")})
+    listings = {
+        "many": {"resources": [f"{name}/objects.yaml" for name in "xyz"]},
+        "wiki/base": {"resources": ["objects.yaml"]},
+        **{f"wiki/{x}": {"namespace": f"wiki-{x}", "resources": ["../base"]} for x in "ab"},
+    }
+    estate.write({f"apps/{at}/kustomization.yaml": yaml.dump(x) for at, x in listings.items()})
+    trees = merges(estate)
+    assert {"projects/wiki/project.yaml", "projects/x/project.yaml"} <= estate.files().keys()
+    assert losses(lab, ENTRY, *trees) == [set(), set()]
 
 
 @pytest.mark.parametrize("merge", [1, 2])

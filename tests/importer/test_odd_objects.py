@@ -7,8 +7,8 @@ import random
 from render.estate.files import EstateFiles
 from render.files.snapshot import Snapshot
 from render.importer.originals import load_originals
-from render.importer.plan import Destination, plan_import
-from render.importer.report import report_lines
+from render.importer.plan import Destination, Planner
+from render.importer.report import project_lines
 from render.predict.options import Options
 from render.predict.verdict import FoundBy
 from tests.support.commands import ROOT, snapshot
@@ -58,8 +58,8 @@ def imports(seed):
     files[f"{ENTRY}/app.yaml"] = json.dumps(flux("app", decryption={"provider": "sops"}))
     originals = load_originals(snapshot(files), Options(entries={ENTRY: FoundBy.FLAG}))
     wanted = [each for each in originals if each.parent]
-    plan = plan_import(wanted, originals, Destination(EstateFiles(Snapshot("empty")), "", ()))
-    assert len(plan.imported) + len(plan.obstacles) == 1 and [*report_lines(plan, ".")]
+    plan = Planner(wanted, originals, Destination(EstateFiles(Snapshot("empty")), "", ())).plan()
+    assert len(plan.imported) + len(plan.obstacles) == 1 and [*project_lines(plan, ".", "wrote")]
     return bool(plan.imported)
 
 

@@ -142,6 +142,8 @@ def deployed(estate):
                 folder = "rendered" + applier["spec"].pop("path").partition("rendered")[2]
                 applier["spec"].get("healthChecks", []).sort(key=str)
                 objects = {name: applier, **objects_in(estate.root / folder)}
+                # A Project that two environments share becomes someone else's to the second.
+                applier["metadata"].pop("annotations", None)
                 for body in objects.values():  # one that differs by cluster becomes several
                     del body["metadata"]["labels"]["gitops-render/project"]
                 found |= {(cluster.name, name): plain(body) for name, body in objects.items()}

@@ -1,51 +1,70 @@
-"""Do what `render import` prints, as its reader would."""
-
-import re
-import shlex
-import shutil
-import textwrap
+"""Hand-written repositories, and `render import` run on them."""
 
 import yaml
 
-from tests.support.estates import PRUNE, id_of
+from tests.support.trees import ENTRY, flux, namespace
 
 
-def follow_steps(estate, printed):
-    """Yield after each of the two merges. The new specs are out of the way during the first."""
-    protect, hand_over = printed.split("\nMerge 1 ")[1].split("\nMerge 2 ")
-    aside = estate.root.with_name("aside")
-    (estate.root / "projects").rename(aside)
-    _run(estate, protect)
-    for name, file in _places(protect):
-        _rewrite(estate.root / file, lambda body, name=name: [_marked(body, name)])
-    yield estate
-    aside.rename(estate.root / "projects")
-    for name, file in _places(hand_over):
-        _rewrite(estate.root / file, lambda body, name=name: [body] * (id_of(body) != name))
-    for folder in re.findall(r"git rm -r (.*)", hand_over):
-        shutil.rmtree(estate.root / shlex.split(folder)[0])
-    for path, text in re.findall(r"  Add (\S+), .*\n((?:    .*\n)+)", hand_over):
-        estate.write({path: textwrap.dedent(text)})
-    _run(estate, hand_over)
-    yield estate
+def write(estate, folders):
+    for folder, objects in folders.items():
+        estate.write({f"{folder}/objects.yaml": yaml.dump_all(objects).encode()})
+    return estate
 
 
-def _places(text):
-    return re.findall(r"(?m)^    (\w+/\S+) in (\S+)$", text)
+def one_app(estate, *objects, beside=(), **spec):
+    return write(estate, {ENTRY: [flux("app", **spec), *beside], "app": [namespace(), *objects]})
 
 
-def _run(estate, text):
-    for line in re.findall(r"(?m)^    (render .*)", text):
-        for command in line.split(" && "):
-            estate.ok(*shlex.split(command)[1:])
+def listing(*resources, **fields):
+    """Give the text of a kustomization.yaml."""
+    return yaml.dump({"resources": list(resources), **fields})
 
 
-def _marked(body, name):
-    if id_of(body) == name:
-        body["metadata"].setdefault("annotations", {})[PRUNE] = "disabled"
-    return body
+def run(estate, *arguments):
+    entries = sorted(f"clusters/{each.name}" for each in estate.root.glob("clusters/*")) or [ENTRY]
+    return estate.run("import", *(arguments or ["app"]), *(f"--entry={each}" for each in entries))
 
 
-def _rewrite(file, change):
-    bodies = [new for body in yaml.safe_load_all(file.read_text()) for new in change(body)]
-    file.write_text(yaml.safe_dump_all(bodies)) if bodies else file.unlink()
+def imported(estate, *arguments):
+    result = run(estate, *arguments)
+    assert result.status == 0, result.out + result.err
+    return result.out
+
+
+def refused(estate, *arguments):
+    """Give what an import says when it refuses, having changed nothing."""
+    before = estate.files()
+    result = run(estate, *arguments)
+    assert (result.status, result.out, estate.files()) == (2, "", before), result.out + result.err
+    return result.err
+
+
+def both_steps(estate, *arguments, status=0):
+    """Make and commit the two merges, and yield after each. `estate.said` has the last output."""
+    estate.commit()
+    for step in ("protect", "hand-over"):
+        result = run(estate, *(arguments or ["app"]), f"--step={step}")
+        estate.said = result.out
+        assert result.status == status, result.out + result.err
+        assert "\nerror[" not in result.out and "warning[move-race]" not in result.out, result.out
+        estate.commit()
+        yield estate
+
+
+def handed_over(estate, *arguments, status=0):
+    """Make both merges, and give what the second says."""
+    list(both_steps(estate, *arguments, status=status))
+    return estate.said
+
+
+def hand_written(estate):
+    ours = (".render/", "projects/", "rendered/", "platform.yaml")
+    return {path: data for path, data in estate.files().items() if not path.startswith(ours)}
+
+
+def spec_of(estate, name="app"):
+    return yaml.safe_load(estate.files()[f"projects/{name}/project.yaml"])
+
+
+def written(estate):
+    return b"".join(estate.files("projects").values()).decode()

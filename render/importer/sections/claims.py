@@ -1,5 +1,6 @@
 """Claims, and a StatefulSet's claim templates."""
 
+from render.estate.model.checker import LONGEST_CRON_JOB
 from render.importer.carried import needs_create_only, users_metadata
 from render.importer.draft import ANY_PATCH, EXACT, Draft
 from render.importer.sections.kustomization import own_retirement
@@ -37,12 +38,12 @@ def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) ->
         fields["accessModes"] = spec.get("accessModes")
     fields |= present(volumeName=spec.get("volumeName"), dataSourceRef=spec.get("dataSourceRef"))
     fields |= users_metadata(body)
-    if not draft.is_rendered:
-        draft.comments[field] = _QUESTION
+    if not draft.subject.is_rendered:
+        draft.comment(field, _QUESTION)
         if reason := _why_no_backup(draft, field, body, names):
-            draft.comments[field] += f"\nIt has no backup here, since {reason}."
+            draft.comment(field, f"It has no backup here, since {reason}.")
         elif "volumeName" in fields:
-            draft.comments[field] += "\nIts volume was made by hand: set backup.className."
+            draft.comment(field, "Its volume was made by hand: set backup.className.")
         return fields | ({"backup": False} if reason else {})
     if durability.is_kept and not draft.subject.environment.ephemeral:
         terms = _rendered_backup(draft, field, body, durability)
@@ -51,7 +52,7 @@ def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) ->
 
 
 def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> str | None:
-    namespace, backups = draft.subject.namespace, draft.subject.original.backups
+    namespace, backups = draft.subject.namespace, draft.subject.original.surroundings.backups
     metadata = {**mapping_at(body, "metadata"), "namespace": namespace}
     savers = [
         next(iter(backups.by_operators({**body, "metadata": metadata | {"name": n}})), None)
@@ -62,7 +63,7 @@ def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) 
     if dig(body, "spec", "accessModes") == ["ReadWriteOncePod"]:
         return "no second Pod can mount it"
     for name in (name + marks.BACKUP_SUFFIX for name in names):
-        if len(name) > kinds.NAME_LIMITS[kinds.CRON_JOB]:
+        if len(name) > LONGEST_CRON_JOB:
             return "its name is too long for a CronJob"
         for kind in (kinds.CLAIM, kinds.CRON_JOB):
             if ObjectId(*kind, namespace, name) in draft.subject.objects:

@@ -60,7 +60,7 @@ def _service(draft: Draft, field: YamlPath, body: Body, ports: Body, pods: Body)
             del unserved[port["name"]]
             own |= present(service=port.get("port") != own["port"] and port.get("port"))
             own |= present(nodePort=port.get("nodePort"))
-            if not draft.is_rendered:
+            if not draft.subject.is_rendered:
                 port["targetPort"] = port["name"]  # the same port, by its name
             extra = but(port, "name", "port", "protocol", "nodePort")
             extra = but(extra, "targetPort") if extra.get("targetPort") == port["name"] else extra

@@ -23,7 +23,9 @@ def add_configs(draft: Draft) -> None:
         if is_sops_encrypted(body) or "." in key or not draft.takes(("configs", key), body):
             continue
         values = {k: v for k, v in mapping_at(body, "data").items() if k not in files}
-        paths = [draft.file(f"config/{key}/{file}", content) for file, content in files.items()]
+        paths = [
+            draft.file(f"config/{key}/{file}", content, body) for file, content in files.items()
+        ]
         hashed = {"hashed": False} if key == name else {}
         draft.put(
             "configs", key, hashed | present(values=values, files=paths) | users_metadata(body)

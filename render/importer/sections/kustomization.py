@@ -1,10 +1,12 @@
 """What stands for the Kustomization itself, and for the Project's Namespace."""
 
+import re
 from collections.abc import Iterator
 
 from render.estate.documents.specs import API_VERSION
 from render.importer.carried import but, needs_create_only, unmarked
 from render.importer.draft import ANY_PATCH, Draft
+from render.importer.originals import Original
 from render.kube import kinds, marks
 from render.kube.objects import Body, annotations, dig, labels, list_at, pod_spec
 from render.manifests.item import present
@@ -31,34 +33,39 @@ def add_kustomization(draft: Draft) -> None:
         own["substituteFrom"] = dig(spec, "postBuild", "substituteFrom")
     draft.fields |= {"apiVersion": API_VERSION, "kind": "Project", "name": subject.name}
     if not subject.objects:
-        draft.comments["name",] = (
-            "It applied only Kustomizations. Delete it if nothing waits for it."
-        )
+        draft.comment(("name",), "It has no objects of its own. Delete it if nothing waits for it.")
     draft.fields |= present(flux=own, retire=_retirement(draft))
 
 
+def keep_braces(draft: Draft) -> None:
+    """Keep text such as `{{ namespace }}`, which another tool fills in, from being replaced."""
+    if re.search(r"\{\{\s*[A-Za-z]", repr(draft.fields)):
+        draft.fields["expandVars"] = False
+
+
 def kustomization_patch(draft: Draft) -> Iterator[Body]:
-    original, objects = draft.subject.original, draft.subject.objects
-    spec = {k: v for k, v in original.spec.fields.items() if k in PATCHABLE}
+    """Give the patch for what the Kustomization has beyond the Project's `flux`, if anything."""
+    original = draft.subject.original
+    spec = {key: value for key, value in original.spec.fields.items() if key in PATCHABLE}
     spec = but(spec, "interval", "retryInterval", "timeout")
-    checked = {
-        (name.kind, name.name)
-        for name in objects
-        if name.group_kind in AWAITED and (name.group_kind != kinds.JOB or name in draft.wanted)
-    }
-    spec["healthChecks"] = [
-        check
-        for check in list_at(spec, "healthChecks")
-        if (str(dig(check, "kind")), str(dig(check, "name"))) not in checked
-    ]
+    spec["healthChecks"] = _checks_of_other_objects(original)
     # Rendering counts claims and custom resources as ready by itself.
-    spec["healthCheckExprs"] = [
-        each for each in list_at(spec, "healthCheckExprs") if dig(each, "current") != "true"
-    ]
+    expressions = list_at(spec, "healthCheckExprs")
+    spec["healthCheckExprs"] = [each for each in expressions if dig(each, "current") != "true"]
     body = unmarked(original.manifest.body)
     metadata = present(labels=labels(body), annotations=annotations(body))
-    if patch := present(metadata=metadata, spec=present(**spec)):
+    patch = present(metadata=metadata, spec=present(**spec))
+    if patch:
         yield {"target": f"Kustomization/{draft.subject.name}", "merge": patch}
+
+
+def _checks_of_other_objects(original: Original) -> list[object]:
+    """A Project waits for its own workloads and releases. Under `wait`, Flux reads no list."""
+    if original.spec.wait:
+        return []
+    own = {(name.kind, name.name) for name in original.objects if name.group_kind in AWAITED}
+    checks = list_at(original.spec.fields, "healthChecks")
+    return [each for each in checks if (str(dig(each, "kind")), str(dig(each, "name"))) not in own]
 
 
 def _retirement(draft: Draft) -> str | None:

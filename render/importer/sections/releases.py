@@ -48,10 +48,17 @@ def add_releases(draft: Draft) -> None:
         draft.put(*field, fields)
 
 
+def explain_releases_left(draft: Draft) -> None:
+    flux = draft.subject.original.surroundings.flux
+    for body in draft.find(kinds.HELM_RELEASE, None):
+        if flux.new_fault(retrying(body), body):
+            draft.comment(("manifests",), "Before Flux 2.7, a HelmRelease has to be a manifest.")
+
+
 def _is_pinned(draft: Draft, version: object) -> bool:
     """Then it does not matter how often Flux looks for a new one."""
     is_exact = isinstance(version, str) and not re.search(RANGE, version)
-    return is_exact and not draft.is_rendered
+    return is_exact and not draft.subject.is_rendered
 
 
 def _chart(draft: Draft, field: YamlPath, release: Body) -> Body:

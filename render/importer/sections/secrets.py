@@ -22,7 +22,9 @@ def add_secrets(draft: Draft) -> None:
                 draft.put(*field, fields | present(retire=own_retirement(draft, body)))
         elif (file := _encrypted_file(draft, body)) and draft.takes(field, body, leeway=ANY_PATCH):
             path = f"secrets/{name}/{posixpath.basename(file)}"
-            draft.put(*field, {"sops": draft.file(path, draft.subject.original.files[file])})
+            draft.put(
+                *field, {"sops": draft.file(path, draft.subject.original.files[file].content, body)}
+            )
     for body in draft.find(kinds.EXTERNAL_SECRET):
         name = dig(body, "spec", "target", "name")
         if isinstance(name, str) and draft.takes(("secrets", name), body):
@@ -38,7 +40,7 @@ def _encrypted_file(draft: Draft, body: Body) -> str | None:
     at = original.objects[object_id(body)].at
     if not (at and is_sops_encrypted(body) and at.file in original.files):
         return None
-    found = [each for each, _ in read_loosely(original.files[at.file], at.file) if each]
+    found = [each for each, _ in read_loosely(original.files[at.file].content, at.file) if each]
     return at.file if len(found) == 1 and dig(found[0], "sops") == dig(body, "sops") else None
 
 

@@ -65,8 +65,8 @@ def _diff_sections(report: Report, terminal: Terminal) -> Iterator[_Section]:
     title = f"If this is intended, add to {acceptance.ACCEPT_FILE} in this change, and say why:"
     yield _titled(title, report.acceptance_lines, terminal)
     yield _titled("Changes", _counts(report), terminal)
-    for diff in object_diffs(report):
-        yield list(_object_diff(diff, terminal))
+    if report.with_diffs:
+        yield from (list(_object_diff(diff, terminal)) for diff in object_diffs(report))
     yield _resolved(report, terminal)
 
 

@@ -38,6 +38,8 @@ class Report:
     resolved: tuple[ResolvedVersion, ...] = ()
     strict: bool = False
     """Whether a report that is not complete fails."""
+    with_diffs: bool = True
+    """Whether the text shows how each object changes."""
     secrets: SecretValues = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:

@@ -28,7 +28,7 @@ _MARK = {PRUNE_DISABLED.key: PRUNE_DISABLED.value}
 Steps = tuple[str | int, ...]
 
 
-class CannotMark(Exception):
+class CannotMark(CannotEdit):
     """With the reason, as a clause."""
 
 

@@ -12,6 +12,7 @@ from render.diagnostics import InputError
 from render.kube.objects import Body, ObjectId, dig, object_id
 from render.predict.report.masking.values import SecretValues, is_ordinary
 from render.predict.secrecy import Keys
+from render.predict.verdict import Verdict
 from render.yaml.reader import read_values
 from render.yaml.writer import dump_all
 
@@ -35,6 +36,13 @@ _CIPHERTEXT = r"ENC\[[A-Z0-9_]+,data:[^\]]*\]"
 _OPENS_A_SECRET = r"""kind[\\"'\s]*:(?:\s*&\S+)?[\\"'\s]*Secret\b|stringData[\\"']*\s*:"""
 _HAS_DATA = r"""(?i)(?<!meta)data[\\"'\s]*:"""
 _DEEPEST_TEXT = 4
+
+
+def values_hidden_in(body: Body) -> list[Any]:
+    """List the values that a report hides in an object for the place where they stand."""
+    masker = Masker(SecretValues(Verdict()))
+    masker._mapping(body, 0, is_object=True)
+    return [json.loads(content) for content in masker._tokens]
 
 
 class Masker:

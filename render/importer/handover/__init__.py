@@ -1,0 +1,1 @@
+"""The two merges that hand Kustomizations over to their Projects."""

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from render.importer.compare import changes, plain
@@ -170,7 +170,9 @@ def test_the_examples(example, tmp_path):
 def test_generated_specs(tmp_path_factory):
     built = []
 
-    @settings(max_examples=40, derandomize=True, deadline=None, database=None)
+    @settings(
+        max_examples=40, derandomize=True, deadline=None, database=None, phases=[Phase.generate]
+    )
     @given(PLATFORMS, PROJECTS)
     def check(platform, fields):
         folder = tmp_path_factory.mktemp("trip")

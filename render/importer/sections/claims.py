@@ -1,6 +1,5 @@
 """Claims, and a StatefulSet's claim templates."""
 
-from render.estate.model.checker import LONGEST_CRON_JOB
 from render.importer.carried import needs_create_only, users_metadata
 from render.importer.draft import ANY_PATCH, EXACT, Draft
 from render.importer.sections.kustomization import own_retirement
@@ -63,7 +62,7 @@ def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) 
     if dig(body, "spec", "accessModes") == ["ReadWriteOncePod"]:
         return "no second Pod can mount it"
     for name in (name + marks.BACKUP_SUFFIX for name in names):
-        if len(name) > LONGEST_CRON_JOB:
+        if len(name) > kinds.NAME_LIMITS[kinds.CRON_JOB]:
             return "its name is too long for a CronJob"
         for kind in (kinds.CLAIM, kinds.CRON_JOB):
             if ObjectId(*kind, namespace, name) in draft.subject.objects:
@@ -80,7 +79,9 @@ def _rendered_backup(
     job = draft.named(kinds.CRON_JOB, namespace, name + marks.BACKUP_SUFFIX)
     if not (store and marks.BACKUP_KEEP in notes) or marks.BACKUP_REPOSITORY in notes:
         return None
-    parts = [store, job] if job else [store]
+    # The Project's backups share one script, so the first of them takes it.
+    script = draft.named(kinds.CONFIG_MAP, namespace, f"{draft.subject.name}-backup-script")
+    parts = [part for part in (store, job, job and script) if part]
     if not draft.takes((*field, "backup"), *parts, leeway=EXACT, has_marks=True):
         return None
     usual = draft.subject.platform.backup.terms[durability]

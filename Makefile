@@ -9,8 +9,10 @@ export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(FLUX):$(PATH)
 demo: $(READY)
 	$(BIN)/python scripts/demo.py
 
+# `make test COVERAGE=` is faster. Afterwards, `coverage report -m` lists the lines and branches.
+COVERAGE ?= --cov
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist loadfile --ignore tests/conformance
+	$(BIN)/pytest -q $(COVERAGE) -n auto --dist loadfile --ignore tests/conformance
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -169,7 +169,7 @@ class Planner:
                 cause = f"in '{pin.project}', as '{pin.environment}' runs it, {fault.cause}"
                 raise InputError(fault._replace(cause=cause)) from None
         spec = bundle_of(pin).project.source
-        for _, written in named_files(applied(pinned, fields)):
+        for _, written in named_files(dict(applied(pinned, fields))):
             if isinstance(written, str) and locate(spec, written) not in pin.content.files:
                 cause = f"the pin of '{pin.project}' holds no copy of {written}"
                 raise _refused(cause, "name the file in the spec, and promote that")

@@ -3,7 +3,7 @@
 Mirrors the validation of structured-merge-diff, which reads the same marks in the schemas.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from render.kube.fields import dotted
@@ -14,7 +14,7 @@ _DEFAULTS = {"protocol": "TCP"}
 """Those of the built-in keys, which the published schemas give only in prose."""
 
 
-def repeated_keys(body: Body, schema: Body) -> Iterator[str]:
+def repeated_keys(body: Body, schema: Mapping[str, Any]) -> Iterator[str]:
     """Say which lists of an object repeat a key. `schema` is a built-in type's or a CRD's."""
     return _repeated(body, schema, mapping_at(schema, "$defs"), ())
 

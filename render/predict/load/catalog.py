@@ -31,7 +31,8 @@ class Catalog:
         self._owners: dict[Key, Key | None] = {}
         self._served: set[str] = set(base._served) if base else set()
         self._served_told: int | None = None
-        self._asked: set[Key] = set()
+        self._asked: set[Key] = set(base._asked) if base else set()
+        """With what the base asked for: an applier that leaves Git may go on reading it."""
         self._removed: set[Key] = set()
         self._answers: list[tuple[Key, Answer]] = []
         self._listings: dict[tuple[GroupKind, str], list[ObjectId]] = {}
@@ -95,13 +96,25 @@ class Catalog:
             wanted
             for wanted in self._asked
             if wanted.id.group_kind in (CONFIG_MAP, SECRET, INPUT_PROVIDER)
-            and (_is_deleted(wanted, base, head) or self._fails_for_want_of(wanted, head))
+            and (self._is_deleted(wanted, base, head) or self._fails_for_want_of(wanted, head))
         }
         self._removed = _not_provided(deleted, head) if deleted else set()
 
+    def _is_deleted(self, key: Key, base: Appliers, head: Appliers) -> bool:
+        owner = self._owner_in_base(key)
+        if owner not in base:
+            return False
+        if owner in head and key.id in known_objects(head[owner].build):
+            return False
+        live = known_objects(base[owner].build).get(key.id)
+        return live is not None and _is_deleted_by(base[owner], live, base, head)
+
+    def _owner_in_base(self, key: Key) -> Key | None:
+        return self._base._owners.get(key) if self._base else None
+
     def _fails_for_want_of(self, key: Key, head: Appliers) -> bool:
-        """Whether its owner, which reads it, fails only after having pruned it."""
-        owner = self._base._owners.get(key) if self._base else None
+        """Tell whether its owner has pruned it, and now fails to build because it reads it."""
+        owner = self._owner_in_base(key)
         now = head.get(owner) if owner else None
         return key in self._removed and now is not None and key in now.reads
 
@@ -110,13 +123,6 @@ class Catalog:
 
     def _answer(self, wanted: Key) -> Answer:
         return Absent.OBJECT if wanted in self._removed else self._known.get(wanted)
-
-
-def _is_deleted(key: Key, base: Appliers, head: Appliers) -> bool:
-    for owner in base.values():
-        if owner.target == key.remote and (found := known_objects(owner.build).get(key.id)):
-            return _is_deleted_by(owner, found, base, head)
-    return False
 
 
 def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Appliers) -> bool:

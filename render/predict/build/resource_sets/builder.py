@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from render.files.programs import find_program
 from render.flux.resource_set import ResourceSet, SetStep
-from render.kube.objects import Body
+from render.kube.kinds import PLACEHOLDERS, SECRET
+from render.kube.objects import Body, annotations, group_kind, mapping_at
 from render.predict.build.builder import BuildContext
 from render.predict.build.helm.values import scalars
 from render.predict.build.jobs import Jobs
@@ -21,6 +22,7 @@ from render.predict.options import Options
 from render.predict.secrecy import Secrecy
 from render.predict.unread import Obstacle, Unread
 
+_COPY_FROM = "fluxcd.controlplane.io/copyFrom"
 _MADE_UP_ID = "it uses a Static provider's id, which only the cluster knows"
 
 
@@ -102,7 +104,10 @@ class ResourceSetBuilder:
     def build(self, inputs: ResourceSetInputs, context: BuildContext) -> Built:
         output = self._jobs.result(inputs.job, context.secrecy)
         common = json.loads(inputs.common_metadata)
-        found = [scoped_manifest(with_common_metadata(b, *common), None) for b in output.bodies]
+        found = [
+            scoped_manifest(with_common_metadata(_with_copied_keys(body), *common), None)
+            for body in output.bodies
+        ]
         names = {part for one in found for part in one.id}
         context.secrecy.update(output.secrecy)
         context.secrecy.in_names |= output.secrecy.substituted & names
@@ -113,6 +118,14 @@ class ResourceSetBuilder:
             if any(map(str(one.body).__contains__, inputs.made_up_ids)):
                 gaps.append(Unread(Obstacle.ONLY_ON_CLUSTER, _MADE_UP_ID, one.id))
         return Built({one.id: one for one in found}, tuple(gaps))
+
+
+def _with_copied_keys(body: Body) -> Body:
+    """Mirrors copyResources, which fills a Secret from its `copyFrom` before it is applied."""
+    if group_kind(body) != SECRET or _COPY_FROM not in annotations(body):
+        return body
+    required = PLACEHOLDERS.get(str(body.get("type")))
+    return {**body, "data": {**required, **mapping_at(body, "data")}} if required else body
 
 
 def _output(job: TemplatesJob) -> _Output:

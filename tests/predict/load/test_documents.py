@@ -1,11 +1,14 @@
 """Plain trees, which are read without kustomize."""
 
 import json
+import re
+import subprocess
 
 import pytest
 
 from render.diagnostics import Position
-from render.predict.build.outcome import Built
+from render.predict.build.outcome import Built, Failed, known_objects
+from tests.support.commands import program, write_files
 from tests.support.loading import built, ids, kustomized, only, repository, verdict
 from tests.support.trees import claim, config, definition, thing
 
@@ -80,6 +83,20 @@ def test_flux_sees_only_the_first_document_of_some_encodings(data):
     judged = verdict(repository({"app/x.yaml": CLEAN}), repository({"app/x.yaml": data}))
     assert judged.actions == {"pg": "deleted"}
     assert "save it as UTF-8" in judged.finding("not-analysed", "app").message
+
+
+@pytest.mark.parametrize(
+    "ends", ["\r\n\n", "\r\r\n", "\n\r\n", "\n\n\r", "\n\r\r", "\r\n\r"], ids=repr
+)
+def test_a_file_with_mixed_line_ends_is_split_as_kustomize_splits_it(ends, tmp_path):
+    before, after, inside = ends
+    a, b, c = (f"apiVersion: v1{inside}kind: X{inside}metadata: {{name: {n}}}" for n in "abc")
+    data = f"{a}{before}---{after}{b}\r\n---\r\n{c}\r# end\n".encode()
+    write_files(tmp_path, {"x.yaml": data, "kustomization.yaml": "resources: [x.yaml]"})
+    real = subprocess.run([program("kustomize"), "build", tmp_path], capture_output=True, text=True)
+    ours = built({"app/x.yaml": data})
+    assert isinstance(ours, Failed) is bool(real.returncode)
+    assert [name.name for name in known_objects(ours)] == re.findall("name: (.)", real.stdout)
 
 
 def test_a_single_document_reads_alike_in_any_encoding():

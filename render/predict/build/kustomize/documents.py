@@ -20,6 +20,9 @@ ORIGIN = "config.kubernetes.io/origin"
 _TYPED_KEY = re.compile(rb"[ {,](?:[0-9]+|true|false):\s")
 _ANNOTATIONS = Shape(rest=TEXT, last_wins=True, joins=True)
 _OBJECT = Shape(keys={"metadata": Shape(keys={"annotations": _ANNOTATIONS})})
+_CR = b"\r"
+_LONE_CR = re.compile(rb"\r(?!\n)")
+_SEPARATOR = re.compile(rb"\n---(.*)\n")
 _AFTER_END = re.compile(rb"(?m)^\.\.\.\s(?:(?!---).*\n?)*")
 
 
@@ -36,23 +39,49 @@ def read_objects(data: bytes, file: str) -> list[Manifest]:
 
 
 def readable_part(data: bytes, file: str) -> tuple[bytes, list[Unread]]:
-    """kustomize looks for "\\n---" in the raw bytes, and reads one document where it finds none."""
+    """Leave out the documents that kustomize does not see. Mirrors kyaml's splitDocuments.
+
+    It splits the raw bytes at lines `---` that have an LF on both sides, and reads one document
+    from each piece. Raises BuildError.
+    """
     is_wide = b"\0" in data[:4]
-    if not is_wide and (b"\n" in data or b"\r" not in data):
+    if not is_wide and not (_CR in data and _LONE_CR.search(data)):
         return _up_to_end_markers(data, file) if b"\n..." in data else (data, [])
+    first, *rest = _SEPARATOR.split(data)
     try:
-        text, documents = decode(data, file), read_documents(data, file)
+        text = _first_document(first, file)
+        for separator, piece in zip(rest[::2], rest[1::2], strict=True):
+            if separator.strip()[:1] not in (b"", b"#"):
+                cause = f"{file} has a line '---' that ends in CR; save it with LF line ends"
+                raise BuildError(cause, Position(file, text.count("\n") + 2))
+            text += f"\n---{_blanked(decode(separator.removesuffix(_CR), file))}\n"
+            text += _first_document(piece, file)
+        whole, seen = len(read_documents(data, file)), len(read_documents(text, file))
     except InputError as error:
         raise BuildError.reading(error) from None
-    if len(documents) < 2:
+    if seen == whole:
         return text.encode(), []
-    first = "\n".join(text.split("\n")[: documents[1].at().line - 1])
     how = "as UTF-16 or UTF-32" if is_wide else "with CR line ends"
     reason = (
-        f"{file} is saved {how}, so Flux sees only the first of its {len(documents)} documents; "
+        f"{file} is saved {how}, so Flux sees only {seen} of its {whole} documents; "
         "save it as UTF-8 with LF or CRLF line ends"
     )
-    return first.encode(), [Unread(Obstacle.SKIPPED_BY_FLUX, reason)]
+    return text.encode(), [Unread(Obstacle.SKIPPED_BY_FLUX, reason)]
+
+
+def _first_document(piece: bytes, file: str) -> str:
+    """Blank the later ones, so that lines keep their numbers."""
+    text = decode(piece.removesuffix(_CR), file)
+    documents = read_documents(text, file)
+    if len(documents) < 2:
+        return text
+    lines = text.splitlines(keepends=True)
+    end = documents[1].at().line - 1
+    return "".join(lines[:end]) + _blanked("".join(lines[end:]))
+
+
+def _blanked(text: str) -> str:
+    return "\n" * text.count("\n")
 
 
 def _up_to_end_markers(data: bytes, file: str) -> tuple[bytes, list[Unread]]:

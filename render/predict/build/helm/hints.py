@@ -73,6 +73,13 @@ def templates_definitions(values: Body) -> bool:
     return any(switch is True for switch in switches) and crds.get("keep") is not True
 
 
+def deletes_pods_claims(values: Any) -> bool:
+    """Tell whether the values set a StatefulSet's `whenDeleted: Delete` anywhere."""
+    return dig(values, "whenDeleted") == "Delete" or any(
+        deletes_pods_claims(item) for _, item in _entries(values)
+    )
+
+
 def own_storage(
     values: Any, path: ValuesPath = (), kept_too: bool = False
 ) -> Iterator[tuple[ValuesPath, str]]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.flux.helm_release import Remediation
-from render.kube.kinds import CRD, HELM_RELEASE
-from render.kube.objects import Body, dig
+from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
+from render.kube.objects import Body, ObjectId, dig
 from render.kube.quantities import parse_quantity
 from render.predict.build.helm.hints import (
     Hints,
     ValuesPath,
     claim_settings,
+    deletes_pods_claims,
     name_overrides,
     own_storage,
     switched_off,
@@ -47,7 +48,22 @@ def release_holds_data(result: ClusterResult, release: Key) -> bool:
     """Whether uninstalling the base's release would destroy data, as far as can be told."""
     if revision_of(result.base.appliers.get(release)):
         return uninstall_loses_data(result, release)
-    return bool(hints_of(result.base, release).storage or _held_on_cluster(result, release))
+    storage = _deleted_storage(hints_of(result.base, release))
+    return bool(storage or _held_on_cluster(result, release))
+
+
+def _deleted_storage(hints: Hints) -> dict[ValuesPath, str]:
+    """Leave out claim templates, whose claims are no part of the release and outlive it.
+
+    They do not under `whenDeleted: Delete`, nor as an Elasticsearch's `nodeSets`.
+    """
+    if deletes_pods_claims(hints.values):
+        return hints.storage
+    return {
+        path: size
+        for path, size in hints.storage.items()
+        if not _is_in_template(path) or "nodeSets" in path
+    }
 
 
 def _held_on_cluster(result: ClusterResult, release: Key) -> list[Key]:
@@ -166,13 +182,17 @@ def _retargeted(release: _Release, new: Hints) -> Iterator[Finding]:
 def _uninstalled(
     release: _Release, verb: str, how: str, remedy: Remedy, chain: tuple[Key, ...] | None = None
 ) -> Finding:
-    storage = release.old.storage
+    home = ObjectId(*NAMESPACE, "", release.old.release.target.namespace)
+    loses_namespace = Key(home, release.key.remote) in release.result.risks
+    storage = release.old.storage if loses_namespace else _deleted_storage(release.old)
     if held := _held_on_cluster(release.result, release.key):
         stake = f", with {listed(held)}."
     elif storage:
         stake = f", with the storage that its values ask for at {_places(storage)}."
     elif release.is_kept:
         stake = ", with any PVC that its chart made. It is annotated as kept."
+    elif release.old.storage:
+        stake = f". The PVCs made from {_places(release.old.storage)} stay behind, unused."
     else:
         stake = ". Its values show no storage of its own, but its chart's defaults may."
     if templates_definitions(release.old.values):
@@ -245,11 +265,12 @@ def _definitions_switched_off(release: _Release, new: Hints) -> Iterator[Finding
 
 
 def _may_be_remediated(release: _Release, new: Hints) -> Iterator[Finding]:
-    if new.release.upgrade.remediation is Remediation.UNINSTALL and new.storage:
+    storage = _deleted_storage(new)
+    if new.release.upgrade.remediation is Remediation.UNINSTALL and storage:
         yield release.uninstalled(
             False,
             "is uninstalled if this upgrade fails, with the storage that its values ask for at "
-            f"{_places(new.storage)}.",
+            f"{_places(storage)}.",
             NO_UNINSTALL,
         )
 

@@ -224,3 +224,18 @@ def test_uninstall_remediation_makes_any_upgrade_a_risk():
     upgrade = {"remediation": {"retries": 1, "strategy": "uninstall"}}
     base, head = (app(release(values=STORED | {"tag": n}, upgrade=upgrade)) for n in "12")
     assert judge(base, head).warnings == BLOCKS
+
+
+@pytest.mark.parametrize(
+    ("values", "blocks"),
+    [
+        ({"volumeClaimTemplate": claim()}, False),
+        ({"volumeClaimTemplate": claim(), "retention": {"whenDeleted": "Delete"}}, True),
+        ({"volumeClaimTemplate": claim(), "persistence": {"size": "1Gi"}}, True),
+        ({"nodeSets": [{"volumeClaimTemplates": [claim()]}]}, True),
+    ],
+    ids=["alone", "whenDeleted", "beside a claim", "of an Elasticsearch"],
+)
+def test_a_claim_template_outlives_an_uninstall(values, blocks):
+    result = judge(app(release(values=values)), app())
+    assert (result.errors if blocks else result.warnings) == {"release-uninstalled wiki"}

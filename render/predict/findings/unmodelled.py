@@ -1,14 +1,21 @@
 """`not-analysed`: the change was read, but the model does not know what follows from it."""
 
+import re
 from collections.abc import Iterator
+from typing import Any
 
 from render.flux.controllers import is_release
 from render.kube.data import data_kind
 from render.kube.kinds import is_known
-from render.kube.objects import dig
+from render.kube.objects import Body, dig
 from render.predict.findings.wording import not_analysed, why_disposable
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Action, Finding
+
+_STORAGE_WORD = re.compile(
+    r"(?i)storage|persist|volume|pvc|claim|disk|database|bucket|backup|snapshot|retention|retain"
+    r"|(?:deletion|reclaim|cleanup)policy|destroy|wipe"
+)
 
 
 def never_settles(result: ClusterResult) -> Iterator[Finding]:
@@ -36,6 +43,27 @@ def unknown_kinds(result: ClusterResult) -> Iterator[Finding]:
         if changed.risk:
             message = "is deleted, and what its controller does then is not known."
             yield not_analysed(result, key, message, fix, is_risky=not why_disposable(old))
-        elif changed.action is Action.CONFIGURED:
+        elif changed.action is Action.CONFIGURED and _may_affect_storage(
+            old, result.head.body(key)
+        ):
             message = "changes, and what its controller does then is not known."
             yield not_analysed(result, key, message, fix)
+
+
+def _may_affect_storage(old: Body, new: Body) -> bool:
+    is_edited = {**old, "metadata": None} != {**new, "metadata": None}
+    return is_edited and (shows_storage(old) or shows_storage(new))
+
+
+def shows_storage(body: Body) -> bool:
+    """Tell whether the kind, or a field, of an unknown custom resource speaks of stored data."""
+    return any(map(_STORAGE_WORD.search, (str(body.get("kind")), *_keys({**body, "metadata": 0}))))
+
+
+def _keys(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item)

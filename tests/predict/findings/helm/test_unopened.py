@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.loading import judge
-from tests.support.trees import ENTRY, MARK, app, flux, namespace, release, thing
+from tests.support.trees import ENTRY, MARK, app, claim, flux, namespace, release, thing
 
 STORED = {"persistence": {"enabled": True, "size": "10Gi"}}
 BLOCKS = {"release-uninstalled wiki"}

@@ -50,3 +50,5 @@ class Unread(NamedTuple):
     """What a message calls the variable whose value is not known."""
     conditional: ObjectId | None = None
     """An object that is not in the build, and that the cluster may have all the same."""
+    fingerprint: str = ""
+    """A digest of all by which an edit could reach the unseen part. Empty if any edit could."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from render.flux.applier import Removal
 from render.flux.controllers import is_release
+from render.predict.build.kustomize.inputs import KustomizationInputs
 from render.predict.build.outcome import Built, Opaque, gaps_of, unread_of, unseen_objects
 from render.predict.errors import no_download
 from render.predict.findings.helm.unopened import doubt_about_upgrade
@@ -34,6 +35,8 @@ _FIXES = {
 }
 _NAMING = ("sourceRef", "path", "targetNamespace", "namePrefix", "nameSuffix")
 """The fields of a Kustomization on which every name in its build depends."""
+_APPLYING = ("prune", "force", "suspend", "kubeConfig", "ignore")
+"""Those that decide what becomes of the objects that it has built."""
 
 
 def unread_builds(result: ClusterResult) -> Iterator[Finding]:
@@ -165,13 +168,24 @@ def _gaps(
 ) -> Iterator[Finding]:
     old_gaps = gaps_of(before.build) if before else ()
     for gap in gaps_of(after.build):
-        if gap.variable:
+        if gap.variable or (before and _is_out_of_reach(gap, before, after)):
             continue
         message = f"is analysed only in part: {gap.reason}."
         if gap.hides_objects and old_gaps and gap not in old_gaps and not gap.conditional:
             message += " That part changes, so it may prune what it gave before."
         subject = Key(gap.subject, after.target) if gap.subject else key
         yield report(result, subject, message, [gap], "Check that part by hand.")
+
+
+def _is_out_of_reach(gap: Unread, before: Version, after: Version) -> bool:
+    """Tell whether the unseen part, and all that acts on it, is the same on both sides."""
+    if not gap.fingerprint or gap not in gaps_of(before.build):
+        return False
+    old, new = before.applier.inputs, after.applier.inputs
+    if not (isinstance(old, KustomizationInputs) and isinstance(new, KustomizationInputs)):
+        return True
+    was, now = before.spec.fields, after.spec.fields
+    return old.post_build == new.post_build and all(was.get(f) == now.get(f) for f in _APPLYING)
 
 
 def _unknown_variables(

@@ -1,5 +1,7 @@
 """A change to what is only partly known is told of, as a warning where it may prune."""
 
+import json
+
 import pytest
 
 from tests.support.commands import program
@@ -122,3 +124,61 @@ def test_a_new_branch_for_the_source_is_a_warning():
 
 def test_mending_a_build_may_prune_what_it_applied_before():
     assert judge({ENTRY: [flux("app")]}, app()).warnings == {"not-analysed app"}
+
+
+def with_remote_base(patch="a", config_value="1", sibling=None, spec=None, **fields):
+    listed = {
+        "resources": ["https://git.example.com/base", "x.yaml", "../own"],
+        "components": ["c"],
+    }
+    patches = [{"path": "patch.yaml", "target": {"kind": "Deployment"}}]
+    files = {
+        "app/kustomization.yaml": listed | fields,
+        "app/x.yaml": config(value=config_value),
+        "app/c/kustomization.yaml": {"kind": "Component", "patches": patches},
+        "app/c/patch.yaml": workload(app=patch),
+        "own/kustomization.yaml": {"resources": []} | (sibling or {}),
+    }
+    return repository(files, **spec or {})
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_complete"),
+    [
+        ({"config_value": "2"}, True),
+        ({"images": [{"name": "a", "newTag": "2"}]}, True),
+        ({"sibling": {"namespace": "other"}}, True),
+        ({"spec": {"interval": "1h"}}, True),
+        ({"namePrefix": "new-"}, False),
+        ({"patch": "b"}, False),
+        ({"spec": {"targetNamespace": "other"}}, False),
+        ({"spec": {"force": True}}, False),
+        ({"spec": {"postBuild": {"substitute": {"A": "b"}}}}, False),
+    ],
+    ids=str,
+)
+def test_a_remote_base_is_named_only_if_the_change_can_reach_it(edit, is_complete):
+    program("kustomize")
+    assert verdict(with_remote_base(), with_remote_base(**edit)).verdict.complete is is_complete
+
+
+def test_a_replacement_can_carry_any_edit_into_a_remote_base():
+    program("kustomize")
+    copy = {"source": {"name": "settings"}, "targets": [{"select": {"name": "theirs"}}]}
+    sides = (with_remote_base(config_value=value, replacements=[copy]) for value in "12")
+    assert not verdict(*sides).verdict.complete
+
+
+@pytest.mark.parametrize(("path", "is_complete"), [("password", True), ("claim", False)])
+def test_a_single_value_that_git_does_not_show_matters_only_to_data(path, is_complete):
+    program("helm")
+    template = json.dumps(claim("NAME")).replace("NAME", "{{ .Values.claim | default `pg` }}")
+    chart = {"wiki/Chart.yaml": "{name: wiki, version: 1.0.0}", "wiki/templates/a.yaml": template}
+
+    def tree(tag):
+        unseen = [{"kind": "Secret", "name": "unseen", "targetPath": path}]
+        body = release(values={"tag": tag}, valuesFrom=unseen)
+        source = flux("app")["spec"]["sourceRef"]
+        return repository(chart | {"app/x.yaml": edited(body, "spec.chart.spec.sourceRef", source)})
+
+    assert verdict(tree(1), tree(2)).verdict.complete is is_complete

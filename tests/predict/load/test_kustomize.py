@@ -170,7 +170,7 @@ def test_a_remote_base_is_a_gap_and_the_rest_is_analysed(remote):
     )
     judged = verdict(base, base | {"app/x.yaml": config()})
     assert judged.errors == {"data-loss pg"}
-    assert url in judged.finding("not-analysed", "app").message
+    assert url in built(base).gaps[0].reason
 
 
 def test_a_tree_that_needs_its_remote_base_blocks_only_when_it_changes(remote):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from render.flux.helm_release import HelmRelease
 from render.kube.data import holds_data
 from render.kube.kinds import NAMESPACE
-from render.kube.objects import Body, ObjectId, is_ciphertext
+from render.kube.objects import Body, ObjectId, dig, is_ciphertext
 from render.predict.build.builder import Absent, BuildContext
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.hooks import Hook
@@ -16,7 +16,7 @@ from render.predict.build.helm.rendering import Objects, Rendering, RenderingJob
 from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
 from render.predict.build.helm.templating import Templating, templating_of
-from render.predict.build.helm.values import Values, scalars, values_of
+from render.predict.build.helm.values import UNSEEN_VALUE, Values, scalars, values_of
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import as_json
 from render.predict.build.outcome import Built, Manifest, Opaque
@@ -140,9 +140,12 @@ class HelmReleaseBuilder:
         hooks = {name: Hook.of(body) for name, body in holding.items()}
         lasting = {name: rendering.hooks[name] for name in hooks if hooks[name].lasts}
         objects = {**rendering.crds, **lasting, **rendering.manifest}
+        data = (body for body in objects.values() if self._is_or_makes_data(body))
+        names_data = bool(inputs.values and inputs.values.unseen) and UNSEEN_VALUE in str([*data])
+        gaps = _gaps(inputs, _previous_inputs(context), names_data)
         return BuiltRelease(
             {name: Manifest(name, body) for name, body in objects.items()},
-            (*_gaps(inputs, _previous_inputs(context)), *self._conditional_data(rendering)),
+            (*gaps, *self._conditional_data(rendering)),
             templating=templating,
             rendering=rendering,
             with_old_chart=self._unless_refused(halfway.job, context) if halfway else None,
@@ -177,6 +180,9 @@ class HelmReleaseBuilder:
             return self._jobs.result(job, context.secrecy)
         except BuildError:
             return None
+
+    def _is_or_makes_data(self, body: Body) -> bool:
+        return holds_data(body, self._data_kinds) or bool(dig(body, "spec", "volumeClaimTemplates"))
 
     def _holding(self, objects: Objects, rendering: Rendering) -> Objects:
         """Pick the data, the Namespaces and the generated passwords."""
@@ -216,11 +222,17 @@ def _with_templating(
     return inputs if halfway is old else replace(inputs, with_old_chart=halfway)
 
 
-def _gaps(inputs: ReleaseInputs, before: ReleaseInputs | None) -> Iterator[Unread]:
+def _gaps(
+    inputs: ReleaseInputs, before: ReleaseInputs | None, names_data: bool
+) -> Iterator[Unread]:
+    """`names_data` says whether a single value that Git does not show ends up in data."""
     assert inputs.values
     for item in inputs.values.unseen:
         reason = f"Git does not show its values from {item.object}"
-        yield Unread(Obstacle.ONLY_ON_CLUSTER, reason, hides_objects=not item.target_path)
+        if item.target_path and not names_data:
+            yield Unread(Obstacle.ONLY_ON_CLUSTER, reason, fingerprint=inputs.values.unseen_digest)
+        else:
+            yield Unread(Obstacle.ONLY_ON_CLUSTER, reason, hides_objects=not item.target_path)
     if before and _ciphertexts(inputs) - _ciphertexts(before):
         reason = "a value that SOPS has encrypted changes"
         yield Unread(Obstacle.ENCRYPTED, reason, hides_objects=True)

@@ -6,11 +6,13 @@ from render.files.paths import clean, folders_above, is_within, join
 from render.files.snapshot import YAML_SUFFIXES
 from render.flux.kustomization import Kustomization
 from render.kube.objects import Body, list_at
+from render.predict.build.digests import digest_of
 from render.predict.build.kustomize import kustomization_file
 from render.predict.build.kustomize.confinement import Confinement
 from render.predict.build.kustomize.documents import as_json, readable_part
 from render.predict.build.kustomize.inputs import BuildInputs, InputFile
 from render.predict.build.kustomize.kustomization_file import NAMES, KustomizationFields
+from render.predict.build.kustomize.reach import transformers_digest
 from render.predict.build.kustomize.references import Place, is_remote, without_credentials
 from render.predict.errors import BuildError, OpaqueError
 from render.predict.sources.artifact import Artifact
@@ -122,6 +124,7 @@ class _Generator:
             raise place.fault("includes itself")
         if self._visits > MAX_VISITS or len(self._trail) >= MAX_NESTING:
             raise place.fault("is included too often or too deeply to be built")
+        first_gap = len(self._gaps) if self._trail else 0
         self._trail.append(place.folder)
         listed = place.texts(fields, "resources")
         listed += place.texts(fields, "bases") if "bases" in fields else ()
@@ -141,7 +144,18 @@ class _Generator:
             )
             safe["components"] = list(filter(None, parts))
         self._rewritten[place.folder] = (place.origin, safe | {"resources": resources})
+        self._note_transformers(place.folder, first_gap)
         self._trail.pop()
+
+    def _note_transformers(self, folder: str, first_gap: int) -> None:
+        """Add a folder's transformers to the fingerprint of the remote files that it takes in."""
+        if first_gap == len(self._gaps):
+            return
+        fields_in = {place: fields for place, (_, fields) in self._rewritten.items()}
+        digest = transformers_digest(folder, fields_in, self._support, self._resources)
+        for index, gap in enumerate(self._gaps[first_gap:], first_gap):
+            if gap.obstacle is Obstacle.REMOTE_FILES:
+                self._gaps[index] = gap._replace(fingerprint=digest_of((gap.fingerprint, digest)))
 
     def _gather(self, place: Place, listed: list[str]) -> list[str]:
         """Each resource's new reference."""

@@ -7,11 +7,16 @@ touch is only counted.
 from collections.abc import Iterable, Iterator
 
 from render.flux.applier import Removal
-from render.flux.controllers import is_release
+from render.flux.controllers import CONTROLLERS, is_release
+from render.kube.fillers import VALUE_KINDS
+from render.kube.kinds import CLAIM, SOURCE_GROUP, is_known
+from render.kube.objects import dig, is_unseen
+from render.kube.references import references
 from render.predict.build.kustomize.inputs import KustomizationInputs
 from render.predict.build.outcome import Built, Opaque, gaps_of, unread_of, unseen_objects
 from render.predict.errors import no_download
 from render.predict.findings.helm.unopened import doubt_about_upgrade
+from render.predict.findings.unmodelled import shows_storage
 from render.predict.findings.wording import is_precious, listed, not_analysed
 from render.predict.load.tree import Key
 from render.predict.model.index import Version
@@ -204,7 +209,9 @@ def _unknown_variables(
             yield report(
                 result, subject, message, [gap], "Check the variable's value.", is_risky=True
             )
-        elif is_new or (owns_data and subject in result.objects):
+        elif (is_new and (gap.subject is None or _bears_on_data(result, subject, after))) or (
+            owns_data and subject in result.objects
+        ):
             gaps.append(gap)
     if before:
         gaps += _no_longer_unknown(result, before, after)
@@ -216,6 +223,22 @@ def _unknown_variables(
         message += f" Not known either: {listed(others, 3)}."
     objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
     yield report(result, key, message, gaps, f"Check {listed(objects, 3) or 'that'} by hand.")
+
+
+def _bears_on_data(result: ClusterResult, key: Key, applier: Version) -> bool:
+    """Tell whether an unknown value in an object could lose data that is on the cluster."""
+    old, new = result.base.body(key), applier.objects[key].body if key in applier.objects else {}
+    if not old:
+        return "${" in str(key) and bool(result.risks)  # it may be a deleted one, by a new name
+    kind = key.id.group_kind
+    if is_precious(result, old) or kind in CONTROLLERS or kind[0] == SOURCE_GROUP:
+        return True
+    if kind in VALUE_KINDS:
+        return any(key in reader.applier.reads for reader in result.head.appliers.values())
+    if not is_known(kind):
+        return shows_storage(old)
+    claims = (to.target.name for to in references(new) if to.target.group_kind == CLAIM)
+    return bool(dig(old, "spec", "volumeClaimTemplates")) or any(map(is_unseen, claims))
 
 
 def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Unread]:

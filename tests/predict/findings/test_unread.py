@@ -182,3 +182,19 @@ def test_a_single_value_that_git_does_not_show_matters_only_to_data(path, is_com
         return repository(chart | {"app/x.yaml": edited(body, "spec.chart.spec.sourceRef", source)})
 
     assert verdict(tree(1), tree(2)).verdict.complete is is_complete
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_complete"),
+    [
+        ([config()], [config(value="${A}")], True),
+        ([], [claim(size="${A}")], True),
+        ([workload(mounts="pg")], [edited(workload(mounts="pg"), "spec.replicas", "${A}")], True),
+        ([claim()], [claim(size="${A}")], False),
+        ([workload(mounts="pg")], [workload(mounts="${A}")], False),
+    ],
+    ids=["a config", "a new claim", "replicas", "a claim's size", "a mount"],
+)
+def test_a_new_unknown_variable_is_named_if_it_bears_on_data(before, after, is_complete):
+    sides = (app(*objects, postBuild=ELSEWHERE) for objects in (before, after))
+    assert judge(*sides).verdict.complete is is_complete

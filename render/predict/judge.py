@@ -13,7 +13,7 @@ from render.predict.findings import (
     unread,
 )
 from render.predict.findings.coverage import coverage_of, is_complete, without_standing_notes
-from render.predict.findings.helm import releases, unopened, upgrades
+from render.predict.findings.helm import bystanders, releases, unopened, upgrades
 from render.predict.findings.loss import (
     abandoned,
     addresses,
@@ -92,6 +92,7 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     live.kinds_forbidden,
     live.cluster_differs,
     unread.unread_builds,
+    bystanders.unopened_bystanders,
     changed_inputs.input_not_shown,
     changed_inputs.source_changed,
     unmodelled.never_settles,

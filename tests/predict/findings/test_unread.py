@@ -11,9 +11,11 @@ from tests.support.trees import (
     app,
     claim,
     config,
+    edited,
     flux,
     release,
     thing,
+    workload,
 )
 
 THEIRS = {"kind": "GitRepository", "name": "theirs"}

@@ -84,6 +84,18 @@ def test_what_is_left_over_is_no_cluster(leftover):
     assert entries_of(verdict(files, files)) == {("clusters/main", "bootstrap")}
 
 
+@pytest.mark.parametrize("patch", ["", "# ./clusters/trial"], ids=["as it is", "patched"])
+def test_a_copied_cluster_is_none_until_its_bootstrap_points_at_it(patch):
+    copy = {
+        "clusters/trial/flux-system/gotk-sync.yaml": bootstrap(),
+        "clusters/trial/flux-system/kustomization.yaml": f"resources: [gotk-sync.yaml] {patch}",
+        "clusters/trial/app.yaml": flux("app"),
+    }
+    files = repository(APP | copy)
+    found = {path for path, _ in entries_of(verdict(files, files))}
+    assert found == {"clusters/main", "clusters/trial" if patch else "clusters/main"}
+
+
 def test_a_folder_that_the_change_stops_applying_is_no_new_cluster():
     base = repository(APP | {"app/child.yaml": flux("child"), "child/x.yaml": config("x")})
     result = verdict(base, base | {"clusters/main/app.yaml": None})

@@ -66,10 +66,15 @@ def find_entries(snapshot: Snapshot) -> dict[str, Entry]:
     """By folder. Where several things name one folder, the most explicit wins."""
     files = snapshot.yaml_files
     found = list(_rendered(snapshot))
-    for path in sorted(path for path, data in files.items() if b"nstance" in data):
-        found += _instances(snapshot, path) if _may_hold_an_instance(files[path]) else ()
-    for path in sorted(path for path in files if path.endswith(_BOOTSTRAP_FILE)):
-        found += _bootstrapped(snapshot, path)
+    for path in sorted(path for path, data in files.items() if _may_hold_an_instance(data)):
+        found += _instances(snapshot, path)
+    bootstrapped = [
+        entry
+        for path in sorted(path for path in files if posixpath.basename(path) == _BOOTSTRAP_FILE)
+        for entry in _bootstrapped(snapshot, path)
+    ]
+    # A file outside the folder that it names may be a copy of the one inside.
+    found += sorted(bootstrapped, key=lambda entry: is_within(entry.file or "", entry.folder))
     return {entry.folder: entry for entry in found}
 
 
@@ -103,8 +108,6 @@ def _estate_root(estate: str, files: list[bytes]) -> str:
 
 
 def _bootstrapped(snapshot: Snapshot, file: str) -> Iterator[Entry]:
-    if posixpath.basename(file) != _BOOTSTRAP_FILE:
-        return
     objects = [
         scoped_manifest(body, at)
         for body, at in read_loosely(snapshot.read(file), file)
@@ -138,7 +141,9 @@ def _bootstrapped(snapshot: Snapshot, file: str) -> Iterator[Entry]:
 
 
 def _may_hold_an_instance(data: bytes) -> bool:
-    return b"sync" in data and (b"FluxInstance" in data or bool(_INSTANCE_VALUES.search(data)))
+    if b"nstance" not in data or b"sync" not in data:
+        return False
+    return b"FluxInstance" in data or bool(_INSTANCE_VALUES.search(data))
 
 
 def _instances(snapshot: Snapshot, file: str) -> Iterator[Entry]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from render.files.paths import clean, folders_above, is_within, join
-from render.files.snapshot import Snapshot
+from render.files.snapshot import FileType, Snapshot
 from render.flux.kustomization import Kustomization
 from render.graph import reachable
 from render.kube.kinds import KUSTOMIZATION
@@ -48,7 +48,7 @@ class RootFinder:
         return {
             entry.folder: entry
             for top, files in sorted(tops.items())
-            if not self._is_applied(top, files, declared)
+            if not (self._is_applied(top, files, declared) or self._is_a_copy(top, files, declared))
             for entry in self._entries(top, files)
         }
 
@@ -137,6 +137,15 @@ class RootFinder:
             if file not in files and file not in patches
             for path in paths
         )
+
+    def _is_a_copy(self, top: str, files: list[str], declared: Collection[Entry]) -> bool:
+        """Tell whether it holds another cluster's bootstrap, with no patch that points it here."""
+        originals = {(entry.kustomization.id, entry.path) for entry in declared}
+        own = self._kustomizations(file for file in files if is_within(file, top))
+        if not any((found.id, spec.path) in originals for found, spec in own):
+            return False
+        below = (path for path, kind in self._snapshot.walk(top) if kind is FileType.FILE)
+        return not any(top.encode() in self._snapshot.read(path) for path in below)
 
     def _entries(self, top: str, files: list[str]) -> Iterator[Entry]:
         found = list(self._kustomizations(files))

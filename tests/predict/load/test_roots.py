@@ -53,15 +53,14 @@ def test_a_root_is_still_followed_in_the_change_that_adds_a_cluster():
     assert result.errors == {"data-loss pg"}
 
 
-def test_a_guess_is_followed_beside_a_known_entry_and_offered_when_alone():
-    guesses = APP | {"edge/app.yaml": flux("app"), "lab/app.yaml": flux("app")}
-    result = claim_removed(guesses | OTHER_CLUSTER)
-    assert entries_of(result) == {
+def test_a_guess_is_followed_among_known_entries_and_offered_when_alone():
+    folders = ("clusters/edge", "lab")
+    guesses = APP | {f"{folder}/app.yaml": flux("app") for folder in folders}
+    assert entries_of(claim_removed(guesses | OTHER_CLUSTER)) == {
         ("clusters/new", "bootstrap"),
-        ("edge", "unreferenced"),
-        ("lab", "unreferenced"),
+        ("clusters/edge", "unreferenced"),
     }
-    with pytest.raises(InputError, match=r"perhaps edge or lab$"):
+    with pytest.raises(InputError, match=r"perhaps clusters/edge or lab$"):
         claim_removed(guesses)
 
 

@@ -78,9 +78,11 @@ def _successor(old: Entry, unmatched: Entries, head: Snapshot) -> Entry | None:
 
 def _with_roots(sides: Sequence[Snapshot], declared: Sequence[Entries]) -> list[Entries]:
     """Add the entries that nothing declares, less those that the change only leaves behind."""
+    old, new = map(_roots, sides, declared)
+    known = [entry for entry in (*declared[0].values(), *old.values()) if _is_known(entry)]
     old, new = (
-        RootFinder(side).roots([entry for entry in entries.values() if not entry.is_rendered])
-        for side, entries in zip(sides, declared, strict=True)
+        {folder: entry for folder, entry in roots.items() if not _is_left_over(entry, known)}
+        for roots in (old, new)
     )
     new = {
         folder: entry
@@ -88,6 +90,23 @@ def _with_roots(sides: Sequence[Snapshot], declared: Sequence[Entries]) -> list[
         if folder in old or folder in declared[0] or not has_folder(sides[0], folder)
     }
     return [old | declared[0], new | declared[1]]
+
+
+def _roots(side: Snapshot, declared: Entries) -> Entries:
+    return RootFinder(side).roots([entry for entry in declared.values() if not entry.is_rendered])
+
+
+def _is_known(entry: Entry) -> bool:
+    return not (entry.is_guess or entry.is_rendered)
+
+
+def _is_left_over(entry: Entry, known: Sequence[Entry]) -> bool:
+    """Beside known clusters, take a guess for one only where the repository keeps its clusters."""
+    if not (entry.is_guess and known):
+        return False
+    home = posixpath.dirname(entry.folder)
+    is_beside = any(posixpath.dirname(other.folder) == home for other in known)
+    return not (is_beside or "cluster" in entry.folder.lower())
 
 
 def _in_focus(sides: Sequence[Snapshot], found: Sequence[Entries]) -> list[Entries]:

@@ -85,7 +85,8 @@ def _continuing(live: Entry, new: Entry) -> Entry:
     if not live.named and not new.named:  # an estate may move, and its entry with it
         old = live.kustomization
         body = {**new.kustomization.body, "metadata": old.body["metadata"]}
-        return replace(new, kustomization=replace(old, body=body))
+        folders = new.source_folders or live.source_folders
+        return replace(new, kustomization=replace(old, body=body), source_folders=folders)
     return new
 
 

@@ -81,9 +81,8 @@ class Walk:
         self._base = base
         self.catalog: Catalog = Catalog(base.catalog if base else None)
         self.catalog.add(source for entry in entries for source in entry.sources)
-        self.resolver = Resolver(
-            PROVIDERS, checkouts, root, shared.own, self._find_source, shared.options
-        )
+        options = _with_source_folders(shared.options, entries)
+        self.resolver = Resolver(PROVIDERS, checkouts, root, shared.own, self._find_source, options)
         self._entries: list[Entry] = []
         self._appliers: dict[Key, Applier] = {}
         self.follow(entries)
@@ -223,3 +222,15 @@ class Walk:
             if points_here and applier.parent and spec.source in self.shared.own.ids:
                 return replace(entry, kustomization=applier.manifest, implied=False, named=True)
         return entry
+
+
+def _with_source_folders(options: Options, entries: Sequence[Entry]) -> Options:
+    """Add the folders that the entries' sources were found to serve. The user's word wins."""
+    named = {*options.sources, *options.proposed_sources}
+    found = {
+        source: folder
+        for entry in entries
+        for source, folder in entry.source_folders
+        if named.isdisjoint((source, source.partition("/")[2]))
+    }
+    return replace(options, sources={**found, **options.sources})

@@ -5,7 +5,7 @@ import pytest
 from render.diagnostics import InputError
 from tests.support.commands import program
 from tests.support.loading import SYNC, bootstrap, git_source, repository, verdict
-from tests.support.trees import claim, config, flux
+from tests.support.trees import claim, config, flux, thing
 
 APP = {"app/claim.yaml": claim(), "app/config.yaml": config()}
 FLEET = {"kind": "GitRepository", "name": "fleet"}
@@ -161,3 +161,39 @@ def test_an_overlay_that_fills_in_its_bases_paths_is_offered():
     }
     with pytest.raises(InputError, match=r"perhaps clusters/prod$"):
         verdict(files, files)
+
+
+def published(kind, *folders):
+    """An entry beside its source, whose paths exist only below each of the folders."""
+    source = thing("source.toolkit.fluxcd.io/v1", kind, "shop", namespace="flux-system", spec={})
+    sync = [source, flux("app", sourceRef={"kind": kind, "name": "shop"})]
+    files = {f"{folder}/{path}": body for folder in folders for path, body in APP.items()}
+    return files | {"flux/prod/sync.yaml": sync}
+
+
+@pytest.mark.parametrize(
+    ("kind", "entries"), [("OCIRepository", []), ("GitRepository", ["flux/prod"])]
+)
+def test_a_source_may_start_in_a_folder_beside_its_entry(kind, entries):
+    result = claim_removed(published(kind, "manifests"), entries, "manifests/app/claim.yaml")
+    assert result.errors == {"data-loss pg"}
+
+
+def test_of_two_such_folders_the_user_names_one():
+    files = published("OCIRepository", "new", "old")
+    with pytest.raises(InputError, match=r"perhaps flux/prod$"):
+        verdict(files, files)
+    with pytest.raises(InputError, match=r"below new and below old.*\n.*--source shop=FOLDER"):
+        verdict(files, files, ["flux/prod"])
+    head = files | {"new/app/claim.yaml": None}
+    assert verdict(files, head, ["flux/prod"], sources={"shop": "new"}).errors == {"data-loss pg"}
+
+
+def test_an_instance_may_sync_an_artifact_of_a_subfolder():
+    sync = {"kind": "OCIRepository", "url": "oci://example.com/fleet", "path": "prod"}
+    instance = thing("fluxcd.controlplane.io/v1", "FluxInstance", "flux", spec={"sync": sync})
+    instance["metadata"]["namespace"] = "flux-system"
+    source = {"kind": "OCIRepository", "name": "flux-system"}
+    files = APP | {"prod/app.yaml": flux("app", sourceRef=source)}
+    moved = {f"k8s/{path}": body for path, body in files.items()} | {"setup/flux.yaml": instance}
+    assert claim_removed(moved, path="k8s/app/claim.yaml").errors == {"data-loss pg"}

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,8 @@ class Entry:
     """Where the entry is declared."""
     is_guess: bool = False
     """Nothing shows that a cluster applies it. It may be an example, or left over."""
+    source_folders: tuple[tuple[str, str], ...] = ()
+    """Sources, as `NAMESPACE/NAME`, that serve a subfolder which does not hold the entry."""
 
     @property
     def spec(self) -> Kustomization:
@@ -81,6 +83,15 @@ def find_entries(snapshot: Snapshot) -> dict[str, Entry]:
 def has_folder(snapshot: Snapshot, folder: str) -> bool:
     return snapshot.type_of(folder) is FileType.FOLDER and any(
         found is FileType.FILE for _, found in snapshot.walk(folder)
+    )
+
+
+def folders_with(snapshot: Snapshot, paths: Collection[str]) -> list[str]:
+    """List the folders from which all of these paths lead to a folder."""
+    first = f"/{min(paths)}/"
+    starts = {file.partition(first)[0] for file in snapshot.paths if first in file}
+    return sorted(
+        start for start in starts if all(has_folder(snapshot, join(start, path)) for path in paths)
     )
 
 
@@ -179,6 +190,9 @@ def _synced(snapshot: Snapshot, sync: Body, namespace: str, at: Position) -> Ent
     source["spec"]["recurseSubmodules"] = True  # the instance's patches may say so
     found = scoped_manifest(_kustomization(name, namespace, path, kind, name), at)
     root = _root_for(snapshot, at.file, path)
+    if path and kind != "GitRepository" and not has_folder(snapshot, join(root, path)):
+        published = folders_with(snapshot, [path])  # CI makes the artifact of a subfolder
+        root = published[0] if len(published) == 1 else root
     return Entry(
         root,
         path,

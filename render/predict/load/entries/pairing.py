@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ def pair_entries(base: Snapshot, head: Snapshot, options: Options) -> list[Entry
     """Raises InputError if there is nothing to follow."""
     sides = (base, head)
     found = [find_entries(side) for side in sides]
-    before, after = _named(sides, found, options.entries)
+    before, after = _named(sides, found, options)
     if options.searches:
         searched = _in_focus(sides, _with_roots(sides, found))
         before, after = searched[0] | before, searched[1] | after
@@ -132,11 +132,10 @@ def _in_focus(sides: Sequence[Snapshot], found: Sequence[Entries]) -> list[Entri
     return [{f: entry for f, entry in real.items() if f in wanted or not wanted} for real in here]
 
 
-def _named(
-    sides: Sequence[Snapshot], found: Sequence[Entries], named: Mapping[str, FoundBy]
-) -> list[Entries]:
+def _named(sides: Sequence[Snapshot], found: Sequence[Entries], options: Options) -> list[Entries]:
     chosen: list[Entries] = [{}, {}]
-    for name, found_by in named.items():
+    placed = {*options.sources, *options.proposed_sources}
+    for name, found_by in options.entries.items():
         folders = [locate_folder(side, name) for side in sides]
         if folders == [None, None]:
             labels = dict.fromkeys(side.label for side in sides)
@@ -146,7 +145,7 @@ def _named(
             raise refusal(Position(name), Code.NO_ENTRY, cause, fix)
         for side, folder, known, entries in zip(sides, folders, found, chosen, strict=True):
             if folder is not None:
-                entry = known.get(folder) or RootFinder(side).entry_at(folder, found_by)
+                entry = known.get(folder) or RootFinder(side).entry_at(folder, found_by, placed)
                 entries[folder] = replace(entry, found_by=found_by)
     return chosen
 

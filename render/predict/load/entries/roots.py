@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
+from render.diagnostics import Code, InputError, Position, refusal
 from render.files.paths import clean, folders_above, is_within, join
 from render.files.snapshot import FileType, Snapshot
 from render.flux.kustomization import Kustomization
@@ -17,7 +18,13 @@ from render.layout import PINS, PROJECTS, RENDERED, RENDERED_CLUSTERS
 from render.predict.build.kustomize.documents import scoped_manifest
 from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
 from render.predict.build.outcome import Manifest
-from render.predict.load.entries.find import KUSTOMIZATION_API, Entry, has_folder, unnamed_entry
+from render.predict.load.entries.find import (
+    KUSTOMIZATION_API,
+    Entry,
+    folders_with,
+    has_folder,
+    unnamed_entry,
+)
 from render.predict.verdict import FoundBy
 from render.yaml.search import read_loosely
 
@@ -52,13 +59,21 @@ class RootFinder:
             for entry in self._entries(top, files)
         }
 
-    def entry_at(self, folder: str, found_by: FoundBy) -> Entry:
-        """An entry whose source starts where its Kustomizations' paths lead somewhere."""
+    def entry_at(self, folder: str, found_by: FoundBy, placed: Collection[str]) -> Entry:
+        """Make an entry whose source starts where its Kustomizations' paths lead somewhere.
+
+        `placed` are the sources whose folders the user has named. Raises InputError.
+        """
         files = [file for file in self._paths if is_within(file, folder)]
         if not any(self._kustomizations(files)):
             files = [file for file in self._paths if folder in self._tops(file)]
         root = self._root(folder, files)
-        return unnamed_entry(root, folder[len(root) :].lstrip("/"), found_by)
+        entry = unnamed_entry(root, folder[len(root) :].lstrip("/"), found_by)
+        starts = self._starts_elsewhere(root, files)
+        for source, folders in starts.items():
+            if len(folders) > 1 and not {source.name, _qualified(source)} & {*placed}:
+                raise _ambiguous(folder, source, folders)
+        return _with_starts(entry, starts)
 
     @cached_property
     def _paths(self) -> dict[str, list[str]]:
@@ -163,7 +178,10 @@ class RootFinder:
         is_overlay = not any(is_within(file, top) for file in files if file in listed_by)
         needs_all = not (is_overlay and self._has_kustomization(top))
         found = [one for one in found if self._depth_found(root, one[1].path, needs_all)]
-        if not found or "/." in f"/{top}":
+        if "/." in f"/{top}":
+            return
+        if not found:
+            yield from self._entries_for_a_subfolder(top, root, files)
             return
         is_guess = self._declared_in(top, files).isdisjoint(spec.source for _, spec in found)
         if self._has_kustomization(top) or self._is_scanned(top, files):
@@ -172,6 +190,29 @@ class RootFinder:
             return
         for manifest, spec in found:  # each is applied by hand
             yield Entry(root, spec.path, manifest, FoundBy.UNREFERENCED, is_guess=is_guess)
+
+    def _entries_for_a_subfolder(self, top: str, root: str, files: list[str]) -> Iterator[Entry]:
+        """CI may publish another folder as an artifact. A Git source always starts at the root."""
+        starts = self._starts_elsewhere(root, files)
+        if starts and (self._has_kustomization(top) or self._is_scanned(top, files)):
+            entry = unnamed_entry(root, top[len(root) :].lstrip("/"), FoundBy.UNREFERENCED)
+            declared = self._declared_in(top, files)
+            is_sure = all(
+                len(folders) == 1 and source in declared and source.kind != "GitRepository"
+                for source, folders in starts.items()
+            )
+            yield replace(_with_starts(entry, starts), is_guess=not is_sure)
+
+    def _starts_elsewhere(self, root: str, files: list[str]) -> dict[ObjectId, list[str]]:
+        """If no path leads anywhere from `root`: by source, the folders from which its paths do."""
+        paths: dict[ObjectId, set[str]] = defaultdict(set)
+        for _, spec in self._kustomizations(files):
+            if spec.path and "${" not in spec.path:
+                if self._has_folder(join(root, spec.path)):
+                    return {}
+                paths[spec.source].add(spec.path)
+        starts = {source: folders_with(self._snapshot, each) for source, each in paths.items()}
+        return {source: folders for source, folders in starts.items() if folders}
 
     def _kustomizations(self, files: Iterable[str]) -> Iterator[tuple[Manifest, Kustomization]]:
         for file in files:
@@ -203,6 +244,22 @@ class RootFinder:
         starts = (join(root, "/".join(parts[: depth + 1])) for depth in range(len(parts)))
         depth = sum(bool(start) and self._has_folder(start) for start in starts)
         return 0 if needs_all and depth < len(parts) else depth
+
+
+def _with_starts(entry: Entry, starts: Mapping[ObjectId, list[str]]) -> Entry:
+    sure = ((source, folders[0]) for source, folders in starts.items() if len(folders) == 1)
+    named = tuple((_qualified(source), folder) for source, folder in sure)
+    return replace(entry, source_folders=named)
+
+
+def _qualified(source: ObjectId) -> str:
+    return f"{source.namespace}/{source.name}"
+
+
+def _ambiguous(entry: str, source: ObjectId, folders: list[str]) -> InputError:
+    cause = f"the paths of its Kustomizations exist only below {' and below '.join(folders)}"
+    fix = f"say which of them {source} serves, with --source {source.name}=FOLDER"
+    return refusal(Position(entry), Code.NO_ENTRY, cause, fix)
 
 
 def _leading_to(path: str, folder: str, near: str) -> tuple[str, str] | None:

@@ -7,7 +7,8 @@ make a file drop out unnoticed.
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -88,7 +89,9 @@ class _Files:
         staying = {m.id: m for path in sorted(self._changed) for m in _objects(self._head, path)}
         for path, (result, applier, reason, fix) in readers.items():
             was = [*_objects(self._base, path), *self._unlisted(path)]
-            stakes = [(old, stake) for old in was if (stake := _stake(result, old, staying))]
+            here = {found.id: found for found in _objects(self._head, path)}
+            now = ChainMap(here, staying)  # another file may hold a variant of the same object
+            stakes = [(old, stake) for old in was if (stake := _stake(result, old, now))]
             for old, stake in stakes:
                 message = f"{stake}, and that is not analysed: {reason}."
                 yield _finding(result, old.id, Severity.WARNING, message, fix, old.at)
@@ -160,7 +163,9 @@ class _Files:
         return sorted(path for name in NAMES for path in _listed(self._base, join(folder, name)))
 
 
-def _stake(result: ClusterResult, old: Manifest, staying: dict[ObjectId, Manifest]) -> str | None:
+def _stake(
+    result: ClusterResult, old: Manifest, staying: Mapping[ObjectId, Manifest]
+) -> str | None:
     """How an unread change to an object may cost data."""
     new, kind = staying.get(old.id), old.id.group_kind
     if why_disposable(old.body):

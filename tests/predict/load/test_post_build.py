@@ -208,9 +208,8 @@ def test_variables_go_with_their_kustomization_as_its_deletion_policy_says(polic
 
 def test_unknown_variables_are_one_note_and_only_when_they_are_new():
     def using(text):
-        files = {"app/x.yaml": [config("a", value=text), config("b", value="${B}")]}
-        return repository(files, postBuild=FROM_SECRET)
+        return repository({"app/x.yaml": claim(size=text)}, postBuild=FROM_SECRET)
 
-    [note] = verdict({SYNC: bootstrap()}, using("${A}${C}")).verdict.findings
+    [note] = verdict(using("2Gi"), using("${A}${B}${C}")).verdict.findings
     assert "Not known either: the variable B and the variable C" in note.message
-    assert verdict(using("${A}"), using("${A}.new")).verdict.complete
+    assert verdict(using("${A}"), using("${A}") | {"app/y.yaml": config()}).verdict.complete

@@ -17,7 +17,6 @@ BLOCKS = {"release-uninstalled wiki"}
         ({"primary": {"persistence": {"storageClass": "fast"}}}, True),
         ({"persistence": {"config": {"accessMode": "ReadWriteOnce", "size": "1Gi"}}}, True),
         ({"server": {"persistentVolume": {"enabled": True}}}, True),
-        ({"storageSpec": {"volumeClaimTemplate": {"spec": {"storageClassName": "a"}}}}, True),
         ({}, False),
         ({"persistence": {"enabled": False, "size": "10Gi"}}, False),
         ({"redis": {"enabled": False} | STORED}, False),

@@ -102,7 +102,7 @@ class Catalog:
 
     def _is_deleted(self, key: Key, base: Appliers, head: Appliers) -> bool:
         owner = self._owner_in_base(key)
-        if owner not in base:
+        if owner is None or owner not in base:
             return False
         if owner in head and key.id in known_objects(head[owner].build):
             return False

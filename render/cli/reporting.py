@@ -9,9 +9,9 @@ from render.cli.boundary import say
 from render.cli.options import Format
 from render.diagnostics import Code, Position, refusal
 from render.predict.report import as_github, as_json, as_markdown, as_text
+from render.predict.report.as_text.terminal import Terminal
 from render.predict.report.content import Report
 from render.predict.report.spelling import one_line
-from render.predict.report.terminal import Terminal
 
 _NARROWEST, _WIDEST = 40, 120
 

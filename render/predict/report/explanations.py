@@ -30,7 +30,13 @@ _CONSEQUENCES = (
     FindingCode.ORPHANED,
 )
 """What undoing a removal mends, the gravest first. Other faults need a fix of their own."""
-_NAME_OR_SIZE = re.compile(r"(?P<size>\d[\d.]*[kKMGTPE]i?\b)|\w(?:[\w./:-]*\w)?")
+_RANKS = {code: rank for rank, code in enumerate(_CONSEQUENCES)}
+_OBJECT = r"\b[A-Z]\w+/[^\s,]*[^\s,.](?: \([^()]*\))?"
+_PARTICULARS = re.compile(
+    rf"{_OBJECT}(?:(?:,| and) {_OBJECT})*(?: and \d+ more)?|\b\d[\d.]*[kKMGTPE]i?\b"
+)
+"""A list of objects, each perhaps with its size; or a size."""
+_WORD = re.compile(r"\w(?:[\w./:-]*\w)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +44,8 @@ class Explanation:
     findings: tuple[Finding, ...]
     """The first one is told in full, and stands for the rest."""
     fix: str
-    place: Position | None
-    """Where to look for the edit behind the first one."""
+    places: tuple[Position, ...]
+    """Where to look for the edits behind them."""
     removed: ObjectId | None
     """The outermost object on the way to the first one that its applier no longer has."""
     losses: tuple[Change, ...]
@@ -48,6 +54,10 @@ class Explanation:
     @property
     def first(self) -> Finding:
         return self.findings[0]
+
+    @property
+    def place(self) -> Position | None:
+        return next(iter(self.places), None)
 
     @property
     def clusters(self) -> list[str]:
@@ -111,7 +121,8 @@ class Explainer:
             fix += " Do the same for the others."
         removal = self._outermost_removal(first)
         removed = removal.id if removal and not removal.after else None
-        return Explanation(findings, fix, self._place(first), removed, self._losses(findings))
+        places = dict.fromkeys(filter(None, (self._place(group[0]) for group in groups)))
+        return Explanation(findings, fix, tuple(places), removed, self._losses(findings))
 
     def _by_removal(self, findings: Sequence[Finding]) -> Iterator[list[Finding]]:
         """Join the findings that are linked, directly or through others, by a removal."""
@@ -136,17 +147,18 @@ class Explainer:
 
     def _removals_behind(self, finding: Finding) -> Iterator[ObjectId | Position]:
         """Name the removals that a finding follows from, alike on every cluster."""
-        outermost = self._outermost_removal(finding)
-        if outermost is None or finding.code not in _CONSEQUENCES:
-            return
-        yield outermost.id
-        if finding.spec:
-            yield finding.spec
+        is_consequence = finding.code in _CONSEQUENCES
         namespace = ObjectId(*NAMESPACE, "", finding.id.namespace)
-        if (finding.cluster, namespace) in self._removed:
+        is_inside = (finding.cluster, namespace) in self._removed
+        if is_inside and (is_consequence or finding.code is FindingCode.APPLY_REJECTED):
             yield namespace
-        if finding.id.group_kind == NAMESPACE:
-            yield finding.id
+        outermost = self._outermost_removal(finding)
+        if outermost and is_consequence:
+            yield outermost.id
+            if finding.spec:
+                yield finding.spec
+            if finding.id.group_kind == NAMESPACE:
+                yield finding.id
 
     def _outermost_removal(self, finding: Finding) -> Change | None:
         for link in (*finding.chain, finding.id):
@@ -173,8 +185,7 @@ class Explainer:
 
 def _nearest_the_edit(finding: Finding) -> tuple[int, int, bool]:
     holds_others = finding.id.group_kind in _CONTAINERS
-    rank = _CONSEQUENCES.index(finding.code) if finding.code in _CONSEQUENCES else 0
-    return rank, len(finding.chain), not holds_others
+    return _RANKS.get(finding.code, len(_RANKS)), len(finding.chain), not holds_others
 
 
 def _names_in(findings: Iterable[Finding]) -> set[str]:
@@ -189,13 +200,6 @@ def _names_in(findings: Iterable[Finding]) -> set[str]:
 
 def _wording(finding: Finding, names: set[str]) -> Hashable:
     """Give what a finding says, less what only tells its own object from another."""
-    own_ids = set(map(str, (*finding.chain, finding.id)))
-
-    def general(word: re.Match[str]) -> str:
-        kind, _, rest = word[0].partition("/")
-        if word[0] in own_ids or (rest and rest.partition("/")[0] == finding.id.namespace):
-            return kind
-        return "" if word["size"] or word[0] in names else word[0]
-
-    said = _NAME_OR_SIZE.sub(general, f"{finding.message}\n{finding.fix}")
+    said = _PARTICULARS.sub("", f"{finding.message}\n{finding.fix}")
+    said = _WORD.sub(lambda word: "" if word[0] in names else word[0], said)
     return finding.code, finding.severity, finding.intended, said

@@ -114,6 +114,11 @@ def test_a_name_that_is_also_a_word_of_the_message_splits_no_cause():
     assert len(report(bumped("data", "1Gi"), bumped("wiki", "1Gi")).explanations) == 1
 
 
+def test_a_long_list_still_says_where_the_edits_are():
+    written = as_text.write(report(*(bumped(name, "1Gi") for name in "uvwxyz")))
+    assert "  at:  u.yaml:1:1, v.yaml:1:1, w.yaml:1:1 and 3 more\n" in written
+
+
 def test_each_place_of_one_cause_has_its_annotation():
     written = as_github.write(report(bumped("mail", "1Gi"), bumped("wiki", "2Gi")))
     assert "(1 error)" in written

@@ -167,3 +167,9 @@ def test_losses_stand_in_the_open_and_diffs_are_folded():
         < written.index("Changes to 1 object")
         < written.index("```diff")
     )
+
+
+def test_a_blocked_change_with_many_warnings_folds_them():
+    warnings = [finding(severity=Severity.WARNING, fix=f"take step {n}") for n in range(5)]
+    in_the_open, _, folded = as_markdown.write(report(finding(), *warnings)).partition("<details")
+    assert (in_the_open.count("**Fix:**"), folded.count("**Fix:**")) == (1, 5)

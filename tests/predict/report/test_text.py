@@ -5,7 +5,7 @@ from hypothesis import given
 
 from render.diagnostics import Position
 from render.predict.report import as_github, as_text
-from render.predict.report.terminal import Terminal
+from render.predict.report.as_text.terminal import Terminal
 from render.predict.verdict import FindingCode, Severity
 from tests.predict.report.builders import CLAIM, change, claim, config, finding, report
 from tests.predict.report.test_markdown import everywhere, hostile
@@ -91,3 +91,12 @@ def test_each_finding_is_exactly_one_workflow_command(text):
     names = [re.fullmatch(shape, command)[1] for command in commands]
     assert names == ["error", "notice", "notice", "warning"]
     assert all(command.isprintable() for command in commands)
+
+
+def test_what_does_not_fit_one_screen_follows_the_list_of_changes():
+    found = [finding(CLAIM._replace(name=f"v{n}"), fix=f"take step {n}") for n in range(20)]
+    above, _, below = as_text.write(report(EDIT, UNSEEN, *found)).partition("\nChanges\n")
+    assert len([line for line in above.split("\n") if not line.startswith("- {")]) <= 40
+    assert "Under 'More findings': 12 more errors, 1 more note (data-loss, not-analysed)." in above
+    assert (above.count("error["), below.count("error["), below.count("note[")) == (8, 12, 1)
+    assert below.index("note[") < below.index("configured ConfigMap")

@@ -12,9 +12,12 @@ from render.predict.report.cascade import cascade_of
 from render.predict.report.content import Report, advice_of, is_aside, why_it_passes
 from render.predict.report.explanations import Explanation, place_of
 from render.predict.report.spelling import code, fenced, prose
+from render.predict.verdict import Severity
 from render.text import plural
 
 _MOST_REMARKS = 10
+_OPEN_EXPLANATIONS = 4
+"""Of a blocked change with more, only the errors stand in the open."""
 _OPEN_LINES = 5
 """A longer list is folded."""
 _MOST_PLACES = 100
@@ -42,7 +45,13 @@ def finding_blocks(report: Report, room: int, *, with_diagrams: bool) -> list[st
 
 def _in_the_open(report: Report, count: int, with_diagrams: bool) -> list[str]:
     explained = [one for one in report.explanations[:count] if not is_aside(one.first)]
-    blocks = list(_explained(explained, report, with_diagrams))
+    errors = [one for one in explained if one.first.severity is Severity.ERROR]
+    if errors and len(explained) > _OPEN_EXPLANATIONS and (rest := explained[len(errors) :]):
+        summary = f"{len(rest):,} more, which do not block"
+        folded = fold(summary, *_explained(rest, report, with_diagrams=False))
+        blocks = [*_explained(errors, report, with_diagrams), folded]
+    else:
+        blocks = list(_explained(explained, report, with_diagrams))
     if named := report.explanations[count:]:
         blocks += _named(named)
         findings = plural(sum(len(one.findings) for one in named), "finding")

@@ -1,44 +1,37 @@
 """The report for a terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from render.kube.objects import ObjectId
 from render.predict.report import acceptance, overview
-from render.predict.report.cascade import Node, cascade_of
-from render.predict.report.content import Report, advice_of, why_it_passes
-from render.predict.report.explanations import Explanation, place_of
-from render.predict.report.holding import Holding
-from render.predict.report.object_diff import ObjectDiff, object_diffs
-from render.predict.report.spelling import inert_in_log, one_line
-from render.predict.report.terminal import (
+from render.predict.report.as_text import findings
+from render.predict.report.as_text.terminal import (
     BOLD,
     CYAN,
     DIM,
     GREEN,
     PIPE,
     RED,
-    YELLOW,
     Terminal,
     aligned,
 )
-from render.predict.verdict import Action, Finding, Severity
+from render.predict.report.content import Report
+from render.predict.report.holding import Holding
+from render.predict.report.object_diff import ObjectDiff, object_diffs
+from render.predict.report.spelling import inert_in_log, one_line
+from render.predict.verdict import Action, Severity
 from render.text import plural
 
-_SEVERITY_STYLES = {Severity.ERROR: RED, Severity.WARNING: YELLOW, Severity.NOTE: CYAN}
 _LINE_STYLES = {"+": GREEN, "-": RED, "@": CYAN, " ": DIM}
 _SCREEN_LINES = 40
 _MOST_ROWS = 8
 """Of a table under the verdict, so that the findings are still on the first screen."""
-_MOST_LISTED = 4
-"""More objects than this run on in one paragraph."""
 
-_Sizes = Mapping[ObjectId, str | None]
 _Section = list[str]
 
 
 def write(report: Report, terminal: Terminal = PIPE) -> str:
-    style = GREEN if report.tone is Severity.NOTE else _SEVERITY_STYLES[report.tone]
+    style = GREEN if report.tone is Severity.NOTE else findings.SEVERITY_STYLES[report.tone]
     verdict = terminal.paint(f"{report.outcome}: {report.headline}", BOLD, style)
     lines = [verdict, *_what_was_read(report, terminal)]
     if report.holdings is None:
@@ -59,15 +52,48 @@ def _what_was_read(report: Report, terminal: Terminal) -> Iterator[str]:
 
 
 def _diff_sections(report: Report, terminal: Terminal) -> Iterator[_Section]:
-    yield _titled("Versions", _versions(report), terminal)
-    yield _titled("Promotions", list(_promotions(report, terminal)), terminal)
-    yield from _finding_sections(report, terminal)
+    """Keep to one screen above the list of changes. Findings that do not fit follow that list."""
+    overviews = [
+        _titled("Versions", _versions(report), terminal),
+        _titled("Promotions", list(_promotions(report, terminal)), terminal),
+    ]
     title = f"If this is intended, add to {acceptance.ACCEPT_FILE} in this change, and say why:"
-    yield _titled(title, report.acceptance_lines, terminal)
+    to_paste = _titled(title, report.acceptance_lines, terminal)
+    heading = ["verdict", *_what_was_read(report, terminal)]
+    room = _SCREEN_LINES - _height([heading, *overviews, to_paste[:1]])
+    count = _how_many_fit(report, room, terminal) if report.edits else len(report.explanations)
+    first, later = report.explanations[:count], report.explanations[count:]
+
+    yield from overviews
+    yield from _findings_above(report, count, terminal)
+    yield to_paste
     yield _titled("Changes", _counts(report), terminal)
+    if later:
+        yield [terminal.paint("More findings", BOLD)]
+        yield from findings.explained(later, report, terminal)
+        given = {explanation.first.advice for explanation in first}
+        yield findings.advice([one for one in later if one.first.advice not in given], terminal)
     if report.with_diffs:
         yield from (list(_object_diff(diff, terminal)) for diff in object_diffs(report))
     yield _resolved(report, terminal)
+
+
+def _findings_above(report: Report, count: int, terminal: Terminal) -> list[_Section]:
+    first, later = report.explanations[:count], report.explanations[count:]
+    closing = [*findings.advice(first, terminal), *findings.announced(later, terminal)]
+    return [*findings.explained(first, report, terminal), closing]
+
+
+def _how_many_fit(report: Report, room: int, terminal: Terminal) -> int:
+    """Count the explanations that fit in so many lines. The first one always does."""
+    for count in range(2, len(report.explanations) + 1):
+        if _height(_findings_above(report, count, terminal)) > room:
+            return count - 1
+    return len(report.explanations)
+
+
+def _height(sections: Sequence[_Section]) -> int:
+    return sum(len(section) + 1 for section in sections if section)
 
 
 def _audit_sections(
@@ -75,14 +101,14 @@ def _audit_sections(
 ) -> list[_Section]:
     """Show a small audit whole. Sum up a large one first, and list its data last."""
     tables = list(_holdings(holdings, terminal))
-    findings = list(_finding_sections(report, terminal))
-    if sum(len(section) + 1 for section in (*tables, *findings)) <= _SCREEN_LINES:
-        return [*tables, *findings, _resolved(report, terminal)]
+    explained = _findings_above(report, len(report.explanations), terminal)
+    if _height([*tables, *explained]) <= _SCREEN_LINES:
+        return [*tables, *explained, _resolved(report, terminal)]
     return [
         _titled("Data", _states(holdings, terminal), terminal),
         _titled("Findings", _tally(report), terminal),
         [terminal.paint("Details", BOLD)],
-        *findings,
+        *explained,
         *tables,
         _resolved(report, terminal),
     ]
@@ -134,89 +160,6 @@ def _tally(report: Report) -> list[str]:
         for row in overview.finding_rows(report.findings)
     ]
     return [line.rstrip() for line in aligned(rows)]
-
-
-# Findings
-
-
-def _finding_sections(report: Report, terminal: Terminal) -> Iterator[_Section]:
-    last_fix = None
-    for explanation in report.explanations:
-        finding = explanation.first
-        lines = [_title(explanation, terminal), *_account(explanation, report, terminal)]
-        if finding.intended:
-            lines += terminal.paragraph("  does not block: ", why_it_passes(finding))
-        elif finding.fix:
-            fix = "as above" if explanation.fix == last_fix else explanation.fix
-            lines += terminal.paragraph("  fix: ", fix)
-        last_fix = None if finding.intended else explanation.fix
-        yield lines
-    yield [
-        line
-        for codes, advice in advice_of(report.explanations)
-        for line in terminal.paragraph("", f"On {codes}: {advice}", indent="  ")
-    ]
-
-
-def _title(explanation: Explanation, terminal: Terminal) -> str:
-    finding = explanation.first
-    style = _SEVERITY_STYLES[finding.severity]
-    label = terminal.paint(f"{finding.severity}[{finding.code}]", BOLD, style)
-    more = f" and {len(explanation.others):,} more" if explanation.others else ""
-    clusters = one_line(", ".join(explanation.clusters))
-    return f"{label} {terminal.paint(str(finding.id), BOLD)}{more} on {clusters}"
-
-
-def _account(explanation: Explanation, report: Report, terminal: Terminal) -> Iterator[str]:
-    """Tell what happens, to which objects, and where the edit is."""
-    finding, others = explanation.first, explanation.others
-    sizes = report.lost_sizes(explanation)
-    yield from terminal.paragraph(
-        "  ", f"{finding.id} {finding.message}" if others else finding.message
-    )
-    if total := report.total_loss(explanation):
-        yield f"  lost: {total}"
-    if cascade := cascade_of(explanation):
-        yield from _tree(cascade, sizes, terminal, "  via: ", " " * 7)
-        drawn = {id for node in cascade.walk() for id in node.ids}
-        others = [other for other in others if other.id not in drawn]
-    elif len(finding.chain) > 1:
-        yield from terminal.paragraph("  via: ", " -> ".join(map(str, finding.chain)))
-    if explanation.place:
-        yield f"  at:  {one_line(str(explanation.place))}"
-    if others:
-        with_places = report.is_audit or len(others) <= _MOST_LISTED
-        yield from terminal.paragraph("  also: ", _list(others, explanation, sizes, with_places))
-
-
-def _tree(node: Node, sizes: _Sizes, terminal: Terminal, lead: str, indent: str) -> Iterator[str]:
-    names = ", ".join(_sized(id, sizes) for id in node.ids)
-    yield from terminal.paragraph(lead, f"{names} (removed)" if node.is_removed else names, indent)
-    for child in node.children:
-        branch, trunk = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
-        yield from _tree(child, sizes, terminal, indent + branch, indent + trunk)
-
-
-def _list(
-    others: Sequence[Finding], explanation: Explanation, sizes: _Sizes, with_places: bool
-) -> str:
-    by_place: dict[str, list[str]] = {}
-    taken_along = explanation.taken_along
-    for other in others:
-        name = _sized(other.id, sizes)
-        if lost := taken_along.get(other.id):
-            name += " with " + " and ".join(_sized(id, sizes) for id in lost)
-        if other.code is not explanation.first.code:
-            name += f" [{other.code}]"
-        place = place_of(other)
-        is_shown = with_places and place and place != explanation.place
-        by_place.setdefault(one_line(f" at {place}") if is_shown else "", []).append(name)
-    return "\n".join(", ".join(names) + place for place, names in by_place.items())
-
-
-def _sized(id: ObjectId, sizes: _Sizes) -> str:
-    size = sizes.get(id)
-    return one_line(f"{id} ({size})" if size else str(id))
 
 
 # Details

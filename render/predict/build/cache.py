@@ -32,7 +32,7 @@ class BuildCache:
         path = os.path.join(self._folder, key[0], key)
         try:
             with open(path, "rb") as file:
-                checksum, packed = file.read(_CHECKSUM_BYTES), file.read(_shard_bytes())
+                checksum, packed = file.read(_CHECKSUM_BYTES), file.read()
         except OSError:
             return None
         if checksum != _checksum(key, packed):

@@ -10,11 +10,13 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from render.diagnostics import Position
 from render.files.paths import folders_above, is_within, join
 from render.files.snapshot import Snapshot, changed_paths
+from render.flux.controllers import is_release
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared
 from render.graph import reachable
@@ -23,11 +25,12 @@ from render.kube.objects import Body, ObjectId, dig, group_kind, list_at, object
 from render.layout import PINS, PLATFORM_FILES, PROJECTS
 from render.predict.build.helm.hints import own_storage
 from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
-from render.predict.build.outcome import Built, Failed, Manifest, Opaque
+from render.predict.build.outcome import Built, Failed, Manifest, Opaque, unread_of
 from render.predict.findings.wording import is_precious, why_disposable
 from render.predict.load.tree import Applier
 from render.predict.model.result import ClusterResult
 from render.predict.sources.sourceignore import kept_paths
+from render.predict.unread import Obstacle
 from render.predict.verdict import Finding, FindingCode, Severity
 from render.settings import FILE
 from render.yaml.search import read_loosely
@@ -45,6 +48,8 @@ class _Reader(NamedTuple):
     applier: ObjectId
     reason: str
     fix: str
+    may_apply: bool = True
+    """False where all was read that could lead to the file, so that it is most likely dead."""
 
 
 def unread_files(results: Sequence[ClusterResult], base: Snapshot, head: Snapshot) -> list[Finding]:
@@ -87,19 +92,24 @@ class _Files:
         if not readers:
             return
         staying = {m.id: m for path in sorted(self._changed) for m in _objects(self._head, path)}
-        for path, (result, applier, reason, fix) in readers.items():
-            was = [*_objects(self._base, path), *self._unlisted(path)]
-            here = {found.id: found for found in _objects(self._head, path)}
-            now = ChainMap(here, staying)  # another file may hold a variant of the same object
-            stakes = [(old, stake) for old in was if (stake := _stake(result, old, now))]
-            for old, stake in stakes:
-                message = f"{stake}, and that is not analysed: {reason}."
-                yield _finding(result, old.id, Severity.WARNING, message, fix, old.at)
-            if not stakes:
-                inside = _objects(self._head, path) or _objects(self._base, path)
-                first = min((found.id for found in inside), default=applier)
-                message = f"is in a changed file that is not analysed: {reason}."
-                yield _finding(result, first, Severity.NOTE, message, fix, Position(path))
+        for path, reader in readers.items():
+            yield from self._findings_on(path, reader, staying)
+
+    def _findings_on(
+        self, path: str, reader: _Reader, staying: dict[ObjectId, Manifest]
+    ) -> Iterator[Finding]:
+        before, after = _objects(self._base, path), _objects(self._head, path)
+        # Its own file comes first, since another may hold a variant of the same object.
+        now = ChainMap({found.id: found for found in after}, staying)
+        stakes = [(old, _stake(reader.result, old, now)) for old in before + self._unlisted(path)]
+        risky = [(old, stake) for old, stake in stakes if stake and reader.may_apply]
+        for old, stake in risky:
+            message = f"{stake}, and that is not analysed: {reader.reason}."
+            yield _finding(reader, old.id, Severity.WARNING, message, old.at)
+        if not risky:
+            first = min((found.id for found in after or before), default=reader.applier)
+            message = f"is in a changed file that is not analysed: {reader.reason}."
+            yield _finding(reader, first, Severity.NOTE, message, Position(path))
 
     def _served(self) -> list[str]:
         """The changed paths that source-controller does not drop."""
@@ -135,7 +145,26 @@ class _Files:
             f"If Flux applies it, name its entry or its source in {FILE}, or with --entry or "
             "--source."
         )
-        return _Reader(result, entry.id, "no known entry applies it", fix)
+        return _Reader(result, entry.id, "no known entry applies it", fix, self._has_unread_source)
+
+    @cached_property
+    def _has_unread_source(self) -> bool:
+        """Tell whether a build that was not seen whole could lead to any file of this tree."""
+        versions = (
+            version
+            for result in self._results
+            for side in (result.base, result.head)
+            for key, version in side.appliers.items()
+            if not is_release(key.id)
+        )
+        return any(self._may_lead_here(version.applier) for version in versions)
+
+    def _may_lead_here(self, applier: Applier) -> bool:
+        build, spec = applier.build, applier.spec
+        if isinstance(build, Opaque) and isinstance(spec, Kustomization) and spec.path:
+            return "${" in spec.path or any(f"/{spec.path}/" in f"/{p}" for p in self._base.paths)
+        hiding = (cause.obstacle for cause in unread_of(build) if cause.hides_objects)
+        return isinstance(build, Failed) or any(why is not Obstacle.REMOTE_FILES for why in hiding)
 
     def _is_for_flux(self, side: Snapshot, path: str, folders: list[str]) -> bool:
         if path not in side.paths:
@@ -151,13 +180,17 @@ class _Files:
         nearest = next((marker for marker in markers if marker in side.paths), None)
         return nearest is not None and nearest not in self._analysed
 
-    def _unlisted(self, path: str) -> Iterator[Manifest]:
-        """The objects in whatever a kustomization file no longer lists."""
-        if posixpath.basename(path) in NAMES:
-            dropped = sorted(_listed(self._base, path) - _listed(self._head, path))
-            for place in reachable(dropped, self._listed_in):
-                for found in _objects(self._base, place) if place not in self._changed else ():
-                    yield replace(found, at=Position(path))
+    def _unlisted(self, path: str) -> list[Manifest]:
+        """List the objects in whatever a kustomization file no longer lists."""
+        if posixpath.basename(path) not in NAMES:
+            return []
+        dropped = sorted(_listed(self._base, path) - _listed(self._head, path))
+        return [
+            replace(found, at=Position(path))
+            for place in reachable(dropped, self._listed_in)
+            if place not in self._changed
+            for found in _objects(self._base, place)
+        ]
 
     def _listed_in(self, folder: str) -> list[str]:
         return sorted(path for name in NAMES for path in _listed(self._base, join(folder, name)))
@@ -221,11 +254,7 @@ def _nearness(result: ClusterResult, path: str) -> int:
 
 
 def _finding(
-    result: ClusterResult,
-    name: ObjectId,
-    severity: Severity,
-    message: str,
-    fix: str,
-    at: Position | None,
+    reader: _Reader, name: ObjectId, severity: Severity, message: str, at: Position | None
 ) -> Finding:
-    return Finding(result.cluster, name, FindingCode.NOT_ANALYSED, severity, message, fix, at=at)
+    cluster = reader.result.cluster
+    return Finding(cluster, name, FindingCode.NOT_ANALYSED, severity, message, reader.fix, at=at)

@@ -59,9 +59,17 @@ def test_a_file_that_means_nothing_to_flux_is_not_named(file):
     ],
 )
 def test_a_manifest_that_nothing_leads_to_is_named(before, after, is_warning):
-    result = verdict(*(repository(APP | {"lost/x.yaml": body}) for body in (before, after)))
+    unread = APP | {"clusters/main/b.yaml": flux("b", "lost/b", sourceRef=THEIRS), "lost/b/a": ""}
+    result = verdict(*(repository(unread | {"lost/x.yaml": body}) for body in (before, after)))
     assert (result.verdict.complete, named(result)) == (False, {"lost/x.yaml"})
     assert result.alarms == ({"not-analysed x"} if is_warning else set())
+
+
+@pytest.mark.parametrize("unread", [[], [flux("b", "deploy/crds", sourceRef=THEIRS)]])
+def test_removing_it_is_quiet_where_all_that_could_lead_to_it_was_read(unread):
+    files = repository(APP | {"clusters/main/b.yaml": unread, "lost/x.yaml": claim("x")})
+    result = verdict(files, files | {"lost/x.yaml": None})
+    assert (result.alarms, named(result)) == (set(), {"lost/x.yaml"})
 
 
 def test_a_manifest_that_only_moves_is_no_warning():

@@ -1,10 +1,14 @@
-"""`render import --all` beside `render audit`, on hand-written apps of six objects."""
+"""A hand-over and its diff beside `render audit`, on hand-written apps of six objects."""
 
+import os
 import shutil
 import statistics
+import tempfile
+from pathlib import Path
+from unittest import mock
 
 from bench.flux import CLUSTER, bootstrap, kustomization
-from bench.timing import RENDER, print_heading, print_row, timed, write_files
+from bench.timing import RENDER, commit_all, print_heading, print_row, timed, write_files
 
 _APP = """\
 apiVersion: v1
@@ -59,21 +63,32 @@ _LISTS = {"plain files": _LIST, "kustomize sets the namespace": _LIST + "namespa
 
 
 def run(root, sizes, runs):
-    print_heading("Kustomizations", "`audit`", "`import --all`", "Ratio", "Ratio of CPU time")
+    print_heading("Kustomizations", "`audit`", "`--step hand-over`", "Ratio", "Memory")
     for size in sizes or [100]:
         for number, (title, listing) in enumerate(_LISTS.items()):
             folder = root / f"{size}-{number}"
             write_repository(folder, size, listing)
-            audits, imports = [], []
+            timed([RENDER, "import", "--all", "--step", "protect"], folder)
+            commit_all(folder)
+            audits, hand_overs = [], []
             for _ in range(runs or 5):
-                audits.append(timed([RENDER, "audit"], folder, expected=1))
-                imports.append(timed([RENDER, "import", "--all", "--dir", "estate"], folder))
-                shutil.rmtree(folder / "estate")
-            (audit, audit_cpu, _), (own, own_cpu, _) = (
-                map(statistics.median, zip(*samples, strict=True)) for samples in (audits, imports)
-            )
-            ratios = f"{own / audit:.2f}", f"{own_cpu / audit_cpu:.2f}"
-            print_row(f"{size}, {title}", f"{audit:.2f} s", f"{own:.2f} s", *ratios)
+                audits.append(_on_a_copy([RENDER, "audit"], folder))
+                hand_overs.append(
+                    _on_a_copy([RENDER, "import", "--all", "--step=hand-over"], folder)
+                )
+            audit = statistics.median(sample.cpu_seconds for sample in audits)
+            own = statistics.median(sample.cpu_seconds for sample in hand_overs)
+            memory = max(sample.megabytes for sample in hand_overs)
+            cells = f"{audit:.2f} s", f"{own:.2f} s", f"{own / audit:.1f}", f"{memory:.0f} MB"
+            print_row(f"{size}, {title}", *cells)
+
+
+def _on_a_copy(command, folder):
+    """Time a command in a copy of the repository, with an empty cache."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(folder, Path(scratch, "repository"))
+        with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(Path(scratch, "cache"))):
+            return timed(command, copy)
 
 
 def write_repository(folder, size, listing):

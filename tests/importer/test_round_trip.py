@@ -159,6 +159,10 @@ def assert_round_trip(estate, folder):
     again.ok("build", "new")
     before, after = deployed(estate), deployed(Estate(folder / "new"))
     assert before.keys() == after.keys()
+    for key in (key for key in before if key[1].startswith("Kustomization/")):
+        if "wait" not in before[key]["spec"]:  # as on a cluster that is being recovered
+            after[key]["spec"].pop("wait", None)
+            after[key]["spec"].pop("healthCheckExprs", None)
     assert {key: found for key in before if (found := [*changes(before[key], after[key])])} == {}
 
 

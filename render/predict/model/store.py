@@ -16,7 +16,7 @@ def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Re
         for container in simulation.plan.containers(key):
             is_gone = container in state.lost and container not in state.live
             if is_gone and container.id.group_kind in SCOPES:
-                fix = f"keep {container} in Git, or remove what needs it too"
+                fix = f"keep {container} in Git for as long as anything needs it"
                 return Refusal(f"{container} is deleted", fix, invalid=False, missing=container.id)
     return simulation.plan.refusal(key, live, desired)
 

@@ -28,7 +28,7 @@ _MOST_NAMES = 12
 
 
 def is_read_whole(survey: Survey) -> bool:
-    """Whether every object is known. Of what kind its data is, the user can tell."""
+    """Tell whether every object is known. Of what kind its data is, the user can tell."""
     builds = (one.build for one in survey.tree.appliers.values())
     return all(isinstance(build, Built) for build in builds) and not any(unread_builds(survey))
 
@@ -51,7 +51,7 @@ def unread_builds(survey: Survey) -> Iterator[Finding]:
 
 
 def unseen_data(survey: Survey) -> Iterator[Finding]:
-    """One note for all charts and one for all unknown kinds, or they would drown the rest."""
+    """Make one note for all charts and one for all unknown kinds, or they would drown the rest."""
     unseen = [key for key in sorted(survey.tree.owners) if _may_hold_data(survey, key)]
     releases = [key.id.name for key in unseen if is_release(key.id)]
     kinds = {f"{k.id.kind}.{k.id.group}" for k in unseen if not is_release(k.id)}
@@ -75,40 +75,43 @@ def unseen_data(survey: Survey) -> Iterator[Finding]:
 
 
 def prunable_containers(survey: Survey) -> Iterator[Finding]:
-    """Those with no data that we know of, but with something that may be or make some."""
-    told = {key for key, _ in survey.data_and_containers()}
+    """Note the containers with no data that we know of, but with something that may make some."""
+    known = {key for key, _ in survey.data_and_containers()}
     for key in survey.tree.owners:
-        body, kind = survey.tree.body(key), key.id.group_kind
-        if kind not in (NAMESPACE, CRD) or key in told or why_disposable(body):
+        if key.id.group_kind not in (NAMESPACE, CRD) or key in known:
             continue
-        inside = [k for k in survey.result.contents(key) if _may_hold_data(survey, k)]
-        if kind == CRD:
-            defined = defined_kind(body)
-            is_data = survey.result.owns_data(
-                {"apiVersion": f"{defined[0]}/v1", "kind": defined[1]}
-            )
-            matters = not defined[0].endswith("fluxcd.io") and (is_data or not is_known(defined))
-        else:
-            matters = bool(inside)
+        if why_disposable(survey.tree.body(key)):
+            continue
+        is_used = any(_may_hold_data(survey, inner) for inner in survey.result.contents(key))
+        matters = is_used
+        if key.id.group_kind == CRD:
+            # An operator's chart has dozens, so one of those counts only while it is used.
+            matters = _may_define_data(survey, key) and (is_used or survey.in_git(key) == key)
         if matters and (remover := survey.remover(key)):
-            what = its_contents(key)
-            is_warning = kind == CRD and inside
-            if (markable := survey.in_git(key)) != key:
-                if not inside:
-                    continue  # an operator's chart has dozens
-                what = f"{key} with {what}"
-            mark = survey.mark(markable)
-            yield finding(
-                survey.result,
-                markable,
-                container_code(key),
-                Severity.WARNING if is_warning else Severity.NOTE,
-                f"has no prune mark. Removing it from Git deletes {what}, with any data "
-                "that a chart or an operator keeps there.",
-                f"Annotate it with `{mark}`."
-                + (f" {BY_FIX}" if is_warning and mark == PRUNE_DISABLED else ""),
-                chain=(remover, markable),
-            )
+            yield _prunable_container(survey, key, remover, is_used)
+
+
+def _may_define_data(survey: Survey, definition: Key) -> bool:
+    group, kind = defined_kind(survey.tree.body(definition))
+    is_data = survey.result.owns_data({"apiVersion": f"{group}/v1", "kind": kind})
+    return not group.endswith("fluxcd.io") and (is_data or not is_known((group, kind)))
+
+
+def _prunable_container(survey: Survey, key: Key, remover: Key, is_used: bool) -> Finding:
+    markable = survey.in_git(key)
+    what = its_contents(key) if markable == key else f"{key} with {its_contents(key)}"
+    mark, is_warning = survey.mark(markable), key.id.group_kind == CRD and is_used
+    by_fix = f" {BY_FIX}" if is_warning and mark == PRUNE_DISABLED else ""
+    return finding(
+        survey.result,
+        markable,
+        container_code(key),
+        Severity.WARNING if is_warning else Severity.NOTE,
+        f"has no prune mark. Removing it from Git deletes {what}, with any data that a chart or "
+        "an operator keeps there.",
+        f"Annotate it with `{mark}`.{by_fix}",
+        chain=(remover, markable),
+    )
 
 
 def _may_hold_data(survey: Survey, key: Key) -> bool:

@@ -18,7 +18,7 @@ _FEWEST_FILES = 10
 
 
 def too_few_builds(surveys: Sequence[Survey]) -> Iterator[Finding]:
-    """Entries are left out: they hold little but the Kustomizations that matter."""
+    """Report that hardly any Kustomization was read. Entries, which hold little, do not count."""
     builds = [
         version.build
         for survey in surveys
@@ -36,7 +36,7 @@ def too_few_builds(surveys: Sequence[Survey]) -> Iterator[Finding]:
 
 
 def too_few_files(surveys: Sequence[Survey], tree: Snapshot) -> Iterator[Finding]:
-    """The entries that were found may not be the real ones."""
+    """Report that hardly any file was read, since the entries found may not be the real ones."""
     reached = {
         found.at.file
         for survey in surveys

@@ -5,27 +5,28 @@ A message leaves sizes to the table, so that objects with one cause share it.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 
-from render.flux.applier import Removal
-from render.flux.markers import PRUNE_DISABLED, Marker, non_text_label
-from render.kube.kinds import BLANK_VALUES, CRD, HELM_RELEASE, KUSTOMIZATION, SECRET
+from render.flux.applier import ApplierSpec, Removal
+from render.flux.controllers import is_release
+from render.flux.markers import PRUNE_DISABLED, Marker
+from render.kube.kinds import BLANK_VALUES, CRD, KUSTOMIZATION, SECRET
 from render.kube.marks import DURABILITY, Durability
-from render.kube.objects import Body, annotations, labels, mapping_at
 from render.predict.apiserver.normal import secret_data
+from render.predict.findings import advice
+from render.predict.findings.audit.mistaken_marks import foreign_mark, misspelt_mark
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.loss.secrets import APPLY_ONCE, annotated_writer, written_keys
-from render.predict.findings.wording import finding, listed, project_of
+from render.predict.findings.wording import finding, listed
 from render.predict.load.tree import Key
+from render.predict.model.state import Copy
 from render.predict.verdict import Finding, FindingCode, Severity
 
 BY_FIX = "`render audit --fix` does that."
-_MARK = f"`{PRUNE_DISABLED}`"
-_LET_GO = f"If the data can be rebuilt, say so with `{DURABILITY}: {Durability.RECONSTRUCTIBLE}`."
-_MARKS_OF_OTHER_TOOLS = {
-    "helm.sh/resource-policy": "keep",
-    "argocd.argoproj.io/sync-options": "prune=false",
-}
+_LET_GO = (
+    "If data can be rebuilt, say so in place of a mark: "
+    f"`{DURABILITY}: {Durability.RECONSTRUCTIBLE}`."
+)
+_ONCE = "`ssa: IfNotPresent`"
 
 
 def prunable(survey: Survey) -> Iterator[Finding]:
@@ -33,7 +34,7 @@ def prunable(survey: Survey) -> Iterator[Finding]:
         if not (piece.dies_with_object and (remover := survey.remover(data))):
             continue
         key = survey.in_git(data)
-        verb = "uninstalls" if key.id.group_kind == HELM_RELEASE else "deletes"
+        verb = "uninstalls" if is_release(key.id) else "deletes"
         containers = [survey.in_git(place) for place in survey.prunable_containers(key)]
         containers = [place for place in dict.fromkeys(containers) if place != key]
         too = f" So does removing {listed(containers)}." if containers else ""
@@ -45,13 +46,14 @@ def prunable(survey: Survey) -> Iterator[Finding]:
             f"has no prune mark. Removing or renaming it in Git {verb} it, with its data."
             + too
             + _mistakes(survey, key, key, *containers),
-            f"{_mark(survey, key, key, *containers)} {_LET_GO}",
+            _how_to_mark(survey, key, key, *containers),
+            _LET_GO,
             chain=(remover, key),
         )
 
 
 def in_prunable_container(survey: Survey) -> Iterator[Finding]:
-    """Only where `prunable` has not named the container already."""
+    """Report data that goes with its container, unless `prunable` has named that already."""
     for key, piece in survey.precious.items():
         if piece.dies_with_object and survey.remover(key):
             continue
@@ -66,7 +68,7 @@ def in_prunable_container(survey: Survey) -> Iterator[Finding]:
                 f"{'is marked, but goes' if is_marked else 'goes'} with {container}, which has "
                 f"no prune mark. Removing that from Git deletes its data."
                 + _mistakes(survey, key, container),
-                _mark(survey, key, container),
+                _how_to_mark(survey, key, container),
                 chain=filter(None, (survey.remover(container), container, key)),
             )
             yield replace(found, id=key.id)  # about the data, at the place to edit
@@ -92,23 +94,21 @@ def forced(survey: Survey) -> Iterator[Finding]:
                     Severity.ERROR,
                     "is applied with force. Any edit that the API server calls invalid deletes "
                     f"it, with {stake}, marked or not.",
-                    f"Remove {listed(edits)}. Put `{force}` only on the objects that "
-                    "need it, such as Jobs.",
+                    f"Remove {listed(edits)}.",
+                    f"Put `{force}` only on the objects that need it, such as Jobs.",
                     chain=(owner, key),
                 )
 
 
 def mark_in_doubt(survey: Survey) -> Iterator[Finding]:
-    """`createOnly` is left out: `render diff` judged it in the change that set it."""
+    """Warn of a mark on a skipped object, which is live only if the object was made with it."""
+    observed = survey.result.observed
     for key, stake in survey.data_and_containers():
+        if observed and observed.find(key):
+            continue  # its marks were read
         for owner, copy in survey.owners(key).items():
-            spec = survey.spec(owner)
-            matters = any(spec.deletes({}, removal) for removal in Removal) and not project_of(
-                copy.body
-            )
-            is_read = survey.result.observed and survey.result.observed.find(key)
-            if copy.spared and spec.skips(copy.body, copy.body) and matters and not is_read:
-                marker = "Ignore or reconcile: disabled" if copy.excluded else "IfNotPresent"
+            if _may_not_have_landed(survey.spec(owner), copy):
+                marker = "`ssa: Ignore` or `reconcile: disabled`" if copy.excluded else _ONCE
                 yield finding(
                     survey.result,
                     key,
@@ -116,33 +116,44 @@ def mark_in_doubt(survey: Survey) -> Iterator[Finding]:
                     Severity.WARNING,
                     f"is protected in Git, but Flux skips it ({marker}). If the mark came after "
                     f"the object, it was never applied, and a removal deletes it with {stake}.",
-                    f"Look for the mark on the live object. If it is missing, merge {_MARK} "
-                    f"without {marker}, and put that back afterwards.",
+                    "Look for the mark on the live object.",
+                    f"If the cluster lacks the mark, merge `{PRUNE_DISABLED}` without what makes "
+                    "Flux skip the object, and put that back afterwards.",
                     chain=(owner, key),
                 )
 
 
+def _may_not_have_landed(spec: ApplierSpec, copy: Copy) -> bool:
+    if advice.is_rendered(copy.body):
+        return False  # `render diff` judged it in the change that made Flux skip it
+    prunes = any(spec.deletes({}, removal) for removal in Removal)
+    return prunes and copy.spared and spec.skips(copy.body, copy.body)
+
+
 def stray_marks(survey: Survey) -> Iterator[Finding]:
     """Someone meant to protect the object, so it may hold what we do not know to be data."""
-    told = {key for key, _ in survey.data_and_containers()}
+    known = {key for key, _ in survey.data_and_containers()}
     for key in survey.tree.owners:
-        mistake = key not in told and _misspelt_mark(survey.tree.body(key), survey.mark(key))
-        if mistake and (remover := survey.remover(key)) and survey.in_git(key) == key:
+        if key in known or survey.in_git(key) != key:
+            continue
+        mistake = misspelt_mark(survey.tree.body(key), survey.mark(key))
+        if mistake and (remover := survey.remover(key)):
             yield finding(
                 survey.result,
                 key,
                 FindingCode.UNPROTECTED,
                 Severity.WARNING,
                 f"looks marked, but {mistake}. Removing it from Git deletes it.",
-                _mark(survey, key, key),
+                _how_to_mark(survey, key, key),
                 chain=(remover, key),
             )
 
 
 def bare_placeholders(survey: Survey) -> Iterator[Finding]:
-    """A Secret with nothing but empty values is there to be filled, if we cannot tell by whom."""
-    for key, owners in survey.tree.owners.items():
-        for owner, copy in owners.items() if key.id.group_kind == SECRET else ():
+    """Warn of a Secret with nothing but empty values, which is there for someone to fill."""
+    secrets = (key for key in survey.tree.owners if key.id.group_kind == SECRET)
+    for key in secrets:
+        for owner, copy in survey.owners(key).items():
             keys = written_keys(copy, survey.spec(owner).ignore)
             is_empty = all(value in BLANK_VALUES for value in secret_data(copy.body).values())
             if keys and is_empty and not annotated_writer(copy.body):
@@ -156,7 +167,7 @@ def bare_placeholders(survey: Survey) -> Iterator[Finding]:
                 )
 
 
-def _mark(survey: Survey, subject: Key, *unmarked: Key) -> str:
+def _how_to_mark(survey: Survey, subject: Key, *unmarked: Key) -> str:
     names: dict[Marker, list[Key | str]] = {}
     for key in unmarked:
         names.setdefault(survey.mark(key), []).append("it" if key == subject else key)
@@ -173,36 +184,6 @@ def _mistakes(survey: Survey, subject: Key, *unmarked: Key) -> str:
     said = ""
     for key in unmarked:
         body = survey.tree.body(key)
-        if mistake := _misspelt_mark(body, survey.mark(key)) or _foreign_mark(body):
+        if mistake := misspelt_mark(body, survey.mark(key)) or foreign_mark(body):
             said += f" {'It' if key == subject else key} looks marked, but {mistake}."
     return said
-
-
-def _misspelt_mark(body: Body, mark: Marker) -> str | None:
-    if mark.key in labels(body) and not mark.on(body) and (name := non_text_label(body)):
-        return f"Flux drops all its labels, since the value of `{name}` is not in quotes"
-    for name, value in {**labels(body), **annotations(body)}.items():
-        word = str(value).lower()
-        if name == mark.key and word not in ("disabled", "enabled", "true"):
-            return f"Flux reads only the value `disabled`, not `{word[:40]}`"
-        if name != mark.key and _resembles_the_key(name.lower()):
-            reader = "Flux" if mark == PRUNE_DISABLED else "the controller that applies it"
-            return f"{reader} does not read the key `{name}`"
-    for path in (("metadata",), ("spec",), ("spec", "template", "metadata", "annotations")):
-        if mark.key in mapping_at(body, *path):
-            return f"Flux does not look for the mark in `{'.'.join(path)}`"
-    return None
-
-
-def _resembles_the_key(name: str) -> bool:
-    prefix, _, word = name.rpartition("/")
-    if word == "prune":
-        return not prefix or "flux" in prefix or "kustomize" in prefix
-    return "flux" in prefix and SequenceMatcher(None, word, "prune").ratio() >= 0.66
-
-
-def _foreign_mark(body: Body) -> str | None:
-    for name, value in _MARKS_OF_OTHER_TOOLS.items():
-        if value in str(annotations(body).get(name)).lower():
-            return f"Flux does not read `{name}`"
-    return None

@@ -9,8 +9,8 @@ from render.flux.applier import ApplierSpec
 from render.flux.controllers import is_release
 from render.flux.markers import PRUNE_DISABLED, Marker
 from render.kube.data import leaves_data_in_namespace
-from render.kube.kinds import CRD, STATEFUL_SET
-from render.kube.objects import Body, GroupKind, dig, is_ciphertext, list_at
+from render.kube.kinds import CLAIM, CRD, STATEFUL_SET
+from render.kube.objects import Body, GroupKind, dig, group_kind, is_ciphertext, list_at
 from render.predict.findings.helm.unopened import hints_of
 from render.predict.findings.wording import is_kept, its_contents, size_of, why_disposable
 from render.predict.load.tree import Key, Transition
@@ -63,12 +63,12 @@ class Survey:
         return revision_of(self.tree.appliers.get(release)) is not None
 
     def in_git(self, key: Key) -> Key:
-        """What stands for the object in Git, and takes its mark: for a chart's, the HelmRelease."""
+        """Find what takes the object's mark in Git: for a chart's object, the HelmRelease."""
         owners = list(self.owners(key))
         return owners[0] if owners and all(map(self.is_opened, owners)) else key
 
     def mark(self, key: Key) -> Marker:
-        """The one that would spare the object."""
+        """Choose the mark that would spare the object."""
         exposed = (copy.marks.prune for copy in self.owners(key).values() if not copy.spared)
         return next(exposed, PRUNE_DISABLED)
 
@@ -85,7 +85,7 @@ class Survey:
         return [c for c in containers if self.remover(c) and not c.id.name.endswith(".fluxcd.io")]
 
     def data_and_containers(self) -> Iterator[tuple[Key, str]]:
-        """Each object whose deletion destroys precious data, and what goes with it."""
+        """List each object whose deletion destroys precious data, and what goes with it."""
         containers: dict[Key, None] = {}
         for key, piece in self.precious.items():
             if piece.dies_with_object:
@@ -96,23 +96,31 @@ class Survey:
                 yield key, its_contents(key)
 
     def _piece(self, key: Key) -> Piece | None:
-        body, kind = self.tree.body(key), key.id.group_kind
-        templates = list_at(body, "spec", "volumeClaimTemplates") if kind == STATEFUL_SET else []
+        body = self.tree.body(key)
         if is_release(key.id):
             sizes = [] if self.is_opened(key) else list(hints_of(self.tree, key).storage.values())
-            is_owner = bool(sizes) or is_kept(body)
+            dies_with_object, outlives_it = bool(sizes) or is_kept(body), False
         else:
-            asked = (dig(one, "spec", "resources", "requests", "storage") for one in templates)
-            sizes = [str(size) for size in (size_of(body), *asked) if size]
-            is_owner = kind != CRD and self.result.owns_data(body)
-        if not (is_owner or templates or leaves_data_in_namespace(body)):
+            templates = _claim_templates(body)
+            sizes = list(filter(None, map(size_of, (body, *templates))))
+            dies_with_object = key.id.group_kind != CRD and self.result.owns_data(body)
+            outlives_it = bool(templates) or leaves_data_in_namespace(body)
+        if not (dies_with_object or outlives_it):
             return None
-        readable = [size for size in sizes if size and not is_ciphertext(size)]
-        return Piece(" + ".join(readable) or None, is_owner, self._disposable(key, body))
+        size = " + ".join(size for size in sizes if size and not is_ciphertext(size))
+        return Piece(size or None, dies_with_object, self._disposable(key, body))
 
     def _disposable(self, key: Key, body: Body) -> str | None:
-        """An object with no annotation inherits its Namespace's durability."""
+        """Say why it may go. With no annotation, it inherits its release's or its Namespace's."""
         if is_kept(body) or any(copy.spared for copy in self.owners(key).values()):
             return why_disposable(body)
         bodies = map(self.tree.body, (key, self.in_git(key), *self.result.containers(key)))
         return next(filter(None, map(why_disposable, bodies)), None)
+
+
+def _claim_templates(body: Body) -> list[Body]:
+    """List a StatefulSet's claim templates, each as a claim."""
+    if group_kind(body) != STATEFUL_SET:
+        return []
+    templates = list_at(body, "spec", "volumeClaimTemplates")
+    return [{"apiVersion": "v1", "kind": CLAIM[1], "spec": dig(one, "spec")} for one in templates]

@@ -82,8 +82,9 @@ def _keep_from_pruning(result: ClusterResult, changed: ObjectResult, loss: Loss,
         )
     if changed.after or _needs_old_spec(result, changed, loss, owner):
         return Remedy(f"First merge the change to {loss.chain[0]} alone.", _ONE_STEP_AT_A_TIME)
+    removed = loss.chain[1]
     return Remedy(
-        f"Put {it} back in Git.",
+        f"Put {it if removed == changed.key else removed} back in Git.",
         f"To take an object out of Git and keep it on the cluster, first add `{mark}` to it, "
         f"{FIRST}{unskipped}.",
     )

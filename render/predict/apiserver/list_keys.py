@@ -8,6 +8,7 @@ from typing import Any
 
 from render.kube.fields import dotted
 from render.kube.objects import Body, dig, list_at, mapping_at
+from render.kube.schemas import Schema
 from render.yaml.reader import YamlPath
 
 _DEFAULTS = {"protocol": "TCP"}
@@ -19,7 +20,7 @@ def repeated_keys(body: Body, schema: Mapping[str, Any]) -> Iterator[str]:
     return _repeated(body, schema, mapping_at(schema, "$defs"), ())
 
 
-def _repeated(value: Any, schema: Body, definitions: Body, path: YamlPath) -> Iterator[str]:
+def _repeated(value: Any, schema: Schema, definitions: Schema, path: YamlPath) -> Iterator[str]:
     schema = _resolved(schema, definitions)
     if isinstance(value, dict):
         for name, item in value.items():
@@ -37,13 +38,13 @@ def _repeated(value: Any, schema: Body, definitions: Body, path: YamlPath) -> It
             yield from _repeated(item, items, definitions, (*path, index))
 
 
-def _resolved(schema: Body, definitions: Body) -> Body:
+def _resolved(schema: Schema, definitions: Schema) -> Schema:
     if "$ref" not in schema:
         return schema
     return mapping_at(definitions, str(schema["$ref"]).rpartition("/")[2])
 
 
-def _key_of(item: Any, schema: Body, items: Body) -> str | None:
+def _key_of(item: Any, schema: Schema, items: Schema) -> str | None:
     """Spell what tells an item from the others. None in a list that may repeat itself."""
     list_type = schema.get("x-kubernetes-list-type")
     if list_type == "set":

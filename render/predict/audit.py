@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from render.files.snapshot import Snapshot
 from render.predict.findings.audit import blind_spots, reach, risks
+from render.predict.findings.audit.backups import BackupSurvey
 from render.predict.findings.audit.live import LiveSurvey
 from render.predict.findings.audit.survey import Survey
 from render.predict.findings.coverage import coverage_of
@@ -71,6 +72,7 @@ def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) 
     for found in findings:
         if found.severity is not Severity.NOTE and found.code not in _NO_RISK:
             codes.setdefault((found.cluster, found.id), set()).add(found.code)
+    backups = BackupSurvey(survey)
     holdings = []
     for key, piece in survey.data.items():
         cluster = survey.result.cluster_of(key)
@@ -83,8 +85,18 @@ def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) 
         own.update(risks.container_code(place) for place in survey.prunable_containers(key))
         risk = () if piece.disposable else tuple(code for code in FindingCode if code in own)
         owner = next(iter(survey.owners(key))).id
-        backup = live.last_backup(key) if live else None
-        holdings.append(Holding(cluster, key.id, piece.size, owner, risk, piece.disposable, backup))
+        holding = Holding(
+            cluster,
+            key.id,
+            piece.size,
+            owner,
+            risk,
+            piece.disposable,
+            last_backup=live.last_backup(key) if live else None,
+            savers=backups.savers(key),
+            holds_backups=backups.holds_backups(key),
+        )
+        holdings.append(holding)
     for key, body, manager, disposable in live.listing() if live else ():
         cluster = survey.result.cluster
         risk = tuple(code for code in FindingCode if code in codes.get((cluster, key.id), ()))

@@ -187,9 +187,9 @@ def test_every_piece_of_data_is_listed_with_its_state(audit):
     assert ".render-accept.yaml" not in written
     assert (
         "Data on prod\n"
-        "  Cluster/data/db                   9Gi  protected\n"
+        "  Cluster/data/db                   9Gi  protected        no backup seen\n"
         "  PersistentVolumeClaim/data/cache  2Gi  reconstructible\n"
-        "  PersistentVolumeClaim/data/pg     2Gi  unprotected\n"
+        "  PersistentVolumeClaim/data/pg     2Gi  unprotected      no backup seen\n"
     ) in written
     assert f"| `prod` | `{PG}` | `2Gi` | unprotected |" in audit(tree, "--format=markdown").out
     assert "::error file=data/objects.yaml," in audit(tree, "--format=github").out

@@ -62,7 +62,5 @@ def test_retargeting_touches_only_the_old_placement(tmp_path):
     }
 
 
-def test_a_change_of_class_deletes_the_old_claim_only_at_the_end(tmp_path):
-    assert fates("docs/moving-data.md#Change a PVC's storage class", tmp_path) == {
-        "Delete the old claim": claims("deleted", "notes", "uploads", "uploads-backup")
-    }
+def test_a_change_of_class_leaves_the_old_claim(tmp_path):
+    assert fates("docs/moving-data.md#Change a PVC's storage class", tmp_path) == {}

@@ -80,8 +80,8 @@ def _keep_project(result: ClusterResult, body: Body, owner: Key, namespace: str)
     if owner.id in result.arrivals:
         return Remedy(
             f"Keep {environment} on {cluster} until its data is on {result.arrivals[owner.id]}.",
-            "To change cluster, first merge `paused: true` on the workloads and take a last "
-            "backup. Then make the change, accept this finding, and restore the backup there.",
+            "To change cluster, first stop the workloads and take a last backup. Then make the "
+            "change with `recover: {cluster: OLD}` on the environment, and accept this finding.",
         )
     if _has_successor(result, body):
         return Remedy(

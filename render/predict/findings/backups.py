@@ -25,11 +25,11 @@ _RANKS = {Durability.KEPT: 1, Durability.RECOVERABLE: 2, Durability.IRREPLACEABL
 # Months and weeks differ in length, so one schedule's history may be a little below another's.
 _SAME_HISTORY = 0.9
 _WEEK = 7 * 24 * 3600
-_FIX = (
-    "Keep the claim's `durability` and `backup`, its class's `keep` and `repository`, and the "
-    "patches on its backup as they were. With more runs a day, raise `keep` as much. If the claim "
-    "is to go, merge `retire: <reason>` on it. Otherwise save the snapshots that you still need, "
-    "and accept this finding."
+_FIX = "Undo the edit of the claim's `durability` or `backup`, its class, or the patch."
+_ADVICE = (
+    "`keep` counts runs, so raise it with the runs a day. The next run deletes what `keep` no "
+    "longer covers, and a new `repository` starts empty. If the claim is to go, merge `retire: "
+    "<reason>` on it. Otherwise save the snapshots that you still need, and accept this finding."
 )
 
 
@@ -66,6 +66,7 @@ def backup_reduced(result: ClusterResult) -> Iterator[Finding]:
                 f"has weaker backups of {its_data(data.before)}: {listed(reductions)}.",
                 _FIX,
                 intended="retired" if any(map(is_retired, declared)) else None,
+                advice=_ADVICE,
             )
             yield found if found.at else replace(found, at=result.position(data.declared_by))
 

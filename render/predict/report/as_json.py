@@ -102,5 +102,6 @@ def _holding(holding: Holding) -> dict[str, Any]:
         "owner": holding.owner and str(holding.owner),
         "risks": holding.risks,
         "disposable": holding.disposable,
+        "backedUpBy": [str(saver) for saver in holding.savers or ()],
         "lastBackup": holding.last_backup,
     }

@@ -19,6 +19,9 @@ class Holding:
     """Why it may go: retired, reconstructible or ephemeral."""
     last_backup: str | None = None
     """A time, or `never`."""
+    savers: tuple[ObjectId, ...] | None = None
+    """The objects in Git that back it up. None where that was not asked."""
+    holds_backups: bool = False
 
     @property
     def protection(self) -> str:
@@ -26,11 +29,17 @@ class Holding:
         return ", ".join(self.risks) or self.disposable or safe
 
     @property
-    def state(self) -> str:
-        state = self.protection
-        return f"{state}; last backup: {self.last_backup}" if self.last_backup else state
+    def backup(self) -> str:
+        """Say in a few words whether anything backs it up."""
+        if self.holds_backups:
+            return "holds backups"
+        if not self.savers:
+            return "" if self.savers is None or self.disposable else "no backup seen"
+        text = "backed up by " + ", ".join(f"{saver.kind}/{saver.name}" for saver in self.savers)
+        return f"{text}; last backup: {self.last_backup}" if self.last_backup else text
 
     def masked(self, secrets: SecretValues) -> "Holding":
         size = self.size and secrets.mask_value(self.size, [self.id])
         id, owner = secrets.mask_id(self.id), self.owner and secrets.mask_id(self.owner)
-        return replace(self, id=id, size=size, owner=owner)
+        savers = self.savers and tuple(map(secrets.mask_id, self.savers))
+        return replace(self, id=id, size=size, owner=owner, savers=savers)

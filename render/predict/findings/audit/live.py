@@ -9,8 +9,9 @@ from render.flux.controllers import controller_of, is_release
 from render.flux.markers import without_marks
 from render.graph import reachable
 from render.kube import kinds
-from render.kube.marks import BACKUP_SCHEDULE, BACKUP_SUFFIX, durability_of
-from render.kube.objects import Body, ObjectId, annotations, dig, list_at, named_owners
+from render.kube.backups import is_our_cron_job
+from render.kube.marks import BACKUP_SUFFIX, durability_of
+from render.kube.objects import Body, ObjectId, dig, list_at, named_owners
 from render.kube.stateful_sets import is_replica_claim
 from render.predict.findings import live
 from render.predict.findings.audit.risks import container_code
@@ -188,12 +189,15 @@ class LiveSurvey:
 
     def last_backup(self, claim: Key) -> str | None:
         """Tell when its backup CronJob last succeeded; None if it has none, or that is unknown."""
-        is_due = BACKUP_SCHEDULE in annotations(self._survey.tree.body(claim))
-        if kinds.CRON_JOB not in self._observed.lists or not (
-            is_due and self._observed.find(claim)
-        ):
-            return None
         name = ObjectId(*kinds.CRON_JOB, claim.id.namespace, claim.id.name + BACKUP_SUFFIX)
+        tree, job = self._survey.tree, Key(name, claim.remote)
+        is_due = (
+            claim.id.group_kind == kinds.CLAIM
+            and job in tree.owners
+            and is_our_cron_job(tree.body(job))
+        )
+        if not (is_due and kinds.CRON_JOB in self._observed.lists and self._observed.find(claim)):
+            return None
         return str(dig(self._observed.find(Key(name)), "status", "lastSuccessfulTime") or NEVER)
 
     def _finding(

@@ -102,9 +102,19 @@ def resolved(report: Report) -> list[str]:
 
 def data(report: Report, holdings: Sequence[Holding], room: int) -> str:
     summary = f"Data in {plural(len(holdings), 'object')}"
-    head = table(["Cluster", "Object", "Size", "State"], [":--", ":--", "--:", ":--"])
+    head = table(
+        ["Cluster", "Object", "Size", "State", "Backup"], [":--", ":--", "--:", ":--", ":--"]
+    )
     rows = [
-        row([cell(one.cluster), cell(str(one.id)), cell(one.size) if one.size else "", one.state])
+        row(
+            [
+                cell(one.cluster),
+                cell(str(one.id)),
+                cell(one.size) if one.size else "",
+                one.protection,
+                cell(one.backup) if one.savers else one.backup,
+            ]
+        )
         for one in holdings
     ]
     shown = as_many_as_fit(rows, room - size([fold(summary, head)]))

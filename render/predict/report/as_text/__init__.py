@@ -186,10 +186,12 @@ def _object_diff(diff: ObjectDiff, terminal: Terminal) -> Iterator[str]:
 
 def _holdings(holdings: Sequence[Holding], terminal: Terminal) -> Iterator[_Section]:
     names = aligned([(str(holding.id), holding.size or "") for holding in holdings], (1,))
+    width = max(len(holding.protection) for holding in holdings)
     rows = zip(holdings, names, strict=True)
     for cluster, group in groupby(rows, key=lambda row: row[0].cluster):
-        lines = [
-            f"{name}  {terminal.paint(holding.state, RED if holding.risks else GREEN)}"
-            for holding, name in group
-        ]
+        lines = []
+        for holding, name in group:
+            state = terminal.paint(holding.protection, RED if holding.risks else GREEN)
+            padding = " " * (width - len(holding.protection))
+            lines.append(f"{name}  {state}{padding}  {one_line(holding.backup)}".rstrip())
         yield _titled(f"Data on {cluster}", lines, terminal)

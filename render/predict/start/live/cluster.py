@@ -8,9 +8,9 @@ from functools import cached_property
 from render.flux.controllers import CONTROLLERS
 from render.flux.status import inventory
 from render.kube import kinds
+from render.kube.backups import is_our_cron_job
 from render.kube.data import DATA_KINDS
-from render.kube.marks import BACKUP_SCHEDULE
-from render.kube.objects import Body, GroupKind, ObjectId, annotations, object_id
+from render.kube.objects import Body, GroupKind, ObjectId, object_id
 from render.predict.load.tree import Appliers
 from render.predict.options import Options
 from render.predict.start.live.kubectl import Kubectl
@@ -43,7 +43,7 @@ def audited_kinds(tree: Appliers) -> set[GroupKind]:
     """List what an audit reads besides: who made a claim, the definitions' marks, the backups."""
     manifests = [found for applier in tree.values() for found in applier.objects.values()]
     found = {kinds.STATEFUL_SET} | {one.id.group_kind for one in manifests} & {kinds.CRD}
-    has_backups = any(BACKUP_SCHEDULE in annotations(one.body) for one in manifests)
+    has_backups = any(is_our_cron_job(one.body) for one in manifests)
     return found | {kinds.CRON_JOB} if has_backups else found
 
 

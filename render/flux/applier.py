@@ -44,11 +44,11 @@ class ApplierSpec(ABC):
     @classmethod
     @abstractmethod
     def parse(cls, body: Body) -> Self:
-        """Reads any body: a field of the wrong type counts as absent."""
+        """Read any body: a field of the wrong type counts as absent."""
 
     @abstractmethod
     def deletes(self, live: Body, removal: Removal) -> bool:
-        """Whether that removal deletes an object that it owns. Only this answers the question."""
+        """Tell whether that removal deletes an object that it owns. Nothing else decides that."""
 
     @property
     def reads(self) -> tuple[ObjectId, ...]:
@@ -66,16 +66,16 @@ class ApplierSpec(ABC):
         return None
 
     def skips(self, live: Body | None, desired: Body) -> bool:
-        """Whether it leaves the object unwritten."""
+        """Tell whether it leaves the object unwritten."""
         return False
 
     def forces(self, live: Body, desired: Body) -> bool:
-        """Whether it deletes the object when the API server calls the update invalid."""
+        """Tell whether it deletes the object when the API server calls the update invalid."""
         return False
 
 
 def depends_on(applier: ObjectId, spec: Body) -> tuple[DependsOn, ...]:
-    """A `dependsOn` list that names appliers of the same kind."""
+    """Read a `dependsOn` list that names appliers of the same kind."""
     named = {
         applier._replace(
             namespace=str(entry.get("namespace") or applier.namespace), name=str(entry.get("name"))

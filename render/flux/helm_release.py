@@ -117,7 +117,7 @@ class HelmRelease(ApplierSpec):
 
     @classmethod
     def parse(cls, body: Body) -> Self:
-        """Reads any body: a field of the wrong type counts as absent."""
+        """Read any body: a field of the wrong type counts as absent."""
         id_, spec = object_id(body), mapping_at(body, "spec")
         namespace = id_.namespace
         install, upgrade = mapping_at(spec, "install"), mapping_at(spec, "upgrade")
@@ -207,7 +207,7 @@ def _upgrade_strategy(upgrade: Body) -> Remediation:
 
 
 def _action(fields: Body, strategy: Remediation) -> HelmAction:
-    """A remediation runs between retries, and after the last failure if that is asked for."""
+    """Read an action. Its remediation runs between retries and, if asked, after the last."""
     remediation = mapping_at(fields, "remediation")
     remediates = bool(remediation.get("retries")) or remediation.get("remediateLastFailure") is True
     only_retries = dig(fields, "strategy", "name") == "RetryOnFailure"

@@ -86,5 +86,5 @@ class Kustomization(ApplierSpec):
 
 
 def _may_be_on(switch: object) -> bool:
-    """A switch that deletes counts as on while its value cannot be seen."""
+    """Read a switch that deletes, which counts as on while its value cannot be seen."""
     return switch is True or is_unseen(switch)

@@ -52,17 +52,17 @@ def non_text_label(body: Body) -> str | None:
 
 
 def is_excluded(body: Body) -> bool:
-    """Whether kustomize-controller neither writes nor deletes the object."""
+    """Tell whether kustomize-controller neither writes nor deletes the object."""
     return any(marker.on(body) for marker in KUSTOMIZE_MARKS.exclusions)
 
 
 def is_spared(body: Body) -> bool:
-    """Whether the object carries any mark that stops kustomize-controller from deleting it."""
+    """Tell whether the object carries any mark that stops kustomize-controller from deleting it."""
     return PRUNE_DISABLED.on(body) or is_excluded(body)
 
 
 def without_marks(body: Body) -> Body:
-    """The object as it was before it got whatever stops a controller from deleting it."""
+    """Strip an object of whatever stops a controller from deleting it."""
     metadata = dict(mapping_at(body, "metadata"))
     for field in metadata.keys() & {"labels", "annotations"}:
         entries = mapping_at(metadata, field).items()

@@ -74,7 +74,7 @@ class ResourceSet(ApplierSpec):
 
 
 def _awaited_appliers(spec: Body) -> tuple[DependsOn, ...]:
-    """A set can wait for an object of any kind. The others are taken to be there."""
+    """List the appliers that a set waits for. An object of another kind is taken to be there."""
     found = []
     for entry in list_at(spec, "dependsOn"):
         named = object_id({**mapping_at(entry), "metadata": mapping_at(entry)})

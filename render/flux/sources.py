@@ -14,7 +14,7 @@ _ACCESS = """accessFrom certSecretRef insecure interval passCredentials provider
 
 
 def source_id(reference: object, namespace: str) -> ObjectId:
-    """The source that a `sourceRef` names, from an object in that namespace."""
+    """Name the source that a `sourceRef` names, from an object in that namespace."""
     namespace = str(dig(reference, "namespace") or namespace or FLUX_SYSTEM)
     kind, name = str(dig(reference, "kind")), str(dig(reference, "name"))
     return ObjectId(SOURCE_GROUP, kind, namespace, name)
@@ -26,7 +26,7 @@ def without_access(spec: Body) -> dict[str, object]:
 
 
 def address(url: object) -> str:
-    """One spelling for a repository's HTTPS, SSH and scp-like URLs, without credentials."""
+    """Spell a repository's HTTPS, SSH and scp-like URLs in one way, without credentials."""
     text = re.sub(r"^[a-z+]+://|[^/]*@", "", str(url or "").strip().lower())
     return re.sub(r"^([^/:]+):(?:\d+/)?/?", r"\1/", text).rstrip("/").removesuffix(".git")
 
@@ -58,7 +58,7 @@ class GitRepository(NamedTuple):
 
 
 def _follows(reference: Body) -> str:
-    """By the precedence that source-controller gives the fields."""
+    """Say what a `ref` follows, by the precedence that source-controller gives its fields."""
     for name in ("commit", "name", "semver", "tag", "branch"):
         if value := str(reference.get(name) or ""):
             if value.startswith("refs/heads/"):

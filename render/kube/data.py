@@ -80,7 +80,7 @@ def _turns_on(switch: Switch, effect: str) -> DestroyingEdit:
 
 
 def _drops_claims(pool: str) -> DestroyingEdit:
-    """Strimzi deletes a `deleteClaim` volume when its broker or its entry goes."""
+    """Match the edits at which Strimzi deletes a `deleteClaim` volume: its broker or it goes."""
 
     def edit(old: Body, new: Body) -> Iterator[str]:
         doomed = _kafka_volumes(old, pool, "deleteClaim", True)
@@ -112,20 +112,20 @@ def _kafka(*pools: str) -> DataKind:
 
 
 def generates_secret(body: Body) -> bool:
-    """Whether an ExternalSecret draws a password or key that exists nowhere else."""
+    """Tell whether an ExternalSecret draws a password or key that exists nowhere else."""
     drawn = values_at(body, "spec.dataFrom.*.sourceRef.generatorRef.kind").values()
     return any(kind in ("Password", "SSHKey", "UUID", "ClusterGenerator") for kind in drawn)
 
 
 def never_refreshes(body: Body) -> bool:
-    """Whether an ExternalSecret leaves its Secret alone even when it is edited."""
+    """Tell whether an ExternalSecret leaves its Secret alone even when it is edited."""
     policy = dig(body, "spec", "refreshPolicy") or "Periodic"
     has_no_interval = _set("spec.refreshInterval", "0", 0, "0s", "0m", "0h").is_on(body)
     return policy == "CreatedOnce" or (policy == "Periodic" and has_no_interval)
 
 
 def _refreshes_rarely(body: Body) -> bool:
-    """An interval of years is a common way to say never."""
+    """Tell whether it keeps its value for long. An interval of years is a way to say never."""
     hours = re.match(r"[0-9]{1,9}(?=h)", str(dig(body, "spec", "refreshInterval")))
     is_long = hours is not None and int(hours[0]) >= _HOURS_IN_A_MONTH
     return is_long or dig(body, "spec", "refreshPolicy") == "OnChange" or never_refreshes(body)
@@ -358,7 +358,7 @@ def data_kind(body: Body) -> DataKind | None:
 
 
 def holds_data(body: Body, more_kinds: Collection[GroupKind] = ()) -> bool:
-    """Whether the object stands for data, retained or not. Namespaces and releases aside."""
+    """Tell whether the object stands for data, retained or not. Namespaces and releases aside."""
     kind = group_kind(body)
     if kind in more_kinds:
         return True
@@ -389,7 +389,9 @@ def destroying_edits(old: Body, new: Body) -> list[str]:
 def resized(old: Body, new: Body) -> Iterator[tuple[str, bool]]:
     """List each grow-only size that changes, and whether it shrinks."""
     row = data_kind(old)
-    for pattern in row.grow_only if row else ():
+    if row is None:
+        return
+    for pattern in row.grow_only:
         wanted = values_at(new, pattern)
         for path, was in values_at(old, pattern).items():
             before, after = parse_quantity(was), parse_quantity(wanted.get(path))

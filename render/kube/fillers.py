@@ -34,7 +34,7 @@ def fills(bodies: Iterable[Body]) -> dict[ObjectId, list[ObjectId]]:
 
 
 def all_filled(bodies: Iterable[Body]) -> set[ObjectId]:
-    """What controllers make for these. Look for each of a name's `spellings` in it."""
+    """List what controllers make for these. Look for each of a name's `spellings` in it."""
     return {name for made in fills(bodies).values() for name in made}
 
 
@@ -59,7 +59,9 @@ def _origins(body: Body) -> Iterator[ObjectId]:
     kind = group_kind(body)
     if kind in VALUE_KINDS and (source := copy_source(body)):
         yield source
-    for entry in values_at(body, _SOURCE_FIELDS[kind]).values() if kind in _SOURCE_FIELDS else ():
+    if kind not in _SOURCE_FIELDS:
+        return
+    for entry in values_at(body, _SOURCE_FIELDS[kind]).values():
         namespace = str(dig(entry, "namespace") or object_id(body).namespace)
         named = str(dig(entry, "kind") or kind[1]), namespace, str(dig(entry, "name"))
         yield ObjectId(kinds.SOURCE_GROUP, *named)

@@ -188,7 +188,7 @@ def stage_of(kind: GroupKind) -> int:
 
 
 def is_known(kind: GroupKind) -> bool:
-    """Whether we know that the kind holds no data, except where `kube/data.py` has a row for it."""
+    """Tell whether we know that the kind holds no data, unless `kube/data.py` says it does."""
     return kind[0] in BUILT_IN_GROUPS or kind[0] in STATELESS_GROUPS or kind in STATELESS_KINDS
 
 

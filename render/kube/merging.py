@@ -6,7 +6,7 @@ from render.kube.objects import Body, dig
 
 
 def merge(base: Any, patch: Any, *, by_name: bool) -> Any:
-    """RFC 7386: mappings merge by key, null removes, anything else replaces.
+    """Merge as RFC 7386 does: mappings merge by key, null removes, anything else replaces.
 
     With `by_name`, two lists of named items merge by name. Neither argument is changed.
     """
@@ -36,7 +36,7 @@ def _is_named(value: Any) -> bool:
 
 
 def _is_same(item: Body, change: Body) -> bool:
-    """One volume can be mounted twice, and a Group can share its name with a User."""
+    """Match two items. A volume can be mounted twice, and a Group can be named like a User."""
     return item["name"] == change["name"] and all(
         item[key] == change[key] for key in ("mountPath", "kind") if key in item and key in change
     )

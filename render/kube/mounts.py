@@ -50,13 +50,13 @@ class Mount(NamedTuple):
 
 
 def on_node_of(selector: Body) -> dict[str, Any]:
-    """The affinity for the node of the Pods that a label selector matches."""
+    """Write the affinity for the node of the Pods that a label selector matches."""
     term = {"labelSelector": selector, "topologyKey": "kubernetes.io/hostname"}
     return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
 
 
 def mounts_of(claim: str, bodies: Iterable[Body]) -> list[Mount]:
-    """Writers before readers, and a Pod's containers before its init containers."""
+    """List a claim's mounts: writers first, and a Pod's containers before its init containers."""
     found = [mount for body in bodies for mount in _mounts(claim, body)]
     return sorted(found, key=lambda mount: not mount.is_writer)
 
@@ -84,7 +84,7 @@ def uses_claim(body: Body, claim: str) -> bool:
 
 
 def names_claim(body: Body, claim: str) -> bool:
-    """Whether a release's values, or a custom resource, hand the claim to Pods not seen here."""
+    """Tell whether a release's values, or a custom resource, hand the claim to unseen Pods."""
     if group_kind(body) == kinds.HELM_RELEASE:
         return _names(dig(body, "spec", "values"), claim, "(?i)claim|pvc")
     is_custom = group_kind(body)[0] not in kinds.BUILT_IN_GROUPS and not pod_spec(body)

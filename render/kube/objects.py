@@ -30,20 +30,20 @@ def group_kind(body: Body) -> GroupKind:
 
 
 def object_id(body: Body) -> ObjectId:
-    """The identity as written; whether the kind has a namespace is for the caller to settle."""
+    """Read the identity as written. The caller settles whether the kind has a namespace."""
     metadata = _metadata(body)
     namespace, name = metadata.get("namespace") or "", metadata.get("name") or ""
     return ObjectId(*group_kind(body), str(namespace), str(name))
 
 
 def defined_kind(definition: Body) -> GroupKind:
-    """The kind that a CRD defines."""
+    """Name the kind that a CRD defines."""
     spec = definition.get("spec")
     return str(dig(spec, "group")), str(dig(spec, "names", "kind"))
 
 
 def dig(value: Any, *path: str) -> Any:
-    """The value at `path`, or None."""
+    """Find the value at `path`, or None."""
     for key in path:
         if not isinstance(value, dict):
             return None
@@ -62,7 +62,7 @@ def list_at(value: Any, *path: str) -> list[Any]:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Equality as JSON has it. To Python, 1 equals True."""
+    """Compare two values as JSON does. To Python, 1 equals True."""
     return one is other or (one == other and _has_same_booleans(one, other))
 
 
@@ -85,13 +85,13 @@ def labels(body: Body) -> Body:
 
 
 def _metadata(body: Body) -> Body:
-    """Spelled out, like its two callers, since they run for every object many times."""
+    """Find the metadata without `dig`, since this runs many times for every object."""
     found = body.get("metadata") if isinstance(body, dict) else None
     return found if isinstance(found, dict) else {}
 
 
 def pod_spec(body: Body) -> Body:
-    """The Pod spec inside a Pod, a CronJob, or anything with a Pod template."""
+    """Find the Pod spec inside a Pod, a CronJob, or anything with a Pod template."""
     if not isinstance(spec := body.get("spec"), dict):
         return {}
     if body.get("kind") == "Pod":
@@ -104,7 +104,7 @@ def pod_spec(body: Body) -> Body:
 
 
 def named_owners(name: ObjectId, body: Body) -> Iterator[ObjectId]:
-    """Each of its `ownerReferences`, both in its own namespace and with cluster scope."""
+    """List each of its `ownerReferences`, both in its own namespace and with cluster scope."""
     for entry in list_at(body, "metadata", "ownerReferences"):
         if isinstance(entry, dict):
             for namespace in (name.namespace, ""):
@@ -121,7 +121,7 @@ def is_ciphertext(value: object) -> bool:
 
 
 def is_unseen(value: object) -> bool:
-    """Whether a value is text that we cannot read: an unknown variable, or ciphertext."""
+    """Tell whether a value is text that we cannot read: an unknown variable, or ciphertext."""
     return isinstance(value, str) and ("${" in value or is_ciphertext(value))
 
 

@@ -17,7 +17,7 @@ _SUFFIXES: dict[str | None, int] = {
 
 
 def parse_quantity(value: object) -> int | None:
-    """The amount in billionths, so that spellings compare exactly; None if it is no quantity."""
+    """Read a quantity in billionths, so that spellings compare exactly. None if it is none."""
     return _amount(str(value))
 
 

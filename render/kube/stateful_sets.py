@@ -52,18 +52,18 @@ class Scale(NamedTuple):
 
 
 def deletes_claims(body: Body, when: str) -> bool:
-    """Whether a set deletes its Pods' claims `whenDeleted` or `whenScaled`."""
+    """Tell whether a set deletes its Pods' claims `whenDeleted` or `whenScaled`."""
     policy = dig(body, "spec", "persistentVolumeClaimRetentionPolicy", when)
     return policy == "Delete" or is_unseen(policy)
 
 
 def owns_claim(body: Body, claim: ObjectId) -> bool:
-    """Whether a set takes a claim along, as it does any that has the name of one of its own."""
+    """Tell whether a set takes a claim along, as it does any that is named like its own."""
     return deletes_claims(body, "whenDeleted") and is_replica_claim(body, claim)
 
 
 def is_replica_claim(body: Body, claim: ObjectId) -> bool:
-    """Whether one of a set's templates gives a claim that name."""
+    """Tell whether one of a set's templates gives a claim that name."""
     return claim.namespace == object_id(body).namespace and bool(replica_of(body, claim.name))
 
 

@@ -65,7 +65,7 @@ class Volumes:
         return {object_id(x) for x in self._backing(claim) if group_kind(x) == kinds.VOLUME}
 
     def binds_late(self, claim: Body) -> bool:
-        """Whether a claim stays Pending until a Pod mounts it."""
+        """Tell whether a claim stays Pending until a Pod mounts it."""
         name = dig(claim, "spec", "storageClassName")
         classes = self._named(kinds.STORAGE_CLASS, name)
         if name is None:

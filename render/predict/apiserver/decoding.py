@@ -50,7 +50,7 @@ def custom_faults(body: Body, definition: Definition | None, is_strict: bool) ->
 
 
 def _repeats(body: Body, schema: schemas.Schema, is_strict: bool) -> Iterator[Refusal]:
-    """Only server-side apply minds, which a release that was installed without it goes without."""
+    """Refuse repeated list keys. That is in doubt for Helm, which may apply client-side."""
     for reason in repeated_keys(body, schema):
         yield Refusal(reason, "remove one of the two", invalid=False, sure=is_strict)
 
@@ -88,7 +88,7 @@ def _certain(body: Body, faults: Iterable[SchemaFault], is_strict: bool) -> Iter
 
 
 def _refusal(fault: SchemaFault) -> Refusal:
-    """An object that cannot be decoded fails before validation, so force does not delete it."""
+    """Word a fault. What cannot be decoded is never validated, so force does not delete it."""
     fix = CORRECT_IT
     if fault.flaw is Flaw.UNKNOWN_FIELD:
         fix = suggest(str(fault.path[-1]), fault.known_fields, "remove that field")

@@ -99,7 +99,9 @@ def definition_faults(body: Body) -> Iterator[str]:
         yield "its name is not spec.names.plural and spec.group, joined by a dot"
     if sum(dig(version, "storage") is True for version in versions) != 1:
         yield "exactly one of its versions must have `storage: true`"
-    for version in versions if version_of(body) == "v1" else ():
+    if version_of(body) != "v1":
+        return
+    for version in versions:
         root = dig(version, "schema", "openAPIV3Schema")
         for fault in _unstructural(root, ()) if root else ["there is no schema"]:
             yield f"in version {dig(version, 'name')}, {fault}"

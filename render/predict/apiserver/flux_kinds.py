@@ -43,7 +43,7 @@ _CHOICES: Mapping[GroupKind, Mapping[str, str]] = {
 
 
 def flux_faults(body: Body, has_definition: bool) -> Iterator[Refusal]:
-    """With the CRD in the tree, only what its CEL rules say is left to check."""
+    """Check one of Flux's objects. With its CRD in the tree, only the CEL rules are left."""
     kind = group_kind(body)
     if kind == HELM_RELEASE and dig(body, "spec", "chart") and dig(body, "spec", "chartRef"):
         yield Refusal("it has both spec.chart and spec.chartRef", "keep one of the two")

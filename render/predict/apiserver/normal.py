@@ -20,7 +20,7 @@ _DEFAULTS = (
 
 
 def normal(value: Any, parent: str = "") -> Any:
-    """The value without defaults and empty parts, and with quantities as numbers."""
+    """Drop a value's defaults and empty parts, and turn its quantities into numbers."""
     if isinstance(value, list):
         return [normal(item) for item in value] or None
     if not isinstance(value, dict):
@@ -38,7 +38,7 @@ def normal(value: Any, parent: str = "") -> Any:
 
 
 def secret_data(body: Body) -> dict[str, str]:
-    """A Secret's keys and their values in base64, from `data` and `stringData` alike."""
+    """Map a Secret's keys to their values in base64, from `data` and `stringData` alike."""
     plain = {
         name: base64.b64encode(str(value or "").encode(errors="replace")).decode()
         for name, value in mapping_at(body, "stringData").items()

@@ -72,7 +72,7 @@ def _immutable_fields(live: Body, desired: Body) -> Iterator[Refusal]:
 
 
 def _claim(live: Body, desired: Body, classes: Classes) -> Iterator[Refusal]:
-    """The claim is taken to be bound."""
+    """Check the update of a claim, which is taken to be bound."""
     old, new = mapping_at(live, "spec"), mapping_at(desired, "spec")
     default = next((name for name, body in classes.items() if is_default_class(body)), None)
     yield from _set_once("storageClassName", old, new, default)

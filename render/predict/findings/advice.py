@@ -57,10 +57,10 @@ def keep_the_mark(body: Body) -> Remedy:
 def keep_managed(result: ClusterResult, key: Key, body: Body, owner: Key) -> Remedy:
     """Advise on kept data that a change of specs leaves behind on the cluster."""
     project, namespace = project_of(body), key.id.namespace or key.id.name
-    version = result.head.appliers.get(owner)
-    if version is None:
+    built = result.head.appliers.get(owner)
+    if built is None:
         return _keep_project(result, body, owner, namespace)
-    has_moved = all(other.id.namespace != namespace for other in version.objects)
+    has_moved = all(other.id.namespace != namespace for other in built.objects)
     if has_moved or key.id.group_kind == NAMESPACE:
         return Remedy(
             f"Keep Project {project} in the namespace {namespace}, with `namespace.name`.",

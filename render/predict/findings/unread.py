@@ -19,7 +19,7 @@ from render.predict.findings.helm.unopened import doubt_about_upgrade
 from render.predict.findings.unmodelled import shows_storage
 from render.predict.findings.wording import is_precious, listed, not_analysed
 from render.predict.load.tree import Key
-from render.predict.model.index import Version
+from render.predict.model.index import BuiltApplier
 from render.predict.model.result import ClusterResult
 from render.predict.unread import Obstacle, Unread
 from render.predict.verdict import Finding
@@ -83,11 +83,11 @@ def report(
     return not_analysed(result, key, message, fix, is_risky=is_risky)
 
 
-def causes_of(*versions: Version | None) -> list[Unread]:
+def causes_of(*versions: BuiltApplier | None) -> list[Unread]:
     return [cause for version in versions if version for cause in unread_of(version.build)]
 
 
-def _is_opened(*versions: Version | None) -> bool:
+def _is_opened(*versions: BuiltApplier | None) -> bool:
     return all(isinstance(version.build, Built) for version in versions if version)
 
 
@@ -97,7 +97,7 @@ def _is_inventoried(result: ClusterResult, key: Key) -> bool:
 
 
 def _unopened_release(
-    result: ClusterResult, key: Key, before: Version | None, after: Version | None
+    result: ClusterResult, key: Key, before: BuiltApplier | None, after: BuiltApplier | None
 ) -> Iterator[Finding]:
     """`helm/unopened.py` adds what the release's values suggest."""
     is_deleted = key in result.risks and not _is_inventoried(result, key)
@@ -117,7 +117,7 @@ def _unopened_release(
 
 
 def _unseen_deletions(
-    result: ClusterResult, key: Key, before: Version, after: Version | None
+    result: ClusterResult, key: Key, before: BuiltApplier, after: BuiltApplier | None
 ) -> Iterator[Finding]:
     reasons = [before.failure] if before.failure else unseen_objects(before.build)
     if not reasons or _is_inventoried(result, key):
@@ -135,12 +135,12 @@ def _unseen_deletions(
         yield report(result, key, message, causes_of(before), _LOOK)
 
 
-def _dropped_conditionals(before: Version, after: Version) -> list[Unread]:
+def _dropped_conditionals(before: BuiltApplier, after: BuiltApplier) -> list[Unread]:
     kept = {gap.conditional for gap in gaps_of(after.build)} | {key.id for key in after.objects}
     return [gap for gap in gaps_of(before.build) if gap.conditional and gap.conditional not in kept]
 
 
-def _drops_unseen(before: Version, after: Version) -> bool:
+def _drops_unseen(before: BuiltApplier, after: BuiltApplier) -> bool:
     """Tell whether it stops building what could not be seen, or builds it under other names."""
     if before.failure or after.failure:
         return False
@@ -152,12 +152,12 @@ def _drops_unseen(before: Version, after: Version) -> bool:
     return isinstance(before.build, Opaque) and is_repointed and prunes
 
 
-def _count_hidden(version: Version) -> int:
+def _count_hidden(version: BuiltApplier) -> int:
     return sum(cause.hides_objects and not cause.conditional for cause in causes_of(version))
 
 
 def _unbuilt(
-    result: ClusterResult, key: Key, before: Version | None, after: Version
+    result: ClusterResult, key: Key, before: BuiltApplier | None, after: BuiltApplier
 ) -> Iterator[Finding]:
     if not isinstance(after.build, Opaque):
         return
@@ -169,7 +169,7 @@ def _unbuilt(
 
 
 def _gaps(
-    result: ClusterResult, key: Key, before: Version | None, after: Version
+    result: ClusterResult, key: Key, before: BuiltApplier | None, after: BuiltApplier
 ) -> Iterator[Finding]:
     old_gaps = gaps_of(before.build) if before else ()
     for gap in gaps_of(after.build):
@@ -182,7 +182,7 @@ def _gaps(
         yield report(result, subject, message, [gap], "Check that part by hand.")
 
 
-def _is_out_of_reach(gap: Unread, before: Version, after: Version) -> bool:
+def _is_out_of_reach(gap: Unread, before: BuiltApplier, after: BuiltApplier) -> bool:
     """Tell whether the unseen part, and all that acts on it, is the same on both sides."""
     if not gap.fingerprint or gap not in gaps_of(before.build):
         return False
@@ -194,7 +194,7 @@ def _is_out_of_reach(gap: Unread, before: Version, after: Version) -> bool:
 
 
 def _unknown_variables(
-    result: ClusterResult, key: Key, before: Version | None, after: Version
+    result: ClusterResult, key: Key, before: BuiltApplier | None, after: BuiltApplier
 ) -> Iterator[Finding]:
     """Give one finding an applier. A variable that is as unknown as before matters only to data."""
     old_gaps = set(gaps_of(before.build) if before else ())
@@ -225,7 +225,7 @@ def _unknown_variables(
     yield report(result, key, message, gaps, f"Check {listed(objects, 3) or 'that'} by hand.")
 
 
-def _bears_on_data(result: ClusterResult, key: Key, applier: Version) -> bool:
+def _bears_on_data(result: ClusterResult, key: Key, applier: BuiltApplier) -> bool:
     """Tell whether an unknown value in an object could lose data that is on the cluster."""
     old, new = result.base.body(key), applier.objects[key].body if key in applier.objects else {}
     if not old:
@@ -241,7 +241,9 @@ def _bears_on_data(result: ClusterResult, key: Key, applier: Version) -> bool:
     return bool(dig(old, "spec", "volumeClaimTemplates")) or any(map(is_unseen, claims))
 
 
-def _no_longer_unknown(result: ClusterResult, before: Version, after: Version) -> Iterator[Unread]:
+def _no_longer_unknown(
+    result: ClusterResult, before: BuiltApplier, after: BuiltApplier
+) -> Iterator[Unread]:
     """The cluster's data has the unknown value, which need not be the one that replaces it."""
     still = {(gap.subject, gap.variable) for gap in gaps_of(after.build)}
     for gap in gaps_of(before.build):

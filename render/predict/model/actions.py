@@ -65,8 +65,8 @@ def _of_removed(play: Play, key: Key, before: Copy | None) -> ObjectResult | Non
     owner = play.managed.get(key)
     if owner is None:
         return ObjectResult(key, Action.ORPHANED, before, None)
-    version = play.plan.head.appliers.get(owner)
-    if version and not version.failure:
+    built = play.plan.head.appliers.get(owner)
+    if built and not built.failure:
         return ObjectResult(key, Action.SKIPPED, before, None, held_by=owner)
     return None  # behind a build that fails, so what the head wants is unknown
 

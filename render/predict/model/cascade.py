@@ -86,7 +86,7 @@ def namespace_of(key: Key) -> Key:
 
 
 def takes_along(container: Key, as_deleted: Body, inner: Key, live: Body) -> bool:
-    """Whether one of an object's containers still holds it, as both are on the cluster."""
+    """Tell whether one of an object's containers still holds it, as both are on the cluster."""
     return (
         container.id.group_kind in SCOPES
         or container.id in named_owners(inner.id, live)
@@ -95,7 +95,7 @@ def takes_along(container: Key, as_deleted: Body, inner: Key, live: Body) -> boo
 
 
 def may_be_collected(live: Body, applied: Body) -> bool:
-    """Whether an update hands data to the garbage collector, under a UID that Git cannot know.
+    """Tell whether an update hands data to the garbage collector, under a UID that Git lacks.
 
     Mirrors ssa's hasDrifted: a difference in `ownerReferences` alone is never applied.
     """

@@ -22,7 +22,7 @@ class DryRuns:
         self._answers: dict[tuple[Copy | None, Copy], Refusal | None] = {}
 
     def is_settled(self, key: Key, live: Copy | None, desired: Copy) -> bool:
-        """Whether the base shows that it is accepted, by an API server that stays as it is."""
+        """Tell whether the base shows that it is accepted, by an API server that stays the same."""
         accepted = self._base.owners.get(key, {}).values()
         is_old = live is desired or (desired in accepted and (live is None or live in accepted))
         return is_old and key.id.group_kind not in self._server(key.remote).redefined
@@ -42,9 +42,10 @@ class DryRuns:
 
     def _server(self, remote: str) -> ApiServer:
         if remote not in self._servers:
-            before, after = (_configuration(s.owners, remote) for s in (self._base, self._head))
-            others = {k: v for k, v in self._base.owners.items() if NOBODY in v}
-            self._servers[remote] = ApiServer(before, [*_configuration(others, remote), *after])
+            base, head = self._base.owners, self._head.owners
+            outside_git = {key: copies for key, copies in base.items() if NOBODY in copies}
+            after = [*_configuration(outside_git, remote), *_configuration(head, remote)]
+            self._servers[remote] = ApiServer(_configuration(base, remote), after)
         return self._servers[remote]
 
     def _early(self, key: Key) -> Refusal | None:
@@ -78,9 +79,9 @@ class DryRuns:
     def _without_dry_run(self) -> set[Key]:
         return {
             key
-            for applier, version in self._head.appliers.items()
+            for applier, built in self._head.appliers.items()
             if not controller_of(applier.id).dry_runs
-            for key in version.objects
+            for key in built.objects
         }
 
     @cached_property

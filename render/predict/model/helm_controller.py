@@ -19,7 +19,7 @@ from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model import store
-from render.predict.model.index import Copies, Version
+from render.predict.model.index import BuiltApplier, Copies
 from render.predict.model.plan import Attempt, Plan
 from render.predict.model.simulation import Reconciler, Simulation
 from render.predict.model.state import Cause, Live, Loss, State, Status
@@ -38,17 +38,17 @@ _NOT_ADOPTABLE = Refusal(
 class Revision:
     """One revision of a release, as Helm stores it."""
 
-    version: Version
+    built: BuiltApplier
 
     @property
     def spec(self) -> HelmRelease:
-        assert isinstance(self.version.spec, HelmRelease)
-        return self.version.spec
+        assert isinstance(self.built.spec, HelmRelease)
+        return self.built.spec
 
     @property
     def build(self) -> BuiltRelease:
-        assert isinstance(self.version.build, BuiltRelease)
-        return self.version.build
+        assert isinstance(self.built.build, BuiltRelease)
+        return self.built.build
 
     @property
     def chart_name(self) -> str:
@@ -62,24 +62,24 @@ class Revision:
     @property
     def crds(self) -> Copies:
         crds = self.build.rendering.crds
-        return {key: copy for key, copy in self.version.objects.items() if key.id in crds}
+        return {key: copy for key, copy in self.built.objects.items() if key.id in crds}
 
     @cached_property
     def manifest(self) -> Copies:
         """Its objects but for hooks and the `crds/` folder."""
         rendering = self.build.rendering
         aside = (rendering.crds.keys() | rendering.hooks.keys()) - rendering.manifest.keys()
-        return {key: copy for key, copy in self.version.objects.items() if key.id not in aside}
+        return {key: copy for key, copy in self.built.objects.items() if key.id not in aside}
 
     def hooks(self, event: str) -> Copies:
-        objects = self.version.objects.items()
+        objects = self.built.objects.items()
         return {key: copy for key, copy in objects if event in Hook.of(copy.body).events}
 
     def deleted_by_hooks(self, event: str | None = None) -> Iterator[Key]:
         """List what hooks delete at that event, or at any. Helm never deletes a CRD hook."""
         for name, hook in self.build.hooks.items():
             if hook.deletes and event in (None, *hook.events) and name.group_kind != CRD:
-                yield Key(name, self.version.target)
+                yield Key(name, self.built.target)
 
     def placed(self, key: Key, namespace: str) -> Key:
         """Find where Helm looks for an object: in that namespace, unless it names its own."""
@@ -96,9 +96,9 @@ class Stored(NamedTuple):
     """The last that did not fail."""
 
 
-def revision_of(version: Version | None) -> Revision | None:
+def revision_of(built: BuiltApplier | None) -> Revision | None:
     """Read an applier as a release. None unless it is one, and its chart was opened."""
-    return Revision(version) if version and isinstance(version.build, BuiltRelease) else None
+    return Revision(built) if built and isinstance(built.build, BuiltRelease) else None
 
 
 def reconcile(simulation: Simulation, state: State, applier: Key, attempt: Attempt) -> None:
@@ -118,23 +118,23 @@ def reach(plan: Plan, applier: Key) -> Iterator[Key]:
     That is all of a release whose record it shares, its objects' doubles in a new target
     namespace, and what hooks and remediations delete.
     """
-    versions = plan.versions[applier]
-    revisions = list(filter(None, map(revision_of, versions)))
-    for record in {version.record for version in versions if version.record}:
+    builds = plan.builds[applier]
+    revisions = list(filter(None, map(revision_of, builds)))
+    for record in {built.record for built in builds if built.record}:
         for other in plan.base.by_record.get(record, ()):
             if other != applier and revision_of(plan.base.appliers[other]):
                 yield from plan.base.appliers[other].objects
     for revision in revisions:
         yield from revision.deleted_by_hooks()
-    if applier in plan.base.appliers and _stays_the_same(versions):
+    if applier in plan.base.appliers and _stays_the_same(builds):
         return
-    for namespace in {version.spec.target_namespace or "" for version in versions}:
+    for namespace in {built.spec.target_namespace or "" for built in builds}:
         for revision in revisions:
-            yield from (revision.placed(key, namespace) for key in revision.version.objects)
+            yield from (revision.placed(key, namespace) for key in revision.built.objects)
 
 
-def _stays_the_same(versions: list[Version]) -> bool:
-    revisions = list(map(revision_of, versions))
+def _stays_the_same(builds: list[BuiltApplier]) -> bool:
+    revisions = list(map(revision_of, builds))
     return all(one and revisions[0] and one.config == revisions[0].config for one in revisions)
 
 
@@ -143,7 +143,7 @@ def obstacles(plan: Plan, applier: Key) -> Iterator[Key]:
 
     It may not be allowed to take them over, or their owner may be deleting a Namespace.
     """
-    for revision in filter(None, map(revision_of, plan.versions[applier])):
+    for revision in filter(None, map(revision_of, plan.builds[applier])):
         adopts = revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership
         for key in revision.manifest:
             if adopts and key.id.group_kind != NAMESPACE:
@@ -177,7 +177,7 @@ class _Release:
         state.status[applier] = Status.FAILED
         if self.attempt.objects is None:
             return
-        new = revision_of(self.attempt.version)
+        new = revision_of(self.attempt.built)
         if self._is_retargeted(new):
             self.uninstall(Cause.RETARGETED)
         if new and self._meets_dying_namespace(new):
@@ -323,7 +323,7 @@ class _Release:
             if live is None or not self.spec.deletes(live.copy.body, Removal.DROPPED):
                 continue
             # Another manager's apply leaves the annotation that Helm wrote in place.
-            written_by_helm = old.version.objects[key].body
+            written_by_helm = old.built.objects[key].body
             if _is_helms(live) or self.spec.deletes(written_by_helm, Removal.DROPPED):
                 doomed.append(key)
         self._delete(doomed, cause, refused)

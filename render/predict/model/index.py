@@ -15,7 +15,7 @@ Copies = Mapping[Key, Copy]
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class BuiltApplier:
     """An applier as one tree declares it, and one build of it."""
 
     applier: Applier
@@ -42,14 +42,14 @@ class Version:
 
 @dataclass
 class Index:
-    appliers: dict[Key, Version] = field(default_factory=dict)
+    appliers: dict[Key, BuiltApplier] = field(default_factory=dict)
     owners: dict[Key, dict[Key, Copy]] = field(default_factory=dict)
     """By object, each applier that applies it, with its copy."""
 
-    def add(self, version: Version) -> None:
-        self.appliers[version.applier.key] = version
-        for key, copy in version.objects.items():
-            self.owners.setdefault(key, {})[version.applier.key] = copy
+    def add(self, built: BuiltApplier) -> None:
+        self.appliers[built.applier.key] = built
+        for key, copy in built.objects.items():
+            self.owners.setdefault(key, {})[built.applier.key] = copy
 
     def copy(self, key: Key) -> Copy | None:
         return next(iter(self.owners.get(key, {}).values()), None)
@@ -59,25 +59,25 @@ class Index:
         return copy.body if copy else {}
 
     def owner(self, key: Key) -> Key:
-        """The first, if several apply it."""
+        """Find the applier of an object: the first, if there are several."""
         return next(iter(self.owners[key]))
 
     @cached_property
     def entries(self) -> list[Key]:
-        return [key for key, version in self.appliers.items() if version.applier.parent is None]
+        return [key for key, built in self.appliers.items() if built.applier.parent is None]
 
     @cached_property
     def by_record(self) -> dict[Key, list[Key]]:
         """The releases, by where Helm stores them. Those that share a record are one release."""
         found: dict[Key, list[Key]] = {}
-        for key, version in self.appliers.items():
-            if version.record:
-                found.setdefault(version.record, []).append(key)
+        for key, built in self.appliers.items():
+            if built.record:
+                found.setdefault(built.record, []).append(key)
         return found
 
     @cached_property
     def dependencies(self) -> dict[Key, list[Key]]:
-        return {key: list(version.applier.dependencies) for key, version in self.appliers.items()}
+        return {key: list(built.applier.dependencies) for key, built in self.appliers.items()}
 
     @cached_property
     def dependants(self) -> dict[Key, list[Key]]:

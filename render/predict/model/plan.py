@@ -1,4 +1,4 @@
-"""A transition, prepared for playing: every version of every object, and who applies it."""
+"""A transition, prepared for playing: every copy of every object, and who applies it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,7 @@ from render.predict.load.tree import NOBODY, Applier, Key, Transition, target_of
 from render.predict.model.cascade import Cascades
 from render.predict.model.dry_runs import DryRuns
 from render.predict.model.ignore import keep_live_values
-from render.predict.model.index import Copies, Index, Version
+from render.predict.model.index import BuiltApplier, Copies, Index
 from render.predict.model.state import Copy
 from render.predict.model.stateful_sets import StatefulSets, unlisted_claims
 
@@ -44,11 +44,11 @@ class Dependency(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """One spec of an applier, with what it builds from the head's files."""
+    """What one reconcile acts on: a spec of an applier, and its build of the head's files."""
 
     copy: Copy
     spec: ApplierSpec
-    version: Version | None
+    built: BuiltApplier | None
     """The build that stands for it."""
     target: str
     dependencies: tuple[Dependency, ...]
@@ -60,7 +60,7 @@ class Attempt:
     @property
     def objects(self) -> Copies | None:
         """None where the build fails."""
-        return self.version.objects if self.version and not self.version.failure else None
+        return self.built.objects if self.built and not self.built.failure else None
 
 
 class Plan:
@@ -70,7 +70,7 @@ class Plan:
         self.positions: dict[Key, Position] = {}
         self.owners: dict[Key, set[Key]] = defaultdict(set)
         """Every applier that builds an object, at any time."""
-        self.versions: dict[Key, list[Version]] = defaultdict(list)
+        self.builds: dict[Key, list[BuiltApplier]] = defaultdict(list)
         """Each applier's builds: the base's, the interim ones, the head's."""
         self.base, self.head = Index(), Index()
         self._cascades = Cascades(self.copies)
@@ -86,12 +86,12 @@ class Plan:
         self.writers = self._last_writers()
         """Each live object's copies, by the owners that may have written it last."""
         for applier in sorted(transition.interim, key=lambda applier: applier.key):
-            self._version(applier)
+            self._add_build(applier)
         for _, applier in sorted(transition.head.items()):
-            self.head.add(self._version(applier))
+            self.head.add(self._add_build(applier))
         self.attempts = {
             key: [each for copy in self.copies[key] for each in self._attempts(key, copy)]
-            for key in sorted(self.versions)
+            for key in sorted(self.builds)
         }
         self.readers: dict[Key, set[Key]] = defaultdict(set)
         """By object that changes, the appliers whose build depends on it."""
@@ -103,7 +103,7 @@ class Plan:
     def _add_base(self, transition: Transition) -> None:
         """Index what is live: what the appliers have applied, and then what no inventory lists."""
         for key, applier in sorted(transition.base.items()):
-            self.base.add(self._version(applier, transition.head.get(key), is_base=True))
+            self.base.add(self._add_build(applier, transition.head.get(key), is_base=True))
         if self._observed:
             for key, found in self._observed.unowned.items():
                 self.base.owners[key] = {NOBODY: self._intern(key, found, None)}
@@ -120,33 +120,29 @@ class Plan:
                 writers[key] = {owner: copies.get(owner) or next(iter(copies.values()))}
         return writers
 
-    def _version(
+    def _add_build(
         self, applier: Applier, successor: Applier | None = None, is_base: bool = False
-    ) -> Version:
-        key, build, target = applier.key, applier.build, applier.target
-        before, known = self.base.appliers.get(key), applier.objects
-        never_applied = _mended(known, successor) if successor else ()
+    ) -> BuiltApplier:
+        """Intern an applier and its objects. `successor` is the head's, for one of the base."""
+        key, target = applier.key, applier.target
+        never_applied = _mended(applier.objects, successor) if successor else set()
         objects: Copies = {
             Key(name, target): self._intern(Key(name, target), manifest, key)
-            for name, manifest in known.items()
+            for name, manifest in applier.objects.items()
             if name not in never_applied
         }
-        if isinstance(build, Opaque) and before and before.target == target:
+        before = self.base.appliers.get(key)
+        if isinstance(applier.build, Opaque) and before and before.target == target:
             objects = before.objects  # not known, which must never read as "prune everything"
-        failure = build.cause if isinstance(build, Failed) else None
-        if secret := _undecrypted(applier, objects):
-            # If the base does without `decryption` too, the key comes from somewhere unseen.
-            was_so = is_base or (before and _undecrypted(before.applier, before.objects))
-            if not was_so:
-                failure = f"{secret} is encrypted with SOPS, but spec.decryption is not set"
         own = self._intern(key, applier.manifest, applier.parent)
-        version = Version(applier, own, objects, failure)
-        self.versions[key].append(version)
+        built = BuiltApplier(applier, own, objects, _failure(applier, objects, before, is_base))
+        self.builds[key].append(built)
         for owned in objects:
             self.owners[owned].add(key)
-        return version
+        return built
 
     def _intern(self, key: Key, manifest: Manifest, owner: Key | None) -> Copy:
+        """Give equal bodies one Copy, so that the simulation can compare them by identity."""
         if manifest.at:
             self.positions[key] = manifest.at
         known, marks = self.copies.setdefault(key, []), self._marks.get(owner, KUSTOMIZE_MARKS)
@@ -156,32 +152,39 @@ class Plan:
         known.append(Copy(manifest.body, marks))
         return known[-1]
 
-    def interim(self, key: Key) -> list[Version]:
+    def interim(self, key: Key) -> list[BuiltApplier]:
+        """List an applier's builds of the head's files under what the head has replaced."""
         ends = self.base.appliers.get(key), self.head.appliers.get(key)
-        return [version for version in self.versions[key] if version not in ends]
+        return [built for built in self.builds[key] if built not in ends]
 
     def _attempts(self, key: Key, copy: Copy) -> Iterator[Attempt]:
-        """One for each mix of what it reads. The first reads what the head has."""
-        versions, head = self.versions[key], self.head.appliers.get(key)
-        same = (version.spec for version in versions if version.copy is copy)
-        spec = next(same, None) or versions[0].spec.parse(copy.body)
+        """List one for each state of what the applier reads. The first reads what the head has."""
+        spec, head = self._spec_of(key, copy), self.head.appliers.get(key)
         dependencies = tuple(self._dependencies(key, spec, copy.body))
-        is_outdated = head is None or not is_same(head.spec.fields, spec.fields)
-        # A stale parent can make a spec that neither side has; the nearest build stands for it.
-        built = list(filter(None, (head, *self.interim(key))))
-        first = max(built, key=lambda v: _likeness(v.spec.fields, spec.fields), default=None)
-        if first is None:
+        candidates = [head, *self.interim(key)] if head else self.interim(key)
+        if not candidates:
             yield Attempt(copy, spec, None, target_of(key, spec), dependencies, {}, stale=True)
             return
-        mixes = [version for version in built if version.copy is first.copy]
-        answers = first.applier.reads.items()
-        changing = [r for r, was in answers if any(v.applier.reads.get(r) != was for v in mixes)]
-        for version in mixes:
-            reads = {
-                read: self._copy_of(read, version.applier.reads.get(read)) for read in changing
-            }
-            stale = is_outdated or version is not first
-            yield Attempt(copy, spec, version, version.target, dependencies, reads, stale)
+        # A stale parent can make a spec that neither side has; the nearest build stands for it.
+        nearest = max(candidates, key=lambda one: _likeness(one.spec.fields, spec.fields))
+        variants = [one for one in candidates if one.copy is nearest.copy]
+        changing = [
+            read
+            for read, answer in nearest.applier.reads.items()
+            if any(one.applier.reads.get(read) != answer for one in variants)
+        ]
+        is_outdated = head is None or not is_same(head.spec.fields, spec.fields)
+        for built in variants:
+            answers = built.applier.reads
+            reads = {read: self._copy_of(read, answers.get(read)) for read in changing}
+            stale = is_outdated or built is not nearest
+            yield Attempt(copy, spec, built, built.target, dependencies, reads, stale)
+
+    def _spec_of(self, key: Key, copy: Copy) -> ApplierSpec:
+        for built in self.builds[key]:
+            if built.copy is copy:
+                return built.spec
+        return self.builds[key][0].spec.parse(copy.body)
 
     def _copy_of(self, key: Key, answer: Answer) -> Copy | None:
         body = answer.body if isinstance(answer, Manifest) else None
@@ -191,7 +194,7 @@ class Plan:
         return [each for each in self.attempts[key] if each.copy is copy]
 
     def _dependencies(self, key: Key, spec: ApplierSpec, body: Body) -> Iterator[Dependency]:
-        """The dependencies that can hold a reconcile back.
+        """List the dependencies that can hold a reconcile back.
 
         The base stands for a working cluster, so a fault that it already had holds nothing
         back: that would hide a loss behind a finding that does not block.
@@ -209,7 +212,7 @@ class Plan:
                 yield Dependency(named, same_revision=False)
 
     def may_exist_unseen(self, named: Key, dependant: Body) -> bool:
-        """Whether an applier that neither tree builds can be on the cluster all the same."""
+        """Tell whether an applier that neither tree builds can be on the cluster all the same."""
         return (
             self.is_vouched_for(named, dependant)
             or named.id == _BOOTSTRAP
@@ -218,15 +221,15 @@ class Plan:
         )
 
     def is_vouched_for(self, named: Key, dependant: Body) -> bool:
-        """Whether a dependency is declared to be someone else's, was needed before, or is live."""
+        """Tell whether a dependency is declared foreign, was needed before, or is live."""
         is_live = bool(self._observed and self._observed.find(named))
         return is_live or is_declared_foreign(named.id, dependant) or named in self.base.dependants
 
     @cached_property
     def has_blind_spots(self) -> bool:
-        """Charts do not count: hardly any holds an applier, and most are not opened."""
-        others = (v for k, v in self.head.appliers.items() if not is_release(k.id))
-        return any(unseen_objects(version.build) for version in others)
+        """Whether a build is not read whole. Charts do not count: hardly any holds an applier."""
+        appliers = self.head.appliers.items()
+        return any(unseen_objects(one.build) for key, one in appliers if not is_release(key.id))
 
     @cached_property
     def _old_cycles(self) -> set[tuple[Key, Key]]:
@@ -240,7 +243,7 @@ class Plan:
         return self._cascades.contents
 
     def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
-        """The API server's answer to a dry run."""
+        """Ask the API server for a dry run."""
         if self._dry_runs.is_settled(key, live, desired):
             return None
         if "${" in key.id.name + key.id.namespace and not self._is_substituted(key):
@@ -252,12 +255,14 @@ class Plan:
         return any(self.refusal(key, live, desired) for live in (None, *self.copies[key]))
 
     def _is_substituted(self, key: Key) -> bool:
-        """Whether a variable in its name is only unknown to us, rather than left as it is."""
-        versions = (version for owner in self.owners[key] for version in self.versions[owner])
-        return any(
-            key in v.objects and (v.spec.fields.get("postBuild") or "${" in str(v.spec.fields))
-            for v in versions
+        """Tell whether a variable in its name is only unknown to us, rather than left as it is."""
+        specs = (
+            built.spec.fields
+            for owner in self.owners[key]
+            for built in self.builds[owner]
+            if key in built.objects
         )
+        return any(fields.get("postBuild") or "${" in str(fields) for fields in specs)
 
     def is_old_drift(self, key: Key) -> bool:
         """Tell whether the cluster differs from Git on an object that the change leaves alone."""
@@ -272,23 +277,37 @@ class Plan:
         return self.updated(attempt, key, live, desired)
 
     def updated(self, by: Attempt, key: Key, live: Copy, desired: Copy) -> Copy:
-        """What an update leaves on the cluster, given `spec.ignore`."""
+        """Work out what an update leaves on the cluster, given `spec.ignore`."""
         if live is desired or not by.spec.ignore:
             return desired
         if (by, live, desired) not in self._merged:
             body = keep_live_values(by.spec.ignore, live.body, desired.body)
             same = (copy for copy in self.copies[key] if is_same(copy.body, body))
-            self._merged[by, live, desired] = merged = next(same, None) or Copy(body, desired.marks)
+            merged = next(same, None) or Copy(body, desired.marks)
+            self._merged[by, live, desired] = merged
             if key in self.attempts and not self.attempts_of(key, merged):
                 self.attempts[key] += self._attempts(key, merged)
         return self._merged[by, live, desired]
 
 
 def _mended(objects: Mapping[ObjectId, Manifest], later: Applier) -> set[ObjectId]:
-    """An object that only now gets a namespace was refused until now, so it is not live."""
-    homeless = {name for name in objects if not name.namespace and name.group_kind in NAMESPACED}
-    placed = (name for name in known_objects(later.build) if homeless and name.namespace)
-    return homeless & {name._replace(namespace="") for name in placed}
+    """Find the objects that only now get a namespace. They were refused, so they are not live."""
+    lacking = {name for name in objects if not name.namespace and name.group_kind in NAMESPACED}
+    if not lacking:
+        return set()
+    placed = (name for name in known_objects(later.build) if name.namespace)
+    return lacking & {name._replace(namespace="") for name in placed}
+
+
+def _failure(
+    applier: Applier, objects: Copies, before: BuiltApplier | None, is_base: bool
+) -> str | None:
+    """Say why an applier applies nothing, if that is so."""
+    secret = _undecrypted(applier, objects)
+    # If the base does without `decryption` too, the key comes from somewhere unseen.
+    if secret and not (is_base or (before and _undecrypted(before.applier, before.objects))):
+        return f"{secret} is encrypted with SOPS, but spec.decryption is not set"
+    return applier.build.cause if isinstance(applier.build, Failed) else None
 
 
 def _likeness(one: Body, other: Body) -> tuple[bool, int]:

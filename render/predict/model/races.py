@@ -63,8 +63,8 @@ class Races:
                 return risks
             for key in holders - self._deletable:
                 at_stake.update(plan.contents.get(key, ()))
-                for version in plan.versions.get(key, ()):
-                    at_stake.update(version.objects)
+                for built in plan.builds.get(key, ()):
+                    at_stake.update(built.objects)
             self._deletable |= holders
             self._obstacles.cache_clear()
             self._handlers.cache_clear()

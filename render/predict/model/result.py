@@ -16,7 +16,7 @@ from render.predict.model.actions import ObjectResult as ObjectResult
 from render.predict.model.actions import changed_objects
 from render.predict.model.cascade import SCOPES
 from render.predict.model.helm_controller import revision_of
-from render.predict.model.index import Copies, Version
+from render.predict.model.index import BuiltApplier, Copies
 from render.predict.model.plan import Plan
 from render.predict.model.play import Play
 from render.predict.model.stakes import Stakes
@@ -76,12 +76,10 @@ class ClusterResult:
     def containers(self, key: Key) -> Sequence[Key]:
         """List the Namespaces and the CRD whose deletion takes the object, or its data, along."""
         found = [one for one in self._plan.containers(key) if one.id.group_kind in SCOPES]
-        version = self.head.appliers.get(key) or self.base.appliers.get(key)
+        built = self.head.appliers.get(key) or self.base.appliers.get(key)
         # The objects of a build that was read have containers of their own.
-        if version and version.spec.target_namespace and not isinstance(version.build, Built):
-            found.append(
-                Key(ObjectId(*NAMESPACE, "", version.spec.target_namespace), version.target)
-            )
+        if built and built.spec.target_namespace and not isinstance(built.build, Built):
+            found.append(Key(ObjectId(*NAMESPACE, "", built.spec.target_namespace), built.target))
         return list(dict.fromkeys(found))
 
     def contents(self, container: Key) -> Sequence[Key]:
@@ -235,8 +233,8 @@ class ClusterResult:
             holds_data=key in self.lost_data and key.id.group_kind != NAMESPACE,
         )
 
-    def _applier_of(self, key: Key) -> Version | None:
-        """Find the latest version of an applier that has the object, or its set, on either side."""
+    def _applier_of(self, key: Key) -> BuiltApplier | None:
+        """Find the latest build of an applier that has the object, or its set, on either side."""
         key = self.making_set(key) or key
         owner = next(iter(self.head.owners.get(key) or self.base.owners.get(key) or ()), None)
         return owner and (self.head.appliers.get(owner) or self.base.appliers.get(owner))

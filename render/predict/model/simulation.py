@@ -94,8 +94,8 @@ class Simulation:
     def objects(self, attempt: Attempt) -> Copies:
         """List the objects that an attempt builds and that are followed."""
         if attempt not in self._objects:
-            built = attempt.objects or {}
-            self._objects[attempt] = {key: built[key] for key in self.within(built)}
+            objects = attempt.objects or {}
+            self._objects[attempt] = {key: objects[key] for key in self.within(objects)}
         return self._objects[attempt]
 
     def contents(self, container: Key) -> Collection[Key]:
@@ -190,7 +190,7 @@ class Simulation:
         for key in appliers:
             state.status[key] = whole.status[key]
             state.inventory[key] = frozenset(self.within(whole.inventory.get(key, ())))
-            records = (version.record for version in self.plan.versions[key])
+            records = (built.record for built in self.plan.builds[key])
             for name in (key, *records):
                 if name in whole.memory:
                     state.memory[name] = whole.memory[name]

@@ -15,7 +15,7 @@ from render.predict.load.tree import Key
 
 @dataclass(eq=False)
 class Copy:
-    """One version of an object. Equal bodies share a Copy, so `is` compares them."""
+    """One body of an object. Equal bodies share a Copy, so `is` compares them."""
 
     body: Body
     marks: Marks = KUSTOMIZE_MARKS

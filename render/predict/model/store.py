@@ -22,7 +22,7 @@ def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Re
 
 
 def persist(simulation: Simulation, state: State, key: Key, new: Live) -> None:
-    """An applier whose spec is new has to reconcile."""
+    """Write an object, and wake whoever that concerns: an applier with a new spec, for one."""
     old = state.copy(key)
     if old and new.owner and old is not new.copy and may_be_collected(old.body, new.copy.body):
         delete(simulation, state, Loss(Cause.COLLECTED, (new.owner, key), old, sure=False))
@@ -38,7 +38,7 @@ def persist(simulation: Simulation, state: State, key: Key, new: Live) -> None:
 
 
 def in_deletion_order(keys: Iterable[Key]) -> list[Key]:
-    """Namespaces and CRDs go last."""
+    """Sort objects so that Namespaces and CRDs go last."""
     return sorted(keys, key=lambda key: (key.id.group_kind in SCOPES, key))
 
 
@@ -64,7 +64,7 @@ def delete(
 
 
 def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = True) -> None:
-    """Whoever still builds the object makes it again at its next interval."""
+    """Take an object away. Whoever still builds it makes it again at its next interval."""
     state.live.pop(key, None)
     state.due.discard(key)
     if is_noticed:

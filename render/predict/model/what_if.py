@@ -91,10 +91,10 @@ class _Removal(Simulation):
         return self._attempts[applier]
 
     def objects(self, attempt: Attempt) -> Copies:
-        built = dict(super().objects(attempt))
+        objects = dict(super().objects(attempt))
         if self._dropped and attempt is self._attempts[self._dropped[0]]:
-            del built[self._dropped[1]]
-        return built
+            del objects[self._dropped[1]]
+        return objects
 
     def prune(self, path: Sequence[Key]) -> dict[Key, Loss]:
         """Reconcile the last of a chain, in which each has written the one before it."""
@@ -105,10 +105,10 @@ class _Removal(Simulation):
         return self._finalized(state)
 
     def finalize(self, applier: Key) -> dict[Key, Loss]:
-        state, version = self._applied(), self.before.appliers[applier]
-        for key, copy in version.objects.items():
+        state, built = self._applied(), self.before.appliers[applier]
+        for key, copy in built.objects.items():
             state.live[key] = Live(copy, applier)
-        store.delete(self, state, Loss(Cause.PRUNED, (applier,), version.copy))
+        store.delete(self, state, Loss(Cause.PRUNED, (applier,), built.copy))
         return self._finalized(state)
 
     def _applied(self) -> State:
@@ -127,5 +127,5 @@ class _Removal(Simulation):
 
 def _as_applied(side: Index, applier: Key) -> Attempt:
     """A build that fails only postpones a removal, so what can be read of it stands for it."""
-    version = replace(side.appliers[applier], failure=None)
-    return Attempt(version.copy, version.spec, version, version.target, (), {}, stale=False)
+    built = replace(side.appliers[applier], failure=None)
+    return Attempt(built.copy, built.spec, built, built.target, (), {}, stale=False)

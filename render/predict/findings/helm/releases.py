@@ -47,7 +47,7 @@ def _is_remediated(revision: Revision) -> bool:
 def _has_data_today(result: ClusterResult, revision: Revision) -> bool:
     return any(
         key.id.group_kind == STATEFUL_SET or is_precious(result, result.base.body(key))
-        for key in revision.version.objects
+        for key in revision.built.objects
         if key in result.base.owners
     )
 

@@ -84,24 +84,24 @@ def _namespaces(result: ClusterResult) -> set[str]:
     for key in (*result.base.owners, *result.head.owners):
         if key.id.group_kind == NAMESPACE:
             found.add(key.id.name)
-    for version in result.head.appliers.values():
-        if dig(version.spec.fields, "install", "createNamespace") is True:
-            found.add(str(version.spec.fields.get("targetNamespace")))
+    for built in result.head.appliers.values():
+        if dig(built.spec.fields, "install", "createNamespace") is True:
+            found.add(str(built.spec.fields.get("targetNamespace")))
     return found
 
 
 def build_fails(result: ClusterResult) -> Iterator[Finding]:
-    for key, version in result.head.appliers.items():
-        if version.failure is None:
+    for key, built in result.head.appliers.items():
+        if built.failure is None:
             continue
         before = result.base.appliers.get(key)
-        is_old = before and before.failure and _gist(before.failure) == _gist(version.failure)
+        is_old = before and before.failure and _gist(before.failure) == _gist(built.failure)
         found = finding(
             result,
             key,
             FindingCode.BUILD_FAILS,
-            Severity.WARNING if version.spec.suspend else Severity.ERROR,
-            f"cannot be built: {version.failure.rstrip('.')}. It applies nothing and prunes "
+            Severity.WARNING if built.spec.suspend else Severity.ERROR,
+            f"cannot be built: {built.failure.rstrip('.')}. It applies nothing and prunes "
             f"nothing.{stuck_behind(result, key)}",
             "Mend that, so that it builds again.",
             "To remove all that a Kustomization applies, remove it too, and not just its folder."
@@ -109,7 +109,7 @@ def build_fails(result: ClusterResult) -> Iterator[Finding]:
             else "",
             intended=ALREADY_SO if is_old else None,
         )
-        yield replace(found, at=version.build.at) if isinstance(version.build, Failed) else found
+        yield replace(found, at=built.build.at) if isinstance(built.build, Failed) else found
 
 
 def _gist(failure: str) -> str:

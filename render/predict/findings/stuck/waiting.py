@@ -15,7 +15,7 @@ from render.predict.findings.loss.in_use import provided, vanishing
 from render.predict.findings.stuck.stopped import stuck_behind, waiting_for
 from render.predict.findings.wording import ALREADY_SO, finding, listed
 from render.predict.load.tree import Key
-from render.predict.model.index import Version
+from render.predict.model.index import BuiltApplier
 from render.predict.model.result import ClusterResult
 from render.predict.verdict import Finding, FindingCode, Severity
 
@@ -171,9 +171,9 @@ def _may_come_from_elsewhere(result: ClusterResult, found: Reference) -> bool:
     if found.field == "healthChecks" and target.group_kind not in _FLUX_KINDS:
         return True  # anyone may make a workload
     return any(
-        unseen_objects(version.build)
-        for applier, version in result.head.appliers.items()
-        if not is_release(applier.id) and version.spec.source != target
+        unseen_objects(built.build)
+        for applier, built in result.head.appliers.items()
+        if not is_release(applier.id) and built.spec.source != target
     )
 
 
@@ -204,12 +204,12 @@ def claim_never_binds(result: ClusterResult) -> Iterator[Finding]:
             )
 
 
-def _waits_until_bound(version: Version, claim: Key) -> bool:
-    expressions = list_at(version.spec.fields, "healthCheckExprs")
+def _waits_until_bound(built: BuiltApplier, claim: Key) -> bool:
+    expressions = list_at(built.spec.fields, "healthCheckExprs")
     if any(dig(each, "kind") == claim.id.kind for each in expressions):
         return False  # its own expression says when a claim is ready
-    checked = (found.target for found in _awaited(version.copy.body))
-    return version.spec.wait or claim.id in checked
+    checked = (found.target for found in _awaited(built.copy.body))
+    return built.spec.wait or claim.id in checked
 
 
 def _referrers(result: ClusterResult) -> dict[ObjectId, list[Key]]:

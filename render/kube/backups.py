@@ -133,7 +133,11 @@ def _cron_job(job: Body, claim: Body) -> Iterator[Backup]:
         return
     if not is_our_cron_job(job) or object_id(job).name != name + marks.BACKUP_SUFFIX:
         return
-    has_no_pods = dig(job, "spec", "jobTemplate", "spec", "parallelism") == 0
+    run = mapping_at(job, "spec", "jobTemplate", "spec")
+    has_no_pods = run.get("suspend") is True or 0 in (
+        run.get("parallelism"),
+        run.get("completions"),
+    )
     pod = pod_spec(job)
     volumes = {str(dig(volume, "name")): volume for volume in list_at(pod, "volumes")}
     has_dump = any(dig(each, "name") == "dump" for each in list_at(pod, "initContainers"))

@@ -36,6 +36,7 @@ def reductions(estate, before, after):
     [
         ("", patch("{suspend: true}"), "its backups stop."),
         ("", patch("{schedule: '0 0 30 2 *'}"), "its backups stop."),
+        ("", patch("{jobTemplate: {spec: {suspend: true}}}"), "its backups stop."),
         ("", patch("{jobTemplate: {spec: {parallelism: 0}}}"), "its backups stop."),
         ("", in_pod("{containers: [{name: local, command: ['true']}]}"), "its backups stop."),
         (

@@ -186,7 +186,7 @@ def _object_diff(diff: ObjectDiff, terminal: Terminal) -> Iterator[str]:
 
 def _holdings(holdings: Sequence[Holding], terminal: Terminal) -> Iterator[_Section]:
     names = aligned([(str(holding.id), holding.size or "") for holding in holdings], (1,))
-    width = max(len(holding.protection) for holding in holdings)
+    width = max((len(holding.protection) for holding in holdings), default=0)
     rows = zip(holdings, names, strict=True)
     for cluster, group in groupby(rows, key=lambda row: row[0].cluster):
         lines = []

@@ -1,4 +1,4 @@
-"""How much input is read before it is refused. docs/limits.md lists these."""
+"""How much input is read before it is refused. spec/v1/README.md and docs/prediction.md list it."""
 
 MIB = 1024 * 1024
 

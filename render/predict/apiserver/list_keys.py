@@ -24,6 +24,8 @@ def _repeated(value: Any, schema: Schema, definitions: Schema, path: YamlPath) -
     schema = _resolved(schema, definitions)
     if isinstance(value, dict):
         for name, item in value.items():
+            if not isinstance(item, dict | list):
+                continue
             inner = mapping_at(schema, "properties", name)
             if inner := inner or mapping_at(schema, "additionalProperties"):
                 yield from _repeated(item, inner, definitions, (*path, name))

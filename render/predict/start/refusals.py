@@ -71,8 +71,9 @@ class PastRefusals:
             depth = _how_far_back(is_refused(found, later), is_refused(later, found))
             copies = (copy for _, copy in islice(copies_before(self._history, old, name), depth))
             live = _last_accepted(found, copies, _has_same_body, is_refused)
-            is_undone = is_refused(found, later) or not is_refused(live, later)
-            if is_undone and not _has_same_body(live, found):
+            if _has_same_body(live, found):
+                continue
+            if is_refused(found, later) or not is_refused(live, later):
                 return name
         return None
 

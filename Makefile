@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 FLUX := $(CURDIR)/.flux
-export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(FLUX):$(PATH)
+TOOLS := $(CURDIR)/.tools/bin
+export PATH := $(CURDIR)/$(BIN):$(TOOLS):$(FLUX):$(PATH)
 
 .PHONY: demo test lint controllers conformance play bench tools
 
@@ -20,8 +21,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# More workers than cores, since a play mostly waits.
 conformance: $(READY) controllers
-	$(BIN)/pytest -q tests/conformance
+	$(BIN)/pytest -q -n 3 --dist loadfile tests/conformance
 
 # make play ARGS=tests/scenarios/plain/NAME.txt, or ARGS='--seeds 0:100'
 play: $(READY) controllers

@@ -36,8 +36,9 @@ def faults(played: Played, report: Body) -> Iterator[str]:
         [row for row in report[part] if row["cluster"] == played.cluster]
         for part in ("changes", "findings")
     )
-    yield from _wrong_losses(played, changes)
-    yield from _unblocked_losses(played, findings)
+    unforeseen = lost(played) - _lost_as_warned(played, findings)
+    yield from _wrong_losses(played, unforeseen, changes)
+    yield from _unblocked_losses(unforeseen, findings)
     yield from _wrong_readiness(played, findings)
 
 
@@ -54,19 +55,33 @@ def _is_reported(body: Body) -> bool:
     return body["kind"] == _CLAIM or (is_applied and not is_hook)
 
 
-def _wrong_losses(played: Played, changes: list[Body]) -> Iterator[str]:
+def _lost_as_warned(played: Played, findings: list[Body]) -> set[str]:
+    """Name what a remediation deleted over an unhealthy app, which a report can only warn of."""
+    if not _has_unhealthy_app(played):
+        return set()
+    warned = {one["id"] for one in findings if one["code"] == "release-uninstalled"}
+    return {name for name in lost(played) if _release_of(played.start.objects[name]) in warned}
+
+
+def _release_of(body: Body) -> str:
+    labels = body["metadata"].get("labels", {})
+    parts = (labels.get(f"helm.toolkit.fluxcd.io/{part}") for part in ("namespace", "name"))
+    return "HelmRelease/{}/{}".format(*parts)
+
+
+def _wrong_losses(played: Played, unforeseen: set[str], changes: list[Body]) -> Iterator[str]:
     """One play shows one order, so it cannot refute a loss that is called uncertain."""
     predicted = {one["id"]: one["certain"] for one in changes if one["action"] in LOST}
-    for name in sorted(lost(played) - predicted.keys()):
+    for name in sorted(unforeseen - predicted.keys()):
         yield f"missed loss of {name}"
     for name in sorted(played.start.uids.keys() - played.end.lost_since(played.start)):
         if predicted.get(name):
             yield f"false certain loss of {name}"
 
 
-def _unblocked_losses(played: Played, findings: list[Body]) -> Iterator[str]:
+def _unblocked_losses(unforeseen: set[str], findings: list[Body]) -> Iterator[str]:
     if not any(one["severity"] == "error" or one["intended"] for one in findings):
-        for name in sorted(lost(played)):
+        for name in sorted(unforeseen):
             if name.startswith(f"{_CLAIM}/"):
                 yield f"passes, and {name} is lost"
 

@@ -103,14 +103,18 @@ class Deployment:
 
 @contextlib.contextmanager
 def deployed(
-    lab: Cluster, estate: Estate, cluster: str = "main", files: Files | None = None
+    lab: Cluster,
+    estate: Estate,
+    cluster: str = "main",
+    files: Files | None = None,
+    charts: dict[str, bytes] | None = None,
 ) -> Iterator[Deployment]:
     """Bootstrap Flux on a new cluster, and have it apply the estate, or other files."""
     stores: list[str] = []
     entry = f"clusters/{cluster}"
     if not (estate.root / entry).exists():
         entry = f"rendered/{entry}"
-    with syncing(lab, more_stand_ins=[_ExternalSecrets(stores).writes]) as sync:
+    with syncing(lab, charts, more_stand_ins=[_ExternalSecrets(stores).writes]) as sync:
         sync.bootstrap(gotk_sync(entry))
         deployment = Deployment(sync, estate, cluster, stores)
         deployment.provide()

@@ -1,13 +1,18 @@
 """The manual's pages on moving data, followed commit by commit under the running controllers."""
 
 import itertools
+import json
 
+from tests.conformance.lab.objects import claims_of, of_kind, status
 from tests.conformance.provided import data_in, deployed, flux_files
+from tests.support.charts import archive, chart_files
 from tests.support.pages import follow
+from tests.support.trees import claim
 
 HANDOVER = "docs/importing.md"
 RETARGETING = "docs/moving-data.md#Move or rename a Project"
 RETIREMENT = "docs/moving-data.md#Delete a Project or a PVC"
+RECOVERY = "docs/recovery.md"
 UPLOADS = {f"PersistentVolumeClaim/notes/{name}" for name in ("uploads", "uploads-backup")}
 
 
@@ -48,3 +53,50 @@ def test_retirement_stops_the_workloads_first_and_deletes_the_data_second(lab, e
     with deployed(lab, estate) as cluster:
         first, second = map(cluster.merge, trees[2:])
     assert (data_in(first), data_in(second)) == (set(), UPLOADS)
+
+
+def mounted_by(state, kind):
+    """Name the claims of the Jobs that are done, or of the Deployments that have a Pod."""
+    return {
+        name
+        for body in of_kind(state.objects, kind)
+        if status(body).get("succeeded") or status(body).get("replicas")
+        for name in claims_of(body["spec"]["template"] | {"metadata": body["metadata"]})
+    }
+
+
+def test_recovery_fills_the_claims_before_any_workload_starts_on_them(lab, tmp_path):
+    commits = next(walks(RECOVERY, tmp_path))
+    next(commits)  # what the lost cluster ran
+    with deployed(lab, next(commits)) as cluster:
+        recovering = cluster.sync.state()
+        next(commits)
+        lost = cluster.merge()
+        started = cluster.sync.state()
+    filled = mounted_by(recovering, "Job")
+    assert "PersistentVolumeClaim/notes/uploads" in filled
+    assert filled.isdisjoint(mounted_by(recovering, "Deployment"))
+    assert filled <= mounted_by(started, "Deployment")
+    assert {name.partition("/")[0] for name in lost} == {"Job"}
+
+
+def test_helm_adopts_the_claim_that_a_recovery_has_filled(lab, estate):
+    store = "durability: {irreplaceable: {repository: 's3:https://s3.example.com/b'}}\n"
+    store += "backup: {secret: store}\n"
+    release = """
+        secrets: {store: {existing: true}}
+        releases:
+          wiki:
+            chart: oci://registry.example.com/wiki
+            version: 1.0.0
+            durability: irreplaceable
+            claims: {pages: {size: 2Gi}}"""
+    pages = claim("pages", namespace=None, storageClassName=None)
+    charts = {"wiki": archive(chart_files({"templates/claim.yaml": json.dumps(pages)}, "wiki"))}
+    estate.project("app", release).platform(store + "environments: {default: {recover: true}}")
+    with deployed(lab, estate, charts=charts) as cluster:
+        assert mounted_by(cluster.sync.state(), "Job") == {"PersistentVolumeClaim/app/pages"}
+        estate.platform(store)
+        assert data_in(cluster.merge()) == set()
+        adopted = cluster.sync.state().objects["PersistentVolumeClaim/app/pages"]
+    assert adopted["metadata"]["labels"]["helm.toolkit.fluxcd.io/name"] == "wiki"

@@ -185,8 +185,10 @@ def syncing(
     try:
         with cluster.standing_in(tag, *stand_ins):
             yield Sync(cluster, sources, tag)
-    finally:
+    except Exception:  # on an interrupt, the whole cluster is about to go
         cluster.clear(tag)
+        raise
+    cluster.clear(tag)
 
 
 def gotk_sync(entry: str) -> str:

@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import subprocess
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from render.diagnostics import Code, InputError, refusal
-from render.files.programs import find_program
+from render.files.programs import Finished, ProgramError, find_program, run_program
 from render.kube.objects import Body, GroupKind, dig, list_at
 
 PAGE_SIZE = 1500
@@ -38,7 +37,8 @@ class Resource(NamedTuple):
 
 class Kubectl:
     def __init__(self, context: str) -> None:
-        if not (program := find_program("kubectl")):
+        program = find_program("kubectl")
+        if not program:
             cause, fix = "--live needs kubectl, which is not on PATH", "install kubectl"
             raise refusal(None, Code.MISSING_PROGRAM, cause, fix)
         self._context = context
@@ -47,8 +47,12 @@ class Kubectl:
     def resources(self) -> dict[GroupKind, Resource]:
         """List the served kinds. kubectl also fails if just one extension server is down."""
         done = self._run("api-resources", "--no-headers", "--verbs=list")
-        rows = (line.split() for line in done.stdout.decode(errors="replace").splitlines())
-        found = [Resource(r[0], r[-3], r[-2] == "true", r[-1]) for r in rows if len(r) in (4, 5)]
+        rows = (line.split() for line in done.output.decode(errors="replace").splitlines())
+        found = []
+        for row in rows:
+            if len(row) in (4, 5):  # with or without short names
+                plural, *_, api_version, is_namespaced, kind = row
+                found.append(Resource(plural, api_version, is_namespaced == "true", kind))
         if not any(resource.api_version == "v1" for resource in found):
             raise self._failure(done)
         return {resource.group_kind: resource for resource in found}
@@ -58,7 +62,7 @@ class Kubectl:
         group, _, version = resource.api_version.rpartition("/")
         options = ("--all-namespaces", "--show-managed-fields", f"--chunk-size={PAGE_SIZE}")
         done = self._run("get", f"{resource.plural}.{version}.{group}", "-o=json", *options)
-        if done.returncode and b"(Forbidden)" in done.stderr:
+        if _is_forbidden(done):
             return None
         return list_at(self._page(done), "items")
 
@@ -75,7 +79,7 @@ class Kubectl:
         while query.get("continue", True):
             path = f"/{root}/{resource.api_version}/{resource.plural}?{urlencode(query)}"
             done = self._run("get", f"--raw={path}")
-            if done.returncode and b"(Forbidden)" in done.stderr:
+            if _is_forbidden(done):
                 return None
             page = self._page(done)
             typed = {"apiVersion": resource.api_version, "kind": resource.kind}
@@ -87,39 +91,40 @@ class Kubectl:
     def _is_under_a_path(self) -> bool:
         """Tell whether a proxy, such as Rancher's, serves the cluster at https://HOST/PATH."""
         done = self._run("config", "view", "--minify", "-o=jsonpath={.clusters[0].cluster.server}")
-        return bool(urlsplit(done.stdout.decode(errors="replace")).path.strip("/"))
+        return bool(urlsplit(done.output.decode(errors="replace")).path.strip("/"))
 
-    def _page(self, done: subprocess.CompletedProcess[bytes]) -> Body:
-        if done.returncode:
+    def _page(self, done: Finished) -> Body:
+        if done.status:
             raise self._failure(done)
         try:
-            page: Body = json.loads(done.stdout)
+            page: Body = json.loads(done.output)
         except ValueError:
             page = {}
         if not isinstance(page, dict) or "items" not in page:
             raise self._unreadable("its answer is not a list of objects")
         return page
 
-    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, *arguments: str) -> Finished:
         try:
-            command = [*self._command, *arguments]
-            return subprocess.run(
-                command,
-                capture_output=True,
-                timeout=_SIGN_IN_SECONDS,
-                env=_QUICK_START | os.environ,
+            return run_program(
+                [*self._command, *arguments],
+                environment=_QUICK_START | os.environ,
+                stdin=None,
+                seconds=_SIGN_IN_SECONDS,
             )
-        except subprocess.TimeoutExpired:
-            raise self._unreadable(f"kubectl did not end in {_SIGN_IN_SECONDS} seconds") from None
-        except OSError as error:
-            raise self._unreadable(f"kubectl does not start: {error.strerror}") from None
+        except ProgramError as error:
+            raise self._unreadable(f"kubectl {error.how}") from None
 
-    def _failure(self, done: subprocess.CompletedProcess[bytes]) -> InputError:
-        lines = done.stderr.decode(errors="replace").splitlines()
+    def _failure(self, done: Finished) -> InputError:
+        lines = done.errors.splitlines()
         said = [line.strip() for line in lines if line.strip() and not _LOG_LINE.match(line)]
-        return self._unreadable(" ".join(said)[:400] or f"kubectl exits with {done.returncode}")
+        return self._unreadable(" ".join(said)[:400] or f"kubectl exits with {done.status}")
 
     def _unreadable(self, why: str) -> InputError:
         cause = f"cannot read the cluster of context '{self._context}': {why}"
         fix = "check that `kubectl get namespaces` works with that `--context`, or leave out --live"
         return refusal(None, Code.CLUSTER_UNREADABLE, cause, fix)
+
+
+def _is_forbidden(done: Finished) -> bool:
+    return done.status != 0 and "(Forbidden)" in done.errors

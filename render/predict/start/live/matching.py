@@ -1,6 +1,6 @@
 """Which cluster of the repository a context is, and which of its entries only the cluster shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from render.diagnostics import Code, refusal, suggest
@@ -59,88 +59,98 @@ def _match(live: LiveCluster, clusters: Mapping[str, Walks]) -> str:
 def _why_not(live: LiveCluster, walks: Walks) -> str | None:
     if not live.of_kind(KUSTOMIZATION):
         return "it has no Flux Kustomization"
-    roots = [found for walk in walks for e in walk.entries for found in _roots(live, e, walks)]
+    entries = [entry for walk in walks for entry in walk.entries]
+    roots = [root for entry in entries for root in _roots(live, entry, walks)]
     if not roots:
-        paths = sorted({f"./{entry.path}" for walk in walks for entry in walk.entries})
+        paths = sorted({f"./{entry.path}" for entry in entries})
         return f"none of its Kustomizations applies {' or '.join(paths)}"
-    reasons = [_foreign(live, root, walks) for root in roots]
+    reasons = [_why_foreign(live, root, walks) for root in roots]
     return reasons[0] if all(reasons) else None
 
 
-def _roots(live: LiveCluster, entry: Entry, walks: Walks) -> Iterator[Body]:
+def _roots(live: LiveCluster, entry: Entry, walks: Walks) -> list[Body]:
     """Find the Kustomizations that sync an entry, or else those that someone applied from it."""
     running = live.of_kind(KUSTOMIZATION) or {}
     found = [body for body in running.values() if _syncs(body, entry)]
-    yield from found
-    for walk in walks if not found and entry.found_by is FoundBy.UNREFERENCED else ():
+    if found or entry.found_by is not FoundBy.UNREFERENCED:
+        return found
+    for walk in walks:
         for key, child in walk.appliers.items():
-            body = running.get(key.id) if child.parent == Key(entry.kustomization.id) else None
-            if body and _path(body) == _path(child.manifest.body):
-                yield body
+            is_child = child.parent == Key(entry.kustomization.id) and key.id in running
+            if is_child and _path(running[key.id]) == _path(child.manifest.body):
+                found.append(running[key.id])
+    return found
 
 
-def _foreign(live: LiveCluster, root: Body, walks: Walks) -> str | None:
+def _why_foreign(live: LiveCluster, root: Body, walks: Walks) -> str | None:
     """Tell why it reads another repository. Only without URLs does its inventory decide."""
     spec = Kustomization.parse(root)
     known = {url for walk in walks for url in walk.shared.own.follows}
     actual = address(dig(live.find(spec.source), "spec", "url"))
     if actual and known and not any("${" in url for url in known):
         return None if actual in known else f"{spec.id} reads {actual}, not {min(known)}"
-    listed = inventory(root) or {}
-    builds = [applier.build for walk in walks for applier in walk.appliers.values()]
-    built = {(name.kind, name.name) for build in builds for name in known_objects(build)}
-    is_child = any(a.parent for walk in walks if (a := walk.appliers.get(Key(spec.id))))
-    if listed and not is_child and built.isdisjoint((name.kind, name.name) for name in listed):
+    appliers = [applier for walk in walks for applier in walk.appliers.values()]
+    is_child = any(applier.key == Key(spec.id) and applier.parent for applier in appliers)
+    built = {(name.kind, name.name) for one in appliers for name in known_objects(one.build)}
+    listed = {(name.kind, name.name) for name in inventory(root) or {}}
+    if listed and not is_child and built.isdisjoint(listed):
         return f"{spec.id} applies nothing that is in this repository"
     return None
 
 
 def add_live_entries(live: LiveCluster, walks: Walks) -> None:
     """Give each entry that Git does not declare its live spec, and add those made by hand."""
-    running = live.of_kind(KUSTOMIZATION) or {}
-    before = {entry.folder: entry.kustomization.body for entry in walks.base.entries}
-    for walk in walks:
-        entries = [
-            # The head may give it a new spec, through a FluxInstance.
-            _as_running(entry, running, live, walks)
-            if before.get(entry.folder) in (None, entry.kustomization.body)
-            else entry
-            for entry in walk.entries
-        ]
-        walk.follow(entries)
-    origins = {_origin(live, source) for source in walks.base.shared.own.ids}
-    own = {
-        name: body
-        for name, body in running.items()
-        if not _is_listed(name, walks, live)
-        and _origin(live, source := Kustomization.parse(body).source) in origins
-        and source.kind != "ExternalArtifact"
-    }
-    # `--entry` may name a part of what a Kustomization applies.
-    above = {one for e in walks.base.entries for one in _lineage(e.kustomization.id, live)}
-    tops = [
-        body
-        for name, body in own.items()
-        if name not in above and own.keys().isdisjoint(_lineage(name, live)[1:])
-    ]
-    for body in tops:
+    _use_live_specs(live, walks)
+    by_hand = _made_by_hand(live, walks)
+    for body in by_hand:
         walks.base.shared.own.ids.add(Kustomization.parse(body).source)
     for walk in walks:
-        root = walk.resolver.root
-        more = (Entry(root, _path(b), _manifest(b), FoundBy.LIVE, implied=True) for b in tops)
-        walk.follow([*walk.entries, *more])
+        added = [
+            Entry(walk.resolver.root, _path(body), _manifest(body), FoundBy.LIVE, implied=True)
+            for body in by_hand
+        ]
+        walk.follow([*walk.entries, *added])
 
 
-def _as_running(
-    entry: Entry, running: Mapping[ObjectId, Body], live: LiveCluster, walks: Walks
-) -> Entry:
-    same = (b for b in running.values() if entry.implied and _syncs(b, entry))
-    body = next((body for body in same if not _foreign(live, body, walks)), None)
-    return replace(entry, kustomization=_manifest(body), named=True) if body else entry
+def _use_live_specs(live: LiveCluster, walks: Walks) -> None:
+    before = {entry.folder: entry.kustomization.body for entry in walks.base.entries}
+    for walk in walks:
+        entries = []
+        for entry in walk.entries:
+            # The head may give it a new spec, through a FluxInstance.
+            is_edited = before.get(entry.folder) not in (None, entry.kustomization.body)
+            entries.append(entry if is_edited else _as_running(entry, live, walks))
+        walk.follow(entries)
+
+
+def _made_by_hand(live: LiveCluster, walks: Walks) -> list[Body]:
+    """Find the topmost Kustomizations that read this repository, and that no tree leads to."""
+    origins = {_origin(live, source) for source in walks.base.shared.own.ids}
+    unlisted = {}
+    for name, body in (live.of_kind(KUSTOMIZATION) or {}).items():
+        source = Kustomization.parse(body).source
+        is_ours = source.kind != "ExternalArtifact" and _origin(live, source) in origins
+        if is_ours and not _is_listed(name, walks, live):
+            unlisted[name] = body
+    # `--entry` may name a part of what a Kustomization applies.
+    above = {one for entry in walks.base.entries for one in _lineage(entry.kustomization.id, live)}
+    return [
+        body
+        for name, body in unlisted.items()
+        if name not in above and unlisted.keys().isdisjoint(_lineage(name, live)[1:])
+    ]
+
+
+def _as_running(entry: Entry, live: LiveCluster, walks: Walks) -> Entry:
+    if entry.implied:
+        for body in (live.of_kind(KUSTOMIZATION) or {}).values():
+            if _syncs(body, entry) and not _why_foreign(live, body, walks):
+                return replace(entry, kustomization=_manifest(body), named=True)
+    return entry
 
 
 def _is_listed(name: ObjectId, walks: Walks, live: LiveCluster) -> bool:
-    """Whether a tree has the applier, or an inventory leads to it from one that a tree has."""
+    """Tell whether a tree has the applier, or has one whose inventory leads to it."""
     return any(Key(one) in walk.appliers for one in _lineage(name, live) for walk in walks)
 
 

@@ -59,8 +59,13 @@ def _lost_as_warned(played: Played, findings: list[Body]) -> set[str]:
     """Name what a remediation deleted over an unhealthy app, which a report can only warn of."""
     if not _has_unhealthy_app(played):
         return set()
-    warned = {one["id"] for one in findings if one["code"] == "release-uninstalled"}
-    return {name for name in lost(played) if _release_of(played.start.objects[name]) in warned}
+    return {
+        name
+        for name in lost(played)
+        for one in findings
+        if one["code"] == "release-uninstalled"
+        if name in one["message"] or one["id"] == _release_of(played.start.objects[name])
+    }
 
 
 def _release_of(body: Body) -> str:

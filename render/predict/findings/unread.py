@@ -161,11 +161,30 @@ def _unbuilt(
 ) -> Iterator[Finding]:
     if not isinstance(after.build, Opaque):
         return
+    if after.build.unread.obstacle is Obstacle.FETCH_FAILED and _may_read_change(result, after):
+        raise no_download(after.build.unread, result.position(key))
     message = f"is not analysed: {after.build.reason}."
     was_seen = bool(before and before.objects and not isinstance(before.build, Opaque))
     if was_seen:
         message += " It may prune anything that it applies today."
     yield report(result, key, message, causes_of(after, before), _LOOK, is_risky=was_seen)
+
+
+def _may_read_change(result: ClusterResult, unbuilt: BuiltApplier) -> bool:
+    """Tell whether the change edits what a release or a Kustomization inside it is likely to read.
+
+    That is a ConfigMap or a Secret in its namespace, or a source that nothing in sight reads.
+    """
+    namespaces = unbuilt.applier.key.id.namespace, unbuilt.spec.fields.get("targetNamespace")
+    in_sight = set()
+    for version in result.base.appliers.values():
+        in_sight |= {version.spec.source, *(read.id for read in version.applier.reads)}
+    for key, changed in result.objects.items():
+        is_settings = key.id.group_kind in VALUE_KINDS and key.id.namespace in namespaces
+        is_source = key.id.group == SOURCE_GROUP and key.id not in in_sight
+        if changed.before and (is_settings or is_source):
+            return True
+    return False
 
 
 def _gaps(

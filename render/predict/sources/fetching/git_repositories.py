@@ -148,7 +148,7 @@ def _git(folder: Path, *arguments: str) -> str:
     except ProgramError as error:
         raise TransientError(f"git {error.how}") from None
     if done.status:
-        raise _fault(done.errors)
+        raise fault_of(done.errors)
     return os.fsdecode(done.output)
 
 
@@ -159,7 +159,7 @@ def _check_size(folder: Path) -> None:
             raise too_large(limits.SOURCE_BYTES)
 
 
-def _fault(errors: str) -> FetchError:
+def fault_of(errors: str) -> FetchError:
     """Sort git's failure by what it says, since its exit status is always 128."""
     own = [line for line in errors.splitlines() if not line.startswith(("remote:", "Warning:"))]
     first = re.sub("://[^/]*@", "://", own[0] if own else "").removeprefix("fatal: ")

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import product
 
 import pytest
 
@@ -83,7 +84,10 @@ def test_a_dependency_of_a_chart_in_git_is_fetched(diff, no_verdict, chart_upgra
     assert diff(*trees, "--fetch").lost == LOST_CLAIM
 
 
-@pytest.fixture(params=["index", "chart in a registry", "artifact", "git"])
+KINDS = ["index", "chart in a registry", "artifact", "git"]
+
+
+@pytest.fixture(params=KINDS)
 def upgrade(request, upstream):
     """Two trees, between which a claim is dropped, for each kind of download."""
     if request.param == "index":
@@ -117,12 +121,19 @@ FAULTS = {
     "429": lambda _: (429, {"Retry-After": "0"}, b""),
     "502": lambda _: (502, {}, b"<html>Bad gateway</html>"),
     "cut off": lambda answer: cut(answer, len(answer[2]) + 1),
-    "cut off with no length": lambda answer: cut(answer, None) if answer[2] else (502, {}, b""),
+    "cut off with no length": lambda answer: cut(answer, None),
     "maintenance page": lambda _: (200, {}, b"<html>Back in a minute</html>"),
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    ("upgrade", "fault"),
+    [
+        *product(KINDS, ["timeout", "429", "502", "cut off"]),
+        *product(["index", "artifact"], ["cut off with no length", "maintenance page"]),
+    ],
+    indirect=["upgrade"],
+)
 def test_a_loss_never_passes_whichever_request_fails(
     upgrade, upstream, sides, home, monkeypatch, fault
 ):
@@ -137,7 +148,7 @@ def test_a_loss_never_passes_whichever_request_fails(
 
     assert run(lambda: False) == 1
     paths = upstream.paths
-    monkeypatch.setattr(limits, "FETCH_TRIES", 1 if fault == "timeout" else 2)
+    monkeypatch.setattr(limits, "FETCH_TRIES", 2 if fault == "502" else 1)
     if fault == "timeout":
         is_git = paths[0].startswith("/repo")  # git takes its timeout in whole seconds
         monkeypatch.setattr(limits, "FETCH_SECONDS" if is_git else "SILENCE_SECONDS", 0.2)

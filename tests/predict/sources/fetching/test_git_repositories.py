@@ -2,10 +2,13 @@
 
 import json
 import os
+import socket
 
 import pytest
 
 from render import limits
+from render.predict.sources.fetching.errors import TransientError
+from render.predict.sources.fetching.git_repositories import fault_of
 from tests.support.charts import chart_files
 from tests.support.commands import git, program, render, write_files
 from tests.support.fetching import (
@@ -104,6 +107,26 @@ def test_a_range_takes_only_tags_of_three_parts(diff, upstream, first):
 def test_a_repository_that_is_not_found_may_be_private(diff, other):
     found = diff(*(from_git(other, branch=name) for name in "ab"), "--fetch")
     assert (found.status, "not found" in found.said) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_transient"),
+    [
+        ("git@forge.test: Permission denied (publickey).", False),
+        ("Host key verification failed.", False),
+        ("ssh: connect to host forge.test port 22: Connection timed out", True),
+        ("fatal: unable to access 'https://a/certificate/': Empty reply from server", True),
+        ("remote: Permission denied\nfatal: The requested URL returned error: 503", True),
+        ("fatal: unable to access 'https://a/': Could not resolve host: unknown.test", False),
+        ("ssh: Could not resolve hostname down.test: Temporary failure", True),
+    ],
+)
+def test_a_failure_of_git_is_transient_unless_it_is_known_to_last(monkeypatch, said, is_transient):
+    def look_up(name, _):
+        raise socket.gaierror(socket.EAI_AGAIN if name == "down.test" else socket.EAI_NONAME, "")
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    assert isinstance(fault_of(said), TransientError) is is_transient
 
 
 def test_a_local_repository_is_never_read(diff, upstream, first):

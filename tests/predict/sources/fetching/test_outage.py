@@ -8,7 +8,7 @@ from tests.support.charts import archive, chart_files
 from tests.support.commands import program, render
 from tests.support.fetching import on_loopback, source
 from tests.support.servers import FLUX_LAYER
-from tests.support.trees import ENTRY, claim, config, flux, namespace, release, thing
+from tests.support.trees import ENTRY, claim, config, edited, flux, namespace, release, thing
 
 ARTIFACT = {"kind": "OCIRepository", "name": "elsewhere", "namespace": "data"}
 GONE = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "$patch": "delete"}
@@ -37,6 +37,10 @@ def generated(host, exclude):
     spec = {"sources": [ARTIFACT | {"alias": "far"}], "artifacts": [{"name": "x", "copy": [copy]}]}
     generator = thing("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "g", spec=spec)
     return [generator, *foreign(host, sourceRef={"kind": "ExternalArtifact", "name": "x"})]
+
+
+def inner_source(host, ignore):
+    return edited(foreign(host, ignore=ignore)[0], "metadata.name", "inner")
 
 
 def values_from(host, name):
@@ -71,6 +75,14 @@ CHANGES = {
         [*foreign(host, targetNamespace="other"), namespace("other")],
         foreign(host, targetNamespace="other"),
     ),
+    "the values of a release that it applies": lambda host: (
+        [*foreign(host, "release"), *values_from(host, "pg")[::2]],
+        [*foreign(host, "release"), *values_from(host, "new")[::2]],
+    ),
+    "the source of a Kustomization that it applies": lambda host: (
+        [*foreign(host, "nested"), inner_source(host, "nothing")],
+        [*foreign(host, "nested"), inner_source(host, "claim.yaml")],
+    ),
     "an ArtifactGenerator": lambda host: (generated(host, "x"), generated(host, "claim.yaml")),
 }
 
@@ -87,6 +99,7 @@ def test_a_change_that_loses_data_has_no_verdict_while_the_host_is_down(upstream
         "plain/other.yaml": config("other"),
         "empty/other.yaml": config("other"),
         "variable/claim.yaml": claim("${value}"),
+        "nested/inner.yaml": flux("inner", "plain", sourceRef=ARTIFACT | {"name": "inner"}),
         "release/wiki.yaml": values_from(upstream.host, "")[1],
     }
     layer = archive({path: json.dumps(body) for path, body in files.items()}, ".")

@@ -1,12 +1,54 @@
 """How a registry's challenges are answered."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from render.predict.sources.fetching.connections import NoConnectionError
+from render.predict.sources.fetching.hosts import RemoteUrl
+from render.predict.sources.fetching.logins import Logins
+from render.predict.sources.fetching.registry_client import RegistryClient
+from render.predict.sources.fetching.retries import Retries
+from render.predict.sources.fetching.web import Answer, Request
 from tests.support.commands import write_files
 from tests.support.fetching import LOST_CLAIM, allowing, from_registry
 from tests.support.servers import basic
+
+
+def ask(url, send, *, is_insecure=False, is_http_allowed=True):
+    """One request through a stand-in for the web, so that no connection is made."""
+    web = SimpleNamespace(send=send, hosts=SimpleNamespace(allows=lambda _: is_http_allowed))
+    client = RegistryClient(web, Retries(), Logins(), RemoteUrl.parse(url), is_insecure)
+    return client.get(Request("tags/list", "it"), len).request.url
+
+
+def test_docker_hub_has_another_host_and_a_folder_for_short_names():
+    asked = ask("oci://docker.io/app", lambda request: Answer(request, 200, {}, b""))
+    assert asked == "https://registry-1.docker.io/v2/library/app/tags/list"
+
+
+def with_https_down(status):
+    def send(request):
+        if request.url.startswith("https"):
+            raise NoConnectionError("https is down")
+        return Answer(request, status, {}, b"")
+
+    return send
+
+
+def test_only_an_insecure_registry_is_asked_without_tls():
+    url, send = "oci://registry.test/app", with_https_down(200)
+    assert ask(url, send, is_insecure=True) == "http://registry.test/v2/app/tags/list"
+    with pytest.raises(NoConnectionError):
+        ask(url, send)
+
+
+@pytest.mark.parametrize(("status", "is_allowed"), [(400, True), (200, False)])
+def test_a_refusal_of_plain_http_does_not_hide_an_outage_of_https(status, is_allowed):
+    send = with_https_down(status)
+    with pytest.raises(NoConnectionError):
+        ask("oci://registry.test/app", send, is_insecure=True, is_http_allowed=is_allowed)
 
 
 def log_in(home, upstream, **entry):

@@ -18,7 +18,7 @@ _SWITCHED_OFF = re.compile(r"""^\W*(kind|stringData|secretGenerator)["']?:""")
 _SAY_LITTLE = {"name", "spec", "metadata", "value", "kind", "apiVersion", "namespace", "resources"}
 
 
-class _Subject(NamedTuple):
+class _Anchor(NamedTuple):
     """What a comment stands at."""
 
     path: YamlPath
@@ -48,14 +48,14 @@ def _add_of_object(
         draft.manifests[name] = manifest._replace(text=heading + manifest.text)
     elif field and "#" in section.text:
         field = existing_part(field, draft.fields)
-        for comment, subject in _with_subjects(section, _carried(file, section)):
-            draft.comment(_likeliest(subject, draft.fields, field) or field or ("name",), comment)
+        for comment, anchor in _with_anchors(section, _carried(file, section)):
+            draft.comment(_likeliest(anchor, draft.fields, field) or field or ("name",), comment)
 
 
 def _add_near_value(draft: Draft, file: SourceFile, section: Section) -> None:
     """Put a comment of a patch or a kustomization file at its value, or else at the spec's end."""
-    for comment, subject in _with_subjects(section, _carried(file, section)):
-        field = _likeliest(subject, draft.fields, ())
+    for comment, anchor in _with_anchors(section, _carried(file, section)):
+        field = _likeliest(anchor, draft.fields, ())
         if field:
             draft.comment(field, comment)
         else:
@@ -65,17 +65,15 @@ def _add_near_value(draft: Draft, file: SourceFile, section: Section) -> None:
 def _other_sections(draft: Draft) -> Iterator[tuple[SourceFile, Section]]:
     """Give the documents that make no object: the Kustomization, patches, mere comments."""
     original = draft.subject.original
-    at = original.manifest.at
-    if at and draft.subject.own_file and not original.split_from:
-        yield draft.subject.own_file, draft.subject.own_file.section_of(at)
-    as_configs = {each.content for each in draft.files.values()}
+    at, own = original.manifest.at, original.own_file
+    if at and own and not original.split_from:
+        is_alone = len(own.objects) == 1
+        yield from ((own, each) for each in (own.sections if is_alone else [own.section_of(at)]))
+    configs = {each.content for each in draft.files.values()}
     for path, file in original.files.items():
-        is_left = path in draft.subject.files_in_use or file.content in as_configs
-        if b"#" in file.content and not is_left:
+        stays_as_it_is = path in draft.subject.files_in_use or file.content in configs
+        if b"#" in file.content and not stays_as_it_is:
             yield from ((file, each) for each in _without_objects(file, original.resources))
-    if at and draft.subject.own_file and len(draft.subject.own_file.objects) == 1:
-        own = draft.subject.own_file
-        yield from ((own, each) for each in _without_objects(own, [own.path]))
 
 
 def _without_objects(file: SourceFile, resources: Collection[str]) -> list[Section]:
@@ -98,18 +96,18 @@ def _carried(file: SourceFile, section: Section) -> list[Comment]:
     return [comment for run in prose for comment in run]
 
 
-def _with_subjects(section: Section, comments: list[Comment]) -> Iterator[tuple[str, _Subject]]:
+def _with_anchors(section: Section, comments: list[Comment]) -> Iterator[tuple[str, _Anchor]]:
     """Pair each comment with the innermost value on its line, or on the next line that has one."""
-    by_line: dict[int, _Subject] = {}
+    by_line: dict[int, _Anchor] = {}
     try:
         for document in read_documents(section.text, "") if comments else []:
             for path, value in _walk(document.value(LENIENT), ()):
-                by_line[document.at(path, key=True).line] = _Subject(path, value)
+                by_line[document.at(path, key=True).line] = _Anchor(path, value)
     except InputError:
         by_line = {}
     for comment in comments:
         line = min((line for line in by_line if line >= comment.line), default=0)
-        yield comment.text, by_line.get(line, _Subject((), None))
+        yield comment.text, by_line.get(line, _Anchor((), None))
 
 
 def _walk(value: Any, path: YamlPath) -> Iterator[tuple[YamlPath, Any]]:
@@ -119,27 +117,27 @@ def _walk(value: Any, path: YamlPath) -> Iterator[tuple[YamlPath, Any]]:
             yield from _walk(item, (*path, step))
 
 
-def _likeliest(subject: _Subject, fields: Any, within: YamlPath) -> YamlPath | None:
-    """Find the field below `within` that has the subject's value, or the end of its path."""
-    if not subject.path or subject.path[0] in ("apiVersion", "kind", "metadata"):
+def _likeliest(anchor: _Anchor, fields: Any, within: YamlPath) -> YamlPath | None:
+    """Find the field below `within` that has the anchor's value, or the end of its path."""
+    if not anchor.path or anchor.path[0] in ("apiVersion", "kind", "metadata"):
         return None
     for step in within:
         fields = fields[step]
     best, best_likeness = None, 0
     for path, value in _walk(fields, within):
-        likeness = _likeness(subject, path, value)
+        likeness = _likeness(anchor, path, value)
         if likeness > best_likeness:
             best, best_likeness = path, likeness
     return best if within or best_likeness > 1 else None
 
 
-def _likeness(subject: _Subject, path: YamlPath, value: Any) -> int:
+def _likeness(anchor: _Anchor, path: YamlPath, value: Any) -> int:
     shared = 0
-    for own, other in zip(reversed(subject.path), reversed(path), strict=False):
+    for own, other in zip(reversed(anchor.path), reversed(path), strict=False):
         if own != other:
             break
         shared += isinstance(own, str) and own not in _SAY_LITTLE
-    text = subject.value if isinstance(subject.value, str) and len(subject.value) > 2 else None
+    text = anchor.value if isinstance(anchor.value, str) and len(anchor.value) > 2 else None
     has_value = text and (
         text in (value, path[-1]) or str(value).endswith((f":{text}", f"@{text}"))
     )

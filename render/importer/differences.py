@@ -47,6 +47,9 @@ def described_differences(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
             yield name, words
         if name in rendered and is_sops_encrypted(found.body) and original.spec.substitute:
             yield name, "postBuild.substitute no longer reaches a ${VARIABLE} in its ciphertext"
+    for source, _ in original.spec.substitute_from:
+        if source.group_kind == kinds.CONFIG_MAP and not original.split_from:
+            yield original.id, f"the values of {source} are written in, and no longer follow it"
     for gap in original.defaulted:
         yield gap.subject or original.id, f"{gap.reason}. Check that the cluster does not set it"
     yield from _moved(imported)

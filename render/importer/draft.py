@@ -32,8 +32,6 @@ class Subject(NamedTuple):
     depends_on: Sequence[str]
     misleading_names: Collection[str]
     """Of the Projects whose namespaces have other names."""
-    own_file: SourceFile | None
-    """The one in which the Kustomization itself is written."""
     reused_files: Collection[str]
     """Those from which several Kustomizations take objects."""
     files_of_other_apps: Collection[str]

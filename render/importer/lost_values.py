@@ -2,16 +2,21 @@
 
 import base64
 
-from render.importer.carried import is_placeholder
 from render.importer.originals import Original
+from render.kube import kinds
+from render.kube.objects import is_sops_encrypted, mapping_at
 from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.build.outcome import Manifest
 
 
 def has_lost_values(found: Manifest) -> bool:
-    return is_placeholder(found.body) and bool(
-        found.body.get("data") or found.body.get("stringData")
-    )
+    """Whether it is a Secret in plain text, with more in it than a placeholder has."""
+    body = found.body
+    if found.id.group_kind != kinds.SECRET or is_sops_encrypted(body):
+        return False
+    blanks = kinds.PLACEHOLDERS.get(str(body.get("type")), {})
+    entries = (*mapping_at(body, "data").items(), *mapping_at(body, "stringData").items())
+    return any(value not in (None, "", blanks.get(key)) for key, value in entries)
 
 
 def files_with_lost_values(original: Original) -> set[str]:

@@ -7,14 +7,12 @@ from typing import Any
 
 from render.importer.carried import LAST_APPLIED, but, is_placeholder, without
 from render.importer.originals import STAYS, Obstacle, Original
-from render.importer.source_files import SourceFile
 from render.kube import kinds
 from render.kube.objects import Body, dig, is_ciphertext, mapping_at
 from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.report.masking.objects import values_hidden_in
 from render.yaml.search import read_loosely
 
-_IMAGE_MARKER = re.compile(r"""\{\s*["']?\$imagepolicy["']?\s*:""")
 _CIPHERTEXT = re.compile(rb"ENC\[[A-Z0-9_]+,data:")
 _EXPRESSION = re.compile(r".*(\$\{.+\}|\{\{.+\}\}|<<.+>>).*")
 """A value that Flux, a chart or a ResourceSet fills in."""
@@ -28,15 +26,12 @@ def find_obstacle(original: Original) -> Obstacle | None:
 
 def _image_markers(original: Original) -> Iterator[Obstacle]:
     """Flux would update the spec, but nothing would render it: the updates would stop."""
-    for file in original.files.values():
-        if b"$imagepolicy" in file.content and _has_image_marker(file):
-            cause = f"Flux's image automation updates {file.path}, and cannot update a Project"
-            yield Obstacle(cause, f"{STAYS}; or remove the $imagepolicy markers, and use Renovate")
-
-
-def _has_image_marker(file: SourceFile) -> bool:
-    comments = (comment for section in file.sections for comment in file.comments(section))
-    return any(_IMAGE_MARKER.match(comment.text.strip()) for comment in comments)
+    marked = [file for file in original.files.values() if file.lines_that_flux_updates()]
+    if original.own_file and original.own_file.lines_that_flux_updates(original.manifest.at):
+        marked.append(original.own_file)
+    for file in marked:
+        cause = f"Flux's image automation updates {file.path}, and cannot update a Project"
+        yield Obstacle(cause, f"{STAYS}; or remove the $imagepolicy markers, and use Renovate")
 
 
 def _encrypted_inputs(original: Original) -> Iterator[Obstacle]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from render.diagnostics import Code, refusal, suggest
 from render.files.paths import join
-from render.files.snapshot import Snapshot
+from render.files.snapshot import YAML_SUFFIXES, Snapshot
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared
 from render.importer.flux_definitions import FluxDefinitions
@@ -67,6 +67,8 @@ class Original:
     """Empty if it substitutes no variables."""
     files: Mapping[str, SourceFile]
     """All that its build reads, by path in the repository."""
+    own_file: SourceFile | None
+    """The one in which the Kustomization itself is written."""
     resources: Set[str]
     """Those of the files that hold objects, and do not patch or generate them."""
     root: str
@@ -139,8 +141,9 @@ class Surroundings:
     def __init__(self, appliers: Appliers, tree: Snapshot) -> None:
         self._appliers = appliers
         self._tree = tree
-        built = (known_objects(applier.build).values() for applier in appliers.values())
-        self._bodies = [found.body for objects in built for found in objects]
+        built = [known_objects(applier.build) for applier in appliers.values()]
+        self.objects = {name: found for objects in built for name, found in objects.items()}
+        self._bodies = [found.body for found in self.objects.values()]
 
     @cached_property
     def backups(self) -> Backups:
@@ -195,7 +198,7 @@ class _ClusterReader:
         except BuildError as error:
             variables, objects, obstacle = None, {}, Obstacle(error.cause, "fix the variable")
         if inputs and not inputs.build.is_plain:
-            objects = _in_written_order(objects, {path: files[path] for path in resources})
+            objects = _in_written_order(objects, files, resources)
         return Original(
             cluster=self._cluster,
             manifest=_as_written(applier.manifest),
@@ -205,6 +208,7 @@ class _ClusterReader:
             spared={name for name, found in objects.items() if is_spared(found.body)},
             before_substitution=self._unsubstituted.get(inputs, {}) if inputs else {},
             files=files,
+            own_file=self._file_of(applier.manifest),
             resources=resources,
             root=_source_root(read),
             keeps_variables=bool(variables),
@@ -221,13 +225,31 @@ class _ClusterReader:
             self._files[path] = SourceFile(path, content)
         return self._files[path]
 
+    def _file_of(self, found: Manifest) -> SourceFile | None:
+        path = found.at.file if found.at else ""
+        if path not in self._files and path in self._tree.paths:
+            self._files[path] = SourceFile(path, self._tree.read(path))
+        return self._files.get(path)
+
+    def _updated_variables(self, spec: Kustomization) -> set[str]:
+        """Name the variables whose values Flux's image automation keeps current."""
+        names = set()
+        for source, _ in spec.substitute_from:
+            found = self._surroundings.objects.get(source)
+            file = self._file_of(found) if found else None
+            if found and file:
+                lines = file.lines_that_flux_updates(found.at)
+                names |= {line.partition(":")[0].strip(" '\"") for line in lines}
+        return names
+
     def _variables_left_in(self, applier: Applier) -> Unresolved | None:
         spec, inputs = applier.spec, applier.inputs
         if not (isinstance(spec, Kustomization) and isinstance(inputs, KustomizationInputs)):
             return None
         if applier.key not in self._unresolved:
             objects = self._unsubstituted.get(inputs, {})
-            self._unresolved[applier.key] = unresolved(spec, inputs, objects)
+            updated = self._updated_variables(spec)
+            self._unresolved[applier.key] = unresolved(spec, inputs, objects, updated)
         return self._unresolved[applier.key]
 
     def _obstacle_from_parents(self, applier: Applier) -> Obstacle | None:
@@ -268,12 +290,28 @@ def _as_written(found: Manifest) -> Manifest:
     return replace(found, body=without_temporary_mark(found.body))
 
 
-def _in_written_order(objects: Manifests, resources: Mapping[str, SourceFile]) -> Manifests:
+def _in_written_order(
+    objects: Manifests, files: Mapping[str, SourceFile], resources: Set[str]
+) -> Manifests:
+    """Order each object's keys as in its own file, and the other keys as in its patches."""
+    patches = [
+        patch
+        for path, file in files.items()
+        if path not in resources and path.endswith(YAML_SUFFIXES) and b"metadata" in file.content
+        for patch in file.objects.values()
+    ]
     ordered = dict(objects)
     for name, found in objects.items():
-        file = resources.get(found.at.file) if found.at else None
-        if file and name.group_kind != kinds.CRD and found.at in file.objects:
-            body = ordered_like(found.body, file.objects[found.at].body)
+        if found.at and found.at.file in resources and name.group_kind != kinds.CRD:
+            written = files[found.at.file].objects.get(found.at, found)
+            models = [
+                each
+                for each in patches
+                if (each.id.kind, each.id.name) == (name.kind, written.id.name)
+            ]
+            body = found.body
+            for model in (*models, written):
+                body = ordered_like(body, model.body)
             ordered[name] = replace(found, body=body)
     return ordered
 

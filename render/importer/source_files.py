@@ -1,5 +1,6 @@
 """The hand-written files that a build reads, document by document."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,8 +12,9 @@ from render.predict.build.outcome import Manifest
 from render.predict.errors import BuildError
 from render.text import decode
 from render.yaml.comments import Comment, comments_in
-from render.yaml.editing import Section, section_at, split_sections
+from render.yaml.editing import Section, lines_of, section_at, split_sections
 
+_IMAGE_MARKER = re.compile(r"""\s*\{\s*["']?\$imagepolicy["']?\s*:""")
 _EDITOR_HINT = "yaml-language-server:"
 
 
@@ -56,6 +58,17 @@ class SourceFile:
             found = comments_in(section.text)
             self._comments[section.first_line] = [c for c in found if says_something(c.text)]
         return self._comments[section.first_line]
+
+    def lines_that_flux_updates(self, at: Position | None = None) -> list[str]:
+        """List the lines with a marker of image automation: in one document, or in all."""
+        if b"$imagepolicy" not in self.content:
+            return []
+        return [
+            lines_of(section.text)[comment.line - 1]
+            for section in ([self.section_of(at)] if at else self.sections)
+            for comment in self.comments(section)
+            if _IMAGE_MARKER.match(comment.text)
+        ]
 
 
 def says_something(comment: str) -> bool:

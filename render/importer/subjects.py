@@ -10,7 +10,6 @@ from render.importer.draft import Subject
 from render.importer.originals import Original
 from render.importer.parts import is_app
 from render.importer.platform import Place, as_name, commonest
-from render.importer.source_files import SourceFile
 from render.kube import kinds, marks
 from render.kube.objects import Body, GroupKind, ObjectId, labels
 
@@ -34,7 +33,6 @@ class Sharing:
 
     def __init__(self, everything: Sequence[Original], families: Sequence[Sequence[Original]]):
         self._everything = everything
-        self.files = {path: file for each in everything for path, file in each.files.items()}
         readers = Counter(path for each in everything for path in each.resources)
         self.reused = {path for path, count in readers.items() if count > 1}
         apps = Counter(
@@ -54,10 +52,6 @@ class Sharing:
                 staying = (f for name, f in each.objects.items() if (each, name) not in leaving)
                 paths |= {found.at.file for found in staying if found.at}
         return paths
-
-    def file_of(self, original: Original) -> SourceFile | None:
-        at = original.manifest.at
-        return self.files.get(at.file) if at else None
 
 
 def subjects(
@@ -95,7 +89,6 @@ def subjects(
             may_host=all(homes[other] != homes[each] for other in awaited),
             depends_on=[dependency(on.id, place) for on in each.spec.depends_on],
             misleading_names=misleading,
-            own_file=sharing.file_of(each),
             reused_files=sharing.reused,
             files_of_other_apps=sharing.between_apps,
             files_in_use=in_use,

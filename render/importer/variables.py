@@ -1,5 +1,6 @@
 """Build Kustomizations so that the variables which come from Secrets stay variables."""
 
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -43,14 +44,15 @@ class Unresolved(NamedTuple):
 
 
 def unresolved(
-    spec: Kustomization, inputs: KustomizationInputs, objects: Manifests
+    spec: Kustomization, inputs: KustomizationInputs, objects: Manifests, updated: Set[str]
 ) -> Unresolved | None:
-    """Resolve all but the variables that are secret or not in Git. None if it has no such."""
+    """Resolve all but the variables that are secret, not in Git, or `updated`. None if none is."""
     variables = inputs.post_build.variables
     if not variables:
         return None
     # A ConfigMap may hand on a variable that is itself unknown.
     hidden = {n for n, value in variables.known if n in variables.secret or "${" in value}
+    hidden |= updated
     hidden -= spec.substitute.keys()
     # An encrypted value may hold any variable, which Flux substitutes once it has decrypted it.
     has_ciphertext = any(is_sops_encrypted(found.body) for found in objects.values())

@@ -54,5 +54,8 @@ def test_values_keep_their_order_through_kustomize(estate):
     values = {"zone": {"b": 1, "a": 2}, "list": [{"z": 1, "y": 2}], "auth": True}
     body = release(chart=None, chartRef={"kind": "OCIRepository", "name": "wiki"}, values=values)
     one_app(estate).write({"app/wiki.yaml": yaml.dump(body, sort_keys=False)})
-    imported(estate.write({"app/kustomization.yaml": listing("wiki.yaml", namespace="data")}))
-    assert repr(spec_of(estate)["releases"]["wiki"]["values"]) == repr(values)
+    more = {"z": 1, "b": 2}
+    estate.write({"app/more.yaml": yaml.dump(release(chart=None, values=more), sort_keys=False)})
+    text = listing("wiki.yaml", patches=[{"path": "more.yaml"}])
+    imported(estate.write({"app/kustomization.yaml": text}))
+    assert repr(spec_of(estate)["releases"]["wiki"]["values"]) == repr(values | more)

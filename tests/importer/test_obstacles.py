@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.handover import imported, listing, one_app, refused, write
-from tests.support.trees import config, flux, release, secret, thing, workload
+from tests.support.trees import ENTRY, config, flux, release, secret, thing, workload
 
 VALUE = "Xk7pQ2mZ9vLw4Tq8"
 SECRET = secret(stringData={"pw": VALUE})
@@ -95,3 +95,19 @@ def test_a_value_that_kustomize_copies(estate, notes, in_own_file):
     one_app(estate, secret(notes=notes, stringData={"a": "x"}), config())
     estate.write({"app/kustomization.yaml": listing("objects.yaml", replacements=replacements)})
     assert "copies a Secret's value" in refused(estate.write({"app/copy.yaml": yaml.dump(copying)}))
+
+
+def test_an_image_that_flux_updates_in_the_kustomization_itself(estate):
+    one_app(estate, workload(), images=[{"name": "example/db", "newTag": "v2"}])
+    estate.edit(f"{ENTRY}/objects.yaml", "newTag: v2", f"newTag: v2{MARKER}")
+    assert f"image automation updates {ENTRY}/objects.yaml" in refused(estate)
+
+
+def test_a_variable_that_flux_updates_stays_a_variable(estate):
+    versions = config("versions", value="v7", namespace="flux-system")
+    post_build = {"substituteFrom": [{"kind": "ConfigMap", "name": "versions"}]}
+    one_app(estate, config(value="tag-${value}"), beside=[versions], postBuild=post_build)
+    imported(estate.edit(f"{ENTRY}/objects.yaml", "value: v7", f"value: v7{MARKER}"))
+    objects = estate.objects()
+    assert objects["ConfigMap/data/settings"]["data"] == {"value": "tag-${value}"}
+    assert objects["Kustomization/flux-system/app"]["spec"]["postBuild"] == post_build

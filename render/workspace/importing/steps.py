@@ -9,10 +9,11 @@ from render.files.paths import is_within, join
 from render.importer.handover.edits import HandOver, plan_hand_over
 from render.importer.handover.trial_build import hand_over_faults
 from render.importer.plan import Imported, ImportPlan
-from render.layout import RENDERED
+from render.layout import PLATFORM_FILES, RENDERED
 from render.text import plural
 from render.workspace import transaction
 from render.workspace.build import tree_changes
+from render.workspace.estates import open_folder
 from render.workspace.importing.opening import Workplace, opened, refuse
 from render.workspace.importing.protection import Protection, plan_protection
 from render.workspace.marks.on_disk import StoredFiles
@@ -42,6 +43,7 @@ def write_specs(names: Sequence[str], directory: str, flags: ReadingFlags) -> Ou
         if plan.imported and place.to.folder is not None:
             hand_over = _hand_over(plan, plan.imported, place, StoredFiles(place.tree))
             outcome = outcome._replace(hand_over=hand_over)
+        _require_same_platform(place)
         transaction.write_all(place.root, place.new_files(plan))
     return outcome
 
@@ -68,7 +70,7 @@ def hand_over(names: Sequence[str], directory: str, flags: ReadingFlags) -> Outc
         if outcome.pending:
             _require_marks(outcome.protection)
             changes = _all_changes(outcome.plan, outcome.hand_over, place)
-            _require_committed(repository, {*changes, *_files_read(outcome.pending)})
+            _require_committed(place, repository, {*changes, *_files_read(outcome.pending)})
             _require_no_ignored_file(place, changes)
             stored.require_unchanged()
             transaction.write_all(place.top, changes)
@@ -130,6 +132,15 @@ def _require_whole(by_hand: Sequence[Imported], pending: Sequence[Imported]) -> 
                 raise refusal(found.at, Code.CONFLICT, cause, fix)
 
 
+def _require_same_platform(place: Workplace) -> None:
+    """Refuse to overwrite an edit that was saved while the import was planned."""
+    now = open_folder(str(place.root)) if place.root.is_dir() else place.to.files
+    for name in PLATFORM_FILES:
+        if now.read(name) != place.to.files.read(name):
+            cause = "the file was edited during this run; no file was changed"
+            raise refusal(Position(name), Code.CONFLICT, cause, "run again")
+
+
 def _require_marks(protection: Protection) -> None:
     if protection.marked:
         first = protection.marked[0].found
@@ -147,10 +158,11 @@ def _files_read(pending: Sequence[Imported]) -> Iterable[str]:
             yield original.manifest.at.file
 
 
-def _require_committed(repository: Repository, paths: Collection[str]) -> None:
+def _require_committed(place: Workplace, repository: Repository, paths: Collection[str]) -> None:
     """Only then are the marks in a commit, and Git has every file that is removed."""
     listing = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    edited = sorted({record[3:] for record in repository.records(*listing)} & {*paths})
+    uncommitted = {repository.top / record[3:] for record in repository.records(*listing)}
+    edited = sorted(path for path in paths if place.top / path in uncommitted)
     cause = "the hand-over would touch this file, and it has edits that are not committed"
     fix = "commit it; if the edits are the marks, merge them and wait until Flux has applied them"
     if edited:
@@ -161,11 +173,10 @@ def _require_committed(repository: Repository, paths: Collection[str]) -> None:
 
 def _require_no_ignored_file(place: Workplace, changes: Mapping[str, bytes | None]) -> None:
     """Git ignores such a file, so it would not be committed, and may be the only copy."""
-    repository = place.tree.repository
     new = [
         path for path, data in changes.items() if data is not None and path not in place.tree.paths
     ]
-    ignored = repository.ignore_rules(new) if repository else {}
+    ignored = Repository(place.top).ignore_rules(new)
     for path, (at, pattern) in ignored.items():
         if not path.startswith(join(place.to.folder or "", ".render/")):
             cause = f"the hand-over would write {path}, which Git ignores by '{pattern}'"

@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import os
 import shutil
 import sys
 import tempfile
@@ -39,6 +40,7 @@ def main():
     # As pip does on install; an editable checkout may have no byte code.
     compileall.compile_dir(Path(__file__).parents[1] / "render", quiet=1)
     with tempfile.TemporaryDirectory() as root:
+        os.environ["XDG_CACHE_HOME"] = str(Path(root, "cache"))
         for name in names or (["projects"] if sizes else PARTS):
             PARTS[name](Path(root, name), sizes, options.runs)
             print()

@@ -9,7 +9,7 @@ from bench.timing import RENDER, Sample, commit_all, print_heading, print_row, t
 
 
 def run(root, sizes, runs):
-    commands = ("helm", "first `build`", "`build --check`", "`diff`")
+    commands = ("helm", "first `build`", "`build --check`", "warm `diff`")
     print_heading("Projects", *commands, "CPU s: helm, build, diff", "MB: the same")
     for size in sizes or (10, 100, 1000):
         scratch = root / str(size)
@@ -49,6 +49,7 @@ def prepare(scratch, size):
     spec = estate / "projects" / project_name(size // 2) / "project.yaml"
     spec.write_text(spec.read_text().replace(":1.0.0", ":1.0.1"))
     timed([RENDER, "build"], estate)
+    timed([RENDER, "diff"], estate)  # fills the cache
 
 
 def measure(scratch, runs):

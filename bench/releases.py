@@ -1,8 +1,11 @@
 """`render diff` on a hand-written repository, beside building and templating both its sides."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 from statistics import median
 
 from bench.flux import CLUSTER, bootstrap, kustomization
@@ -68,19 +71,23 @@ spec:
 
 
 def run(root, sizes, runs):
-    print_heading("Releases", "kustomize and helm, both sides", "`diff`", "MB")
+    print_heading("Releases", "kustomize and helm, both sides", "cold `diff`", "warm `diff`", "MB")
     write_files(root / "web", _CHART)
     timed(["helm", "package", "web", "--destination", "charts"], root)
     for size in sizes or (100, 1000):
         folder, names = root / str(size), [f"app-{number:05}" for number in range(size)]
         prepare(folder, names)
         diff = [RENDER, "diff", "HEAD^", "HEAD", "--charts", "../charts", "--strict"]
+        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"]), ignore_errors=True)
+        cold = timed(diff, folder)
         require_opened_chart(diff, folder)
         pairs = [(peer_seconds(folder, names), timed(diff, folder)) for _ in range(runs or 3)]
-        peer, ours = median(s for s, _ in pairs), median(row.seconds for _, row in pairs)
-        memory = max(row.megabytes for _, row in pairs)
+        peer, warm = median(s for s, _ in pairs), median(row.seconds for _, row in pairs)
         print_row(
-            f"{size:,}", f"{peer:.1f} s", f"{ours:.2f} s ({ours / peer:.3f})", f"{memory:.0f}"
+            f"{size:,}",
+            f"{peer:.1f} s",
+            *(f"{seconds:.2f} s ({seconds / peer:.3f})" for seconds in (cold.seconds, warm)),
+            f"{cold.megabytes:.0f}",
         )
 
 

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
 
 def timed(command, folder, expected=0):
-    """Run a command. Any other exit code than the expected one stops the benchmark."""
+    """Run a command. Any other exit code than the expected one, or ones, stops the benchmark."""
     start = time.perf_counter()
     process = subprocess.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -28,7 +28,7 @@ def timed(command, folder, expected=0):
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != expected:
+    if process.returncode not in ([expected] if isinstance(expected, int) else expected):
         sys.exit(f"{' '.join(map(str, command))} ended with {process.returncode} in {folder}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return Sample(seconds, usage.ru_utime + usage.ru_stime, megabytes)

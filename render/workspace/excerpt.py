@@ -16,16 +16,21 @@ _NAME = re.compile(rb"[a-z0-9][-a-z0-9]*")
 class Excerpt(EstateFiles):
     """An estate that lists only some Projects' specs and pins. Any file can still be read."""
 
-    def __init__(self, index: "ProjectIndex", names: Collection[str], also: Iterable[str] = ()):
+    def __init__(
+        self, index: "ProjectIndex", names: Collection[str], also: Collection[str] = ()
+    ) -> None:
         super().__init__(index.side, index.root)
-        specs = {path for name in names for path in index.specs(name)}
-        self._listed = {
-            PROJECTS: sorted(path for path in {*specs, *also} if self._is_spec(path)),
-            PINS: sorted(path for name in names for path in index.pinned_files(name)),
-        }
+        self._index = index
+        self._names = names
+        self._also = also
 
     def under(self, folder: str) -> list[str]:
-        return self._listed[folder] if folder in self._listed else super().under(folder)
+        if folder == PINS:
+            return sorted(path for name in self._names for path in self._index.pinned_files(name))
+        if folder == PROJECTS:
+            specs = {path for name in self._names for path in self._index.specs(name)}
+            return sorted(filter(self._is_spec, {*specs, *self._also}))
+        return super().under(folder)
 
     def _is_spec(self, path: str) -> bool:
         return path.startswith(f"{PROJECTS}/") and self.read(path) is not None

@@ -161,3 +161,27 @@ def test_a_base_whose_specs_are_broken_does_not_stop_the_verdict(live):
     live.edit("platform.yaml", "environments:", "environments: [").commit()
     live.edit("platform.yaml", "environments: [", "environments:").edit(SPEC, "1Gi", "1Mi")
     assert causes(live) == {(SPEC, "uploads:")}
+
+
+def test_an_override_in_an_environment_file(estate):
+    text = "apiVersion: render/v1\nkind: Environment\nname: edge\ncluster: edge\n"
+    released(estate.write({"environments/edge.yaml": text}))
+    override = "shop: {claims: {uploads: {size: 1Mi}}}"
+    estate.write({"environments/edge.yaml": f"{text}overrides:\n  {override}\n"})
+    assert causes(estate) == {("environments/edge.yaml", override)}
+
+
+def test_a_claim_that_a_chart_makes(estate):
+    body = """\
+        releases:
+          db:
+            chart: oci://example.com/db
+            version: 1.0.0
+            durability: recoverable
+            claims:
+              data-db-0:
+                size: 1Gi
+                backup: {keep: 30}
+        """
+    released(estate, body).edit(SPEC, "keep: 30", "keep: 3")
+    assert causes(estate) == {(SPEC, "backup: {keep: 3}")}

@@ -15,7 +15,7 @@ from render.estate.read import Estate, read_estate
 from render.estate.resolve import Resolved, resolve
 from render.files.paths import is_within, join
 from render.files.snapshot import Snapshot
-from render.kube.kinds import KUSTOMIZATION, NAMESPACE
+from render.kube.kinds import CLAIM, KUSTOMIZATION, NAMESPACE
 from render.kube.objects import GroupKind, ObjectId, dig, is_same
 from render.layout import RENDERED, RENDERED_PROJECTS
 from render.manifests.item import Item
@@ -64,6 +64,15 @@ class _Rendered:
     @cached_property
     def items(self) -> Mapping[ObjectId, Item]:
         return {item.id: item for item in sound_items(self.resolved, self.kinds)}
+
+    def item_for(self, name: ObjectId) -> Item | None:
+        """Find an object. A claim that a chart makes is not rendered, so its backup stands in."""
+        if name in self.items:
+            return self.items[name]
+        if name.group_kind != CLAIM or name.namespace != self.placement.namespace:
+            return None
+        backups = (item for item in self.items.values() if item.field == ("claims", name.name))
+        return next(backups, None)
 
 
 class _Side:
@@ -131,7 +140,8 @@ def _cause(finding: Finding, output: str, before: _Side, after: _Side) -> Positi
     if not new:
         return _why_gone(known, after.estate)
     for name in (finding.id, *reversed(finding.chain)):  # a chart's object leads to its release
-        old_item, new_item = old.items.get(name) if old else None, new.items.get(name)
+        old_item = old.item_for(name) if old else None
+        new_item = new.item_for(name)
         if old and old_item:
             return _Edit(old, new, old_item, new_item).cause(finding.code)
         if new_item:
@@ -180,11 +190,16 @@ class _Edit:
         field = self._own_field()
         if self.new_item is None and field and dig(self.new.fields, *map(str, field)) is None:
             return self._place(field, key=True)
-        if self.new_item is None or self.new_item.body != self.old_item.body:
-            line = self._in_project(field, code) or self._in_environment() or self._in_platform()
-            if line:
-                return line
-        return (self.new_item or self.old_item).origin()
+        own = self._own_prefixes(field, code)
+        if self.new_item is None:
+            line = self._in_project([*_PROJECT_FIELDS_THAT_MOVE, *own]) or self._beyond_project()
+        elif self.new_item.body == self.old_item.body:
+            line = self._in_project(own)
+        else:
+            patches = [("patches",)] if self.new_item.authors or self.old_item.authors else []
+            line = self._in_project([*own, *_PROJECT_FIELDS_THAT_MOVE, *patches])
+            line = line or self._beyond_project()
+        return line or (self.new_item or self.old_item).origin()
 
     def _own_field(self) -> YamlPath:
         """Name the claim, workload or the like that gives the object; a backup has its claim's."""
@@ -205,16 +220,12 @@ class _Edit:
         names = _LIKELY_FIELDS.get(code, ())
         return [*((*field, name) for name in names), field, field[:2]]
 
-    def _in_project(self, field: YamlPath, code: FindingCode) -> Position | None:
-        own = self._own_prefixes(field, code)
-        if self.new_item is None:
-            prefixes = [*_PROJECT_FIELDS_THAT_MOVE, *own]
-        else:
-            prefixes = [*own, *_PROJECT_FIELDS_THAT_MOVE]
-            if self.new_item.authors or self.old_item.authors:
-                prefixes.append(("patches",))
+    def _in_project(self, prefixes: Iterable[YamlPath]) -> Position | None:
         path = _first_change(self.old.fields, self.new.fields, prefixes)
         return self._place(path) if path else None
+
+    def _beyond_project(self) -> Position | None:
+        return self._in_environment() or self._in_platform()
 
     def _in_environment(self) -> Position | None:
         old, new = self.old.placement.environment, self.new.placement.environment

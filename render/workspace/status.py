@@ -16,7 +16,6 @@ from render.kube.objects import GroupKind
 from render.parallel import parallel_map
 from render.workspace.estates import data_kinds, open_folder, sound_items
 
-_BACKUPS_FILE = "backups.yaml"
 _SHOWN_OF_A_DIGEST = len("sha256:") + 12
 
 
@@ -79,7 +78,7 @@ def _images_by_stage(
     def rendering(resolved: Resolved) -> list[Image]:
         found: list[Image] = []
         for item in sound_items(resolved, kinds):
-            if item.file != _BACKUPS_FILE:
+            if item.field[:1] != ("claims",):  # a backup's image is not the app's
                 for (_, name), versions in versions_in(item.body).items():
                     found += (Image(name, version) for version in versions)
         return found

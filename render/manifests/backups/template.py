@@ -31,7 +31,9 @@ def from_template(
     terms_now = recorded_terms(placement, claim)
     notes = {"annotations": {**saver_annotations(claim), **terms_now}}
     return [
-        item._replace(body=with_metadata(item.body, notes), retire=claim.retire)
+        item._replace(
+            body=with_metadata(item.body, notes), retire=claim.retire, field=("claims", claim.name)
+        )
         for item in load_files(reader, {terms.template or "": "backups.yaml"}, names)
     ]
 

@@ -20,8 +20,9 @@ from render.flux.controllers import is_release
 from render.flux.kustomization import Kustomization
 from render.flux.markers import is_spared
 from render.graph import reachable
-from render.kube.kinds import HELM_RELEASE, KUSTOMIZATION
+from render.kube.kinds import CLAIM, HELM_RELEASE, KUSTOMIZATION, table
 from render.kube.objects import Body, ObjectId, dig, group_kind, list_at, object_id
+from render.kube.references import references
 from render.layout import PINS, PLATFORM_FILES, PROJECTS
 from render.predict.build.helm.hints import own_storage
 from render.predict.build.kustomize.kustomization_file import NAMES, listed_paths
@@ -38,6 +39,15 @@ from render.yaml.search import read_loosely
 _OBJECT = re.compile(rb"""apiVersion["']?\s*:\s*+(?!["']?render/|\{\s*")""")
 """Not a spec's, and not the property of that name in a JSON schema."""
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_STATELESS = table(
+    {
+        "": "Service ServiceAccount",
+        "apps": "DaemonSet Deployment",
+        "batch": "CronJob Job",
+        "networking.k8s.io": "Ingress NetworkPolicy",
+        "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding Role RoleBinding",
+    }
+)
 _FOLDER_MARKERS = (*NAMES, "Chart.yaml")
 
 
@@ -101,7 +111,10 @@ class _Files:
         before, after = _objects(self._base, path), _objects(self._head, path)
         # Its own file comes first, since another may hold a variant of the same object.
         now = ChainMap({found.id: found for found in after}, staying)
-        stakes = [(old, _stake(reader.result, old, now)) for old in before + self._unlisted(path)]
+        was = before + self._unlisted(path)
+        if not reader.may_apply and self._is_harmless(path, was + after):
+            return
+        stakes = [(old, _stake(reader.result, old, now)) for old in was]
         risky = [(old, stake) for old, stake in stakes if stake and reader.may_apply]
         for old, stake in risky:
             message = f"{stake}, and that is not analysed: {reader.reason}."
@@ -110,6 +123,14 @@ class _Files:
             first = min((found.id for found in after or before), default=reader.applier)
             message = f"is in a changed file that is not analysed: {reader.reason}."
             yield _finding(reader, first, Severity.NOTE, message, Position(path))
+
+    def _is_harmless(self, path: str, objects: list[Manifest]) -> bool:
+        """Tell whether the file could lose no data, even if something did apply it."""
+        if posixpath.basename(path) not in NAMES:
+            return bool(objects) and all(map(_is_stateless, objects))
+        folder = posixpath.dirname(path)
+        comes_or_goes = not (self._base.type_of(folder) and self._head.type_of(folder))
+        return comes_or_goes and all(map(_is_stateless, objects))
 
     def _served(self) -> list[str]:
         """The changed paths that source-controller does not drop."""
@@ -212,6 +233,11 @@ def _stake(
         return "has its storage values changed"
     is_edited = result.owns_data(old.body) and old.body.get("spec") != new.body.get("spec")
     return "holds data, and its spec changes" if is_edited else None
+
+
+def _is_stateless(found: Manifest) -> bool:
+    mounts = (to for to in references(found.body) if to.target.group_kind == CLAIM)
+    return found.id.group_kind in _STATELESS and not any(mounts)
 
 
 def _storage(body: Body) -> dict[tuple[str, ...], str]:

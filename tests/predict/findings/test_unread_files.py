@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from render.diagnostics import InputError
 from tests.support.commands import program
 from tests.support.loading import SYNC, bootstrap, git_source, repository, verdict
-from tests.support.trees import MARK, claim, config, flux, namespace, release, thing
+from tests.support.trees import MARK, claim, config, flux, namespace, release, thing, workload
 
 APP = {"app/claim.yaml": claim(), "app/config.yaml": config()}
 THEIRS = {"kind": "GitRepository", "name": "theirs"}
@@ -70,6 +70,15 @@ def test_removing_it_is_quiet_where_all_that_could_lead_to_it_was_read(unread):
     files = repository(APP | {"clusters/main/b.yaml": unread, "lost/x.yaml": claim("x")})
     result = verdict(files, files | {"lost/x.yaml": None})
     assert (result.alarms, named(result)) == (set(), {"lost/x.yaml"})
+
+
+@pytest.mark.parametrize(("mounts", "is_complete"), [(None, True), ("pg", False)])
+def test_a_dead_folder_is_not_named_if_it_could_lose_no_data(mounts, is_complete):
+    dead = {
+        "lost/kustomization.yaml": "resources: [x.yaml]",
+        "lost/x.yaml": workload(mounts=mounts),
+    }
+    assert verdict(repository(APP | dead), repository(APP)).verdict.complete is is_complete
 
 
 def test_a_manifest_that_only_moves_is_no_warning():

@@ -1,12 +1,10 @@
 """Share independent work among the machine's cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeVar
@@ -26,6 +24,9 @@ def parallel_map(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> li
     """Apply `work` to each item, in order. Workers are forked, so only results are pickled."""
     if (workers := _workers(len(items))) < 2:
         return _gather(map(work, items), len(items), work.__name__)
+    import multiprocessing  # like the next, slow to import, and a small estate does without
+    from concurrent.futures import ProcessPoolExecutor
+
     first = work(items[0])  # before forking, so that every worker inherits what it loads
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, _start_worker, (work, items))
@@ -46,6 +47,8 @@ def beside(check: Callable[[], object], items: int) -> Iterator[None]:
         check()
         yield
         return
+    import multiprocessing
+
     process = multiprocessing.get_context("fork").Process(target=_check_quietly, args=(check,))
     process.start()
 
@@ -66,8 +69,12 @@ def beside(check: Callable[[], object], items: int) -> Iterator[None]:
 
 
 def _workers(items: int) -> int:
-    can_fork = hasattr(os, "fork") and not _job and not multiprocessing.current_process().daemon
-    return min(_cores(), items // _ITEMS_WORTH_A_PROCESS) if can_fork else 1
+    workers = min(_cores(), items // _ITEMS_WORTH_A_PROCESS)
+    if workers < 2 or _job or not hasattr(os, "fork"):
+        return 1
+    import multiprocessing
+
+    return 1 if multiprocessing.current_process().daemon else workers
 
 
 def _cores() -> int:
@@ -95,6 +102,8 @@ def _follow_parent() -> None:
 
 def _exit_with_parent() -> None:
     """The worker of a killed run would wait for ever, and hold the estate's lock."""
+    import multiprocessing
+
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

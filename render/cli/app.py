@@ -5,11 +5,22 @@ from keyword import iskeyword
 from typing import Annotated, Any
 
 import typer
+from typer._coercion import PassThroughRuntimeParam
 from typer.core import TyperGroup
 
 from render import __version__
 
 COMMANDS = ("init", "build", "diff", "audit", "import", "explain", "promote", "status", "restore")
+
+
+def _take_as_given(command: Any, ctx: Any) -> None:
+    """Spare plain text and flags typer's conversion. Loading it is a fifth of a hook's run."""
+    for parameter in command.get_params(ctx):
+        described = parameter.type_descriptor
+        if described.validation_annotation in (str, bool):
+            parameter._runtime_param = PassThroughRuntimeParam(
+                described.parameter_info, described.validation_annotation
+            )
 
 
 class _LazyGroup(TyperGroup):
@@ -19,13 +30,20 @@ class _LazyGroup(TyperGroup):
         options["commands"] = dict.fromkeys(COMMANDS)
         super().__init__(**options)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _take_as_given(self, ctx)
+        return super().parse_args(ctx, args)
+
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
         one = typer.Typer(add_completion=False, rich_markup_mode=None)
         module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         one.command(cmd_name)(import_module(f"render.cli.{module}").command)
-        return typer.main.get_command(one)
+        command = typer.main.get_command(one)
+        if cmd_name == "build":
+            _take_as_given(command, ctx)
+        return command
 
     def invoke(self, ctx: Any) -> Any:
         try:

@@ -190,6 +190,8 @@ def _platform_for(
     context: Body,
     problems: Problems,
 ) -> Platform:
+    if not platform.has_placeholders:
+        return platform
     expansion = PlatformVars(platform, project, context, problems)
     backup = platform.backup if environment.ephemeral else expansion.backup_settings()
     return platform._replace(storage_class=expansion.storage_class(), backup=backup)

@@ -10,6 +10,8 @@ from render.estate.environments import Environment, parse_environments
 from render.estate.files import join_inside
 from render.kube.objects import Body
 
+_TAKING_VARS = ("storage", "backup", "durability")
+
 
 class Flux(NamedTuple):
     source: Mapping[str, str]
@@ -33,6 +35,8 @@ class Platform(NamedTuple):
     monitoring: Mapping[str, str] | None
     """The labels of monitors and alert rules; None without the Prometheus Operator."""
     guard: bool
+    has_placeholders: bool
+    """In its defaults for claims, which then differ from Placement to Placement."""
     spec: Spec
 
 
@@ -61,6 +65,7 @@ def build_platform(
         gateway=_gateway(ingress.get("gateway")),
         monitoring=data["monitoring"].get("labels", {}) if "monitoring" in data else None,
         guard=data.get("guard", False),
+        has_placeholders="{{" in repr([data.get(name) for name in _TAKING_VARS]),
         spec=spec,
     )
 

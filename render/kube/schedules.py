@@ -79,6 +79,7 @@ def never_runs(schedule: str) -> bool:
     return calendar is not None and not calendar.days
 
 
+@lru_cache(maxsize=256)
 def longest_gap(schedule: str) -> int:
     """Tell the most seconds between two runs; 0 if the schedule cannot be read."""
     calendar = _calendar(schedule)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from render.diagnostics import Code, Problems
+from render.estate.model.project import Project
 from render.estate.model.secret import Copied, Existing, External, Filled
 from render.estate.model.workload import Workload
 from render.estate.placement import Placement
@@ -17,7 +18,6 @@ from render.manifests.readiness import AWAITED
 
 _GATEWAY = ("gateway.networking.k8s.io", "Gateway")
 _HTTP_ROUTE = ("gateway.networking.k8s.io", "HTTPRoute")
-_INGRESS = ("networking.k8s.io", "Ingress")
 _GENERATORS = "generators.external-secrets.io"
 _HEADINGS: Mapping[GroupKind, str] = {
     kinds.CLAIM: "claims",
@@ -38,8 +38,12 @@ _HEADINGS: Mapping[GroupKind, str] = {
 }
 """The things under these are `name`, or `namespace/name`. Any other has its kind in front."""
 _HEADINGS_OF_GROUPS = {kinds.SOURCE_GROUP: "sources", _GENERATORS: "generators"}
-_NAMING_OTHERS = {kinds.CLAIM, kinds.EXTERNAL_SECRET, kinds.KUSTOMIZATION, _INGRESS}
-"""The generated kinds, besides workloads, whose short fields can name someone else's object."""
+_WITH_FEATURES = {kinds.AUTOSCALER, kinds.CLAIM, kinds.JOB, kinds.KUSTOMIZATION, kinds.SECRET}
+_NAMING_OTHERS = {
+    *("storageClassName", "volumeName", "dataSourceRef", "ingressClassName", "parentRefs"),
+    *("secretStoreRef", "dataFrom", "sourceRef", "decryption", "postBuild"),
+}
+"""The fields of a generated object's spec that can name someone else's object, Pods aside."""
 
 
 class Need(NamedTuple):
@@ -69,16 +73,20 @@ class Exchange(NamedTuple):
 
 def exchange_of(resolved: Resolved, items: Sequence[Item]) -> Exchange:
     """Work out both from a Placement's finished objects."""
-    placement = resolved.placement
-    provided = set(_provided(placement, items))
+    project = resolved.placement.project
+    names = [item.id for item in items]
     needed = set(_declared_needs(resolved))
-    awaited: set[Need] = set()
-    for item in items:
-        awaited.update(_needs_to_be_applied(item))
-        needed.update(_needs_of_features(item))
-        if _may_name_others(item, placement):
-            named = (_need_for(name) for name in _named_objects(item))
-            (awaited if item.kind in AWAITED else needed).update(named)
+    awaited = _needs_to_be_applied(names)
+    provided = _claims_of_charts(resolved.placement)
+    for name, item in zip(names, items, strict=True):
+        kind = name.group_kind
+        if kind in _HEADINGS or name.group not in kinds.BUILT_IN_GROUPS or kind == kinds.CRD:
+            provided.update(_provided(name, item.body))
+        if kind in _WITH_FEATURES:
+            needed.update(_needs_of_features(name, item))
+        if body := _part_that_may_name_others(item, project):
+            named = map(_need_for, _named_objects(name, body))
+            (awaited if kind in AWAITED else needed).update(named)
     met = provided | _ON_EVERY_CLUSTER
     return Exchange((needed | awaited) - met, awaited - met, provided)
 
@@ -137,47 +145,48 @@ def _definition_of(kind: GroupKind) -> Need:
     return Need("CRDs", f"{kind[1]}.{kind[0]}")
 
 
-def _provided(placement: Placement, items: Sequence[Item]) -> Iterator[Need]:
-    for item in items:
-        kind = item.kind
-        if kind in _HEADINGS or kind[0] not in kinds.BUILT_IN_GROUPS:
-            yield from map(_need_for, [item.id, *products(item.body)])
-        elif kind == kinds.CRD:
-            yield _definition_of(defined_kind(item.body))
-        if kind == kinds.HELM_RELEASE and dig(item.body, "spec", "install", "createNamespace"):
-            yield Need("namespaces", str(dig(item.body, "spec", "targetNamespace")))
-    for claim in placement.project.claims.values():
-        if claim.release:
-            yield Need("claims", f"{placement.namespace}/{claim.name}")
+def _provided(name: ObjectId, body: Body) -> Iterator[Need]:
+    if name.group_kind == kinds.CRD:
+        yield _definition_of(defined_kind(body))
+        return
+    yield _need_for(name)
+    if name.group:
+        yield from map(_need_for, products(body))
+    if name.group_kind == kinds.HELM_RELEASE and dig(body, "spec", "install", "createNamespace"):
+        yield Need("namespaces", str(dig(body, "spec", "targetNamespace")))
 
 
-def _needs_to_be_applied(item: Item) -> Iterator[Need]:
-    group, kind, namespace, _ = item.id
-    if group not in kinds.BUILT_IN_GROUPS:
-        yield _definition_of((group, kind))
-    if namespace:
-        yield Need("namespaces", namespace)
+def _claims_of_charts(placement: Placement) -> set[Need]:
+    made = (claim.name for claim in placement.project.claims.values() if claim.release)
+    return {Need("claims", f"{placement.namespace}/{name}") for name in made}
 
 
-def _may_name_others(item: Item, placement: Placement) -> bool:
-    """Spare most objects the search for references, which would double the time of a build."""
-    kind = item.kind
-    if item.authors or kind in _NAMING_OTHERS or kind == _HTTP_ROUTE:
-        return True
-    project = placement.project
-    workload = project.workloads.get(item.key or "")
-    if workload is None or not pod_spec(item.body):
-        return False
-    uses_existing = any(isinstance(each.source, Existing) for each in project.secrets.values())
-    return uses_existing or bool(workload.existing_claims) or _has_free_form(workload)
+def _needs_to_be_applied(names: Sequence[ObjectId]) -> set[Need]:
+    custom = {name.group_kind for name in names if name.group not in kinds.BUILT_IN_GROUPS}
+    namespaces = {name.namespace for name in names} - {""}
+    return {*map(_definition_of, custom), *(Need("namespaces", each) for each in namespaces)}
+
+
+def _part_that_may_name_others(item: Item, project: Project) -> Body | None:
+    """Spare most of a generated object the search for references, which is slow."""
+    if item.authors:
+        return item.body
+    spec = item.body.get("spec", {})
+    if item.key and item.field[0] == "workloads":
+        workload = project.workloads[item.key]
+        uses_existing = any(isinstance(each.source, Existing) for each in project.secrets.values())
+        may_name = uses_existing or workload.existing_claims or _has_free_form(workload)
+        return item.body if may_name else None
+    naming = {field: spec[field] for field in _NAMING_OTHERS.intersection(spec)}
+    return item.body | {"spec": naming} if naming else None
 
 
 def _has_free_form(workload: Workload) -> bool:
     return bool(workload.pod) or any(container.rest for container in workload.containers)
 
 
-def _named_objects(item: Item) -> Iterator[ObjectId]:
-    body, kind, namespace = item.body, item.kind, item.id.namespace
+def _named_objects(name: ObjectId, body: Body) -> Iterator[ObjectId]:
+    kind, namespace = name.group_kind, name.namespace
     if kind == kinds.HELM_RELEASE:  # a name in the values is most often one that the chart makes
         body = body | {"spec": {**(dig(body, "spec") or {}), "values": None}}
     for target, field in references(body):
@@ -214,13 +223,13 @@ def _objects_beyond_references(kind: GroupKind, body: Body, namespace: str) -> I
                 yield ObjectId(*kinds.NAMESPACE, "", str(name))
 
 
-def _needs_of_features(item: Item) -> Iterator[Need]:
+def _needs_of_features(name: ObjectId, item: Item) -> Iterator[Need]:
     """List the controllers and the feature gates without which an object does nothing."""
-    kind, spec = item.kind, item.body.get("spec")
+    kind, spec = name.group_kind, item.body.get("spec")
     if item.secret_source == "copy":
         yield Need("controllers", "kubernetes-replicator")
     elif item.secret_source == "filled":
-        yield Need("Secrets to fill", f"{item.id.namespace}/{item.id.name}")
+        yield Need("Secrets to fill", f"{name.namespace}/{name.name}")
     elif kind == kinds.AUTOSCALER:
         yield Need("controllers", "metrics-server")
     elif kind == kinds.JOB and dig(spec, "suspend"):

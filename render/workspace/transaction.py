@@ -109,13 +109,13 @@ def _stage(root: Path, changes: Mapping[str, bytes | None]) -> _Journal:
         if files:
             os.makedirs(new + folder, exist_ok=True)
         for path, data in files.items():
-            with open(new + path, "wb") as file:
-                file.write(data)
+            _write_new_file(new + path, data)
             if path.partition("/")[0] not in WRITTEN and _is_plain_file(old + path):
                 shutil.copymode(old + path, new + path)
+        may_exist = folders[folder] if os.path.isdir(old + folder) else ()
         return _Journal(
             {path: _stamp(new + path) for path in files},
-            {path: _stamp(old + path) for path in folders[folder] if _is_plain_file(old + path)},
+            {path: _stamp(old + path) for path in may_exist if _is_plain_file(old + path)},
         )
 
     parts = parallel_map(writing, [*folders])
@@ -126,6 +126,13 @@ def _stage(root: Path, changes: Mapping[str, bytes | None]) -> _Journal:
     (root / STAGING / "draft").write_text(json.dumps(journal._asdict()))
     os.rename(root / STAGING / "draft", root / _JOURNAL)
     return journal
+
+
+def _write_new_file(path: str, data: bytes) -> None:
+    """Write without a buffer, whose system calls count over thousands of small files."""
+    with open(path, "wb", buffering=0) as file:
+        while data:
+            data = data[file.write(data) :]
 
 
 def _move_in(root: Path, path: str) -> None:

@@ -121,8 +121,10 @@ def _mapping(mapping: dict[str, Any], lead: str, indent: str, lines: list[str]) 
     """`lead` opens the first line: the indent, or the dash of the list that holds the mapping."""
     for key, value in mapping.items():
         kind = type(value)
-        if kind is str or kind is int or kind is bool:
-            lines.append(_pair(lead, key, value))
+        if kind is str:
+            lines.append(_text_pair(lead, key, value))
+        elif kind is int or kind is bool:
+            lines.append(_other_pair(lead, key, value))
         else:
             line, deeper = _opening(lead, key)
             if value and kind is dict:
@@ -136,11 +138,14 @@ def _mapping(mapping: dict[str, Any], lead: str, indent: str, lines: list[str]) 
         lead = indent
 
 
-# Most lines recur in every Project, so whole lines are remembered.
-@lru_cache(maxsize=4096, typed=True)
 def _pair(lead: str, key: str, value: str | int) -> str:
     line, deeper = _opening(lead, key)
     return f"{line} {_leaf(value, deeper)}"
+
+
+# Most lines recur in every Project, so whole lines are remembered. Telling 1 from true is slower.
+_text_pair = lru_cache(maxsize=4096)(_pair)
+_other_pair = lru_cache(maxsize=1024, typed=True)(_pair)
 
 
 @lru_cache(maxsize=4096)

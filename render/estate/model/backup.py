@@ -60,10 +60,10 @@ class BackupTerms(NamedTuple):
 
     def _size_for(self, claim_size: str, own_size: str | None) -> str:
         size = own_size or self.size
+        if size == "100%":
+            return claim_size
         claim_bytes = parse_quantity(claim_size) or 0
         percent = _percent(size)
-        if percent == 100:
-            return claim_size
         if percent:
             mebibytes = -(-claim_bytes * percent // (100 * _MEBIBYTE))
             return f"{mebibytes}Mi" if mebibytes % 1024 else f"{mebibytes // 1024}Gi"

@@ -1,5 +1,6 @@
 """One tree: its data, and how each piece could be lost today."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from render.files.snapshot import Snapshot
@@ -43,28 +44,43 @@ class Audit:
 
 
 def audit(tree: Snapshot, options: Options) -> Audit:
-    """Raises InputError."""
+    """List a tree's data and its risks. Raises InputError."""
     clusters = load_whole(tree, BUILDERS, options)
     surveys = tuple(Survey(cluster, options.data_kinds) for cluster in clusters)
-    too_little = list(reach.too_few_builds(surveys))
-    if not (too_little or options.entries or tree.focus):  # else a part is what was asked for
-        too_little += reach.too_few_files(surveys, tree)
-
+    too_little = _too_little_read(surveys, tree, options)
     findings = list(too_little)
     holdings: list[Holding] = []
     for survey in surveys:
-        found = [one for check in _FAULTS for one in check(survey.result)]
-        found += (one for check in _CHECKS for one in check(survey))
         live = LiveSurvey(survey, survey.catching_up) if survey.catching_up else None
-        found += live.findings() if live else ()
-        findings += dict.fromkeys(found)
+        found = _findings(survey, live)
+        findings += found
         holdings += _holdings(survey, live, found)
     findings.sort(key=lambda f: (f.cluster, f.id.namespace, str(f.id), f.code, f.message))
-    complete = not too_little and all(map(blind_spots.is_read_whole, surveys))
-    complete &= not any(one.observed and one.observed.forbidden for one in clusters)
-    coverage = tuple(coverage_of(survey.result) for survey in surveys)
-    verdict = Verdict(findings=tuple(findings), coverage=coverage, complete=complete)
+    verdict = Verdict(
+        findings=tuple(findings),
+        coverage=tuple(coverage_of(survey.result) for survey in surveys),
+        complete=not too_little and all(map(_is_complete, surveys)),
+    )
     return Audit(with_secrets(verdict, clusters), tuple(holdings), surveys)
+
+
+def _too_little_read(surveys: Sequence[Survey], tree: Snapshot, options: Options) -> list[Finding]:
+    found = list(reach.too_few_builds(surveys))
+    is_part_asked_for = options.entries or tree.focus
+    return found if found or is_part_asked_for else list(reach.too_few_files(surveys, tree))
+
+
+def _findings(survey: Survey, live: LiveSurvey | None) -> list[Finding]:
+    found = [one for check in _FAULTS for one in check(survey.result)]
+    found += (one for check in _CHECKS for one in check(survey))
+    if live:
+        found += live.findings()
+    return list(dict.fromkeys(found))
+
+
+def _is_complete(survey: Survey) -> bool:
+    observed = survey.result.observed
+    return blind_spots.is_read_whole(survey) and not (observed and observed.forbidden)
 
 
 def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) -> list[Holding]:
@@ -97,9 +113,15 @@ def _holdings(survey: Survey, live: LiveSurvey | None, findings: list[Finding]) 
             holds_backups=backups.holds_backups(key),
         )
         holdings.append(holding)
-    for key, body, manager, disposable in live.listing() if live else ():
-        cluster = survey.result.cluster
+    if live:
+        holdings += _only_on_cluster(live, survey.result.cluster, codes)
+    return sorted(holdings, key=lambda one: (one.cluster, one.id.namespace, str(one.id)))
+
+
+def _only_on_cluster(
+    live: LiveSurvey, cluster: str, codes: dict[object, set[FindingCode]]
+) -> Iterator[Holding]:
+    for key, body, manager, disposable in live.listing():
         risk = tuple(code for code in FindingCode if code in codes.get((cluster, key.id), ()))
         maker = manager.id if manager else None
-        holdings.append(Holding(cluster, key.id, size_of(body), maker, risk, disposable))
-    return sorted(holdings, key=lambda one: (one.cluster, one.id.namespace, str(one.id)))
+        yield Holding(cluster, key.id, size_of(body), maker, risk, disposable)

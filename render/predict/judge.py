@@ -104,7 +104,7 @@ _RANK = {member: rank for rank, member in enumerate((*Severity, *FindingCode))}
 
 
 def predict(base: Snapshot, head: Snapshot, options: Options) -> Verdict:
-    """What Flux will do to each cluster. Raises InputError."""
+    """Say what Flux will do to each cluster. Raises InputError."""
     transitions = load_transitions(base, head, BUILDERS, options)
     results = [ClusterResult(one, options.data_kinds, transitions) for one in transitions]
     findings, coverage = unread_files(results, base, head), []
@@ -124,16 +124,16 @@ def predict(base: Snapshot, head: Snapshot, options: Options) -> Verdict:
 
 
 def _findings(result: ClusterResult) -> list[Finding]:
-    findings: dict[object, Finding] = {}
-    for found in sorted(
-        (live.explained(result, f) for check in CHECKS for f in check(result)), key=_gravest_first
-    ):
-        findings.setdefault(_subject(found), found)
-    return list(findings.values())
+    """Run every check, and keep the gravest finding on each subject."""
+    every = [live.explained(result, found) for check in CHECKS for found in check(result)]
+    gravest: dict[object, Finding] = {}
+    for found in sorted(every, key=_gravest_first):
+        gravest.setdefault(_subject(found), found)
+    return list(gravest.values())
 
 
 def _subject(found: Finding) -> object:
-    """An object gets one finding of a code, except where each names another cause."""
+    """Key a finding: an object gets one of a code, except where each names another cause."""
     is_per_cause = found.code in (FindingCode.NOT_ANALYSED, FindingCode.NEVER_READY)
     return found.cluster, found.id, found.code, found.message if is_per_cause else None
 

@@ -14,7 +14,7 @@ def digest_of(value: object) -> str:
 
 
 def _feed(update: Callable[[bytes], None], value: Any) -> None:
-    """Each part starts with its type and its length, so no two values give the same bytes."""
+    """Write each part with its type and its length, so no two values give the same bytes."""
     if isinstance(value, str):
         data = value.encode(errors="surrogatepass")
         update(b"s%d:%b" % (len(data), data))

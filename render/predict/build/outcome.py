@@ -53,7 +53,7 @@ Build = Built | Failed | Opaque
 
 
 def known_objects(build: Build) -> Manifests:
-    """Only for a Built are these all of its objects."""
+    """List the objects that can be seen. Only for a Built are these all of them."""
     if isinstance(build, Built):
         return build.objects
     return build.readable if isinstance(build, Failed) else {}
@@ -76,12 +76,12 @@ def with_objects(build: Build, objects: Manifests) -> Build:
 
 
 def with_gap(build: Build, gap: Unread) -> Build:
-    """The other builds show nothing as it is."""
+    """Add a gap to a Built. Any other build is unread already."""
     return replace(build, gaps=(*build.gaps, gap)) if isinstance(build, Built) else build
 
 
 def unseen_objects(build: Build) -> list[str]:
-    """The reasons why it may apply objects that nobody can see here."""
+    """List the reasons why it may apply objects that nobody can see here."""
     if isinstance(build, Opaque):
         return [build.reason]
     return [gap.reason for gap in gaps_of(build) if gap.hides_objects]

@@ -29,7 +29,9 @@ def input_not_shown(result: ClusterResult) -> Iterator[Finding]:
     readers = _readers(result)
     still_filled = cache(lambda: all_filled(body for _, body in result.staying()))
     for key, changed in result.objects.items():
-        for filled in result.filled_from(key) if changed.action in _CARRIED_OUT else ():
+        if changed.action not in _CARRIED_OUT:
+            continue
+        for filled in result.filled_from(key):
             unshown = [
                 by for by in readers.get(filled, ()) if not _shows(result, by, filled, changed)
             ]
@@ -39,7 +41,7 @@ def input_not_shown(result: ClusterResult) -> Iterator[Finding]:
 
 
 def source_changed(result: ClusterResult) -> Iterator[Finding]:
-    """Files at hand say nothing about another branch or repository, unless they were fetched."""
+    """Warn where a source moves, and files at hand stood in for what it will serve."""
     assumed = {
         Key(version.spec.source, key.remote)
         for key, version in result.head.appliers.items()
@@ -68,7 +70,7 @@ def _is_from_a_checkout(applier: Applier) -> bool:
 
 
 def _readers(result: ClusterResult) -> dict[Key, list[Key]]:
-    """By object, the appliers that name it on both sides. A new name is a change of their own."""
+    """Map each object to the appliers that name it on both sides."""
     found = defaultdict(list)
     for key in sorted(result.base.appliers.keys() & result.head.appliers.keys()):
         old, new = (side.appliers[key].spec for side in (result.base, result.head))
@@ -98,7 +100,7 @@ def _unread(
 
 
 def _shows(result: ClusterResult, reader: Key, filled: Key, changed: ObjectResult) -> bool:
-    """Whether the reader's build takes the change in, or the reader has a finding of its own."""
+    """Tell whether the reader's build takes the change in, or it has a finding of its own."""
     old, new = (side.appliers[reader].applier for side in (result.base, result.head))
     if filled.id.group_kind not in VALUE_KINDS:
         has_files = new.inputs and any(new.inputs.origins) and not unseen_objects(new.build)
@@ -111,12 +113,12 @@ def _shows(result: ClusterResult, reader: Key, filled: Key, changed: ObjectResul
 
 
 def _content(body: Body) -> object:
-    """What an object passes on, or what decides that."""
+    """Pick what an object passes on, or what decides that."""
     return entries_of(body), fills([body]), without_access(mapping_at(body, "spec"))
 
 
 def _may_lose_claims(result: ClusterResult, reader: Key, changed: Key) -> bool:
-    """A release's values are edited by hand, or an unknown variable names something with data."""
+    """Tell whether it holds a release's values, or a variable that names data."""
     if reader.id.group_kind == HELM_RELEASE:
         return changed.id.group_kind in VALUE_KINDS and changed in result.head.owners
     applied = result.head.appliers[reader].objects

@@ -32,7 +32,7 @@ def without_standing_notes(result: ClusterResult, findings: list[Finding]) -> li
 
 
 def is_complete(findings: list[Finding]) -> bool:
-    """A build that fails is unread too, also when the failure is accepted or is not new."""
+    """Tell whether nothing unread is left. A failed build is unread, even if accepted."""
     return all(f.code not in (FindingCode.NOT_ANALYSED, FindingCode.BUILD_FAILS) for f in findings)
 
 

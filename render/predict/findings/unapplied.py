@@ -38,7 +38,7 @@ def backlog_released(result: ClusterResult) -> Iterator[Finding]:
 
 
 def ignored_then_removed(result: ClusterResult) -> Iterator[Finding]:
-    """Flux never writes an object that Git tells it to ignore, so that marker is never live."""
+    """Report data that leaves Git under a marker which Flux never wrote to the cluster."""
     for changed in result.objects.values():
         live = changed.before
         if not (live and changed.action is Action.ORPHANED and live.excluded and not live.marked):
@@ -58,7 +58,7 @@ def ignored_then_removed(result: ClusterResult) -> Iterator[Finding]:
 
 
 def moved_under_mark(result: ClusterResult) -> Iterator[Finding]:
-    """An object that changes owner has no other finding to say so."""
+    """Note an object that changes owner, and survives only if its mark is live."""
     for key, owners in result.base.owners.items():
         is_moved = key in result.head.owners and owners.keys() - result.head.owners[key].keys()
         if is_moved and key not in result.risks and rests_on_mark(result, key):
@@ -69,7 +69,7 @@ def moved_under_mark(result: ClusterResult) -> Iterator[Finding]:
 
 
 def rests_on_mark(result: ClusterResult, key: Key) -> bool:
-    """Whether it holds data, and its owner would delete it if its mark were not live."""
+    """Tell whether it holds data, and its owner would delete it if its mark were not live."""
     if result.observed and result.observed.find(key):
         return False  # its marks were read
     body, owner = result.base.body(key), result.base.owner(key)

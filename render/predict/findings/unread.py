@@ -216,7 +216,7 @@ def _unknown_variables(
     result: ClusterResult, key: Key, before: BuiltApplier | None, after: BuiltApplier
 ) -> Iterator[Finding]:
     """Give one finding an applier. A variable that is as unknown as before matters only to data."""
-    old_gaps = set(gaps_of(before.build) if before else ())
+    old_gaps = set(causes_of(before))
     gaps = []
     for gap in gaps_of(after.build):
         if not gap.variable:
@@ -263,7 +263,7 @@ def _bears_on_data(result: ClusterResult, key: Key, applier: BuiltApplier) -> bo
 def _no_longer_unknown(
     result: ClusterResult, before: BuiltApplier, after: BuiltApplier
 ) -> Iterator[Unread]:
-    """The cluster's data has the unknown value, which need not be the one that replaces it."""
+    """List the variables that leave data. The cluster has their value, which may differ."""
     still = {(gap.subject, gap.variable) for gap in gaps_of(after.build)}
     for gap in gaps_of(before.build):
         if gap.subject and gap.variable and (gap.subject, gap.variable) not in still:

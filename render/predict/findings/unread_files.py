@@ -133,7 +133,7 @@ class _Files:
         return comes_or_goes and all(map(_is_stateless, objects))
 
     def _served(self) -> list[str]:
-        """The changed paths that source-controller does not drop."""
+        """List the changed paths that source-controller does not drop."""
         served: set[str] = set()
         for side in (self._base, self._head):
             rules = [path for path in side.paths if path.endswith(".sourceignore")]
@@ -142,7 +142,7 @@ class _Files:
         return sorted(served & self._changed)
 
     def _reader_of(self, path: str) -> _Reader | None:
-        """None for a file that is analysed, or that means nothing to Flux."""
+        """Find who may read a file. None if it is analysed, or means nothing to Flux."""
         if path in self._unread:
             return self._unread[path]
         if path in self._analysed or path.endswith(".md"):
@@ -220,7 +220,7 @@ class _Files:
 def _stake(
     result: ClusterResult, old: Manifest, staying: Mapping[ObjectId, Manifest]
 ) -> str | None:
-    """How an unread change to an object may cost data."""
+    """Say how an unread change to an object may cost data."""
     new, kind = staying.get(old.id), old.id.group_kind
     if why_disposable(old.body):
         return None
@@ -252,7 +252,7 @@ def _documents(side: Snapshot, path: str) -> list[tuple[object, Position]]:
 
 
 def _objects(side: Snapshot, path: str) -> list[Manifest]:
-    """As they are written, before any build."""
+    """Read a file's objects as they are written, before any build."""
     return [
         Manifest(object_id(body), body, at)
         for body, at in _documents(side, path)
@@ -266,7 +266,7 @@ def _listed(side: Snapshot, path: str) -> set[str]:
 
 
 def _is_spec_input(side: Snapshot, path: str, folders: list[str]) -> bool:
-    """Whether an estate is rendered from it, so that it is judged by what it renders to."""
+    """Tell whether an estate is rendered from it, so that it is judged by what it renders to."""
     for folder in folders:
         for platform in (join(folder, name) for name in PLATFORM_FILES):
             if platform in side.paths and b"render/v1" in (text := side.read(platform)):

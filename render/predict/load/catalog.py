@@ -66,7 +66,7 @@ class Catalog:
         return self._served
 
     def earlier_states(self, key: Key) -> list[Answer]:
-        """What an applier may find in the head's place while Flux is under way."""
+        """List what an applier may find in place of the head's object while Flux is under way."""
         if self._base is None or (now := self._answer(key)) is None:
             return []
         states: list[Answer] = []
@@ -91,7 +91,7 @@ class Catalog:
         )
 
     def note_removals(self, base: Appliers, head: Appliers) -> None:
-        """Of the base's objects that were asked for, find those that Flux surely deletes."""
+        """Note which of the base's objects that were asked for Flux surely deletes."""
         deleted = {
             wanted
             for wanted in self._asked
@@ -126,7 +126,7 @@ class Catalog:
 
 
 def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Appliers) -> bool:
-    """For an object that the head no longer has."""
+    """Tell whether its owner surely deletes an object that the head no longer has."""
     if now := head.get(owner.key):
         is_seen = isinstance(now.build, Built) and not unseen_objects(now.build)
         return is_seen and not now.spec.suspend and now.spec.deletes(live.body, Removal.DROPPED)
@@ -138,7 +138,7 @@ def _is_deleted_by(owner: Applier, live: Manifest, base: Appliers, head: Applier
 
 
 def _not_provided(keys: Set[Key], head: Appliers) -> set[Key]:
-    """Neither by itself, nor by a controller that fills it, nor perhaps by an unknown one."""
+    """Keep those that the head does not apply, and that no controller may make."""
     objects = [found for one in head.values() for found in known_objects(one.build).values()]
     present = {found.id for found in objects}
     made = all_filled(found.body for found in objects).union(*map(_may_make, objects))

@@ -22,7 +22,7 @@ class Walks(NamedTuple):
 def walk_clusters(
     sides: tuple[Checkouts, Checkouts], pairs: Sequence[EntryPair], shared: Callable[[], Shared]
 ) -> dict[str, Walks]:
-    """By name. A rendered folder is a cluster of its own only if no other entry leads to it."""
+    """Walk each cluster, by name. A rendered folder is one only if no entry leads to it."""
     groups = [[pair] for pair in pairs if not pair.either.is_rendered]
     walked = {index: _walk_sides(sides, group, shared()) for index, group in enumerate(groups)}
     reached = _origins(walk for walks in walked.values() for walk in walks)
@@ -35,7 +35,7 @@ def walk_clusters(
             else:
                 groups.append([pair])
     names = cluster_names(
-        [_namesake(group[0], walked.get(n), pairs) for n, group in enumerate(groups)]
+        [_naming_entry(group[0], walked.get(n), pairs) for n, group in enumerate(groups)]
     )
     return {
         names[index]: walked.get(index) or _walk_sides(sides, groups[index], shared())
@@ -43,8 +43,8 @@ def walk_clusters(
     }
 
 
-def _namesake(pair: EntryPair, walks: Walks | None, pairs: Sequence[EntryPair]) -> EntryPair:
-    """A folder that is applied by hand is named after the rendered cluster that it leads to."""
+def _naming_entry(pair: EntryPair, walks: Walks | None, pairs: Sequence[EntryPair]) -> EntryPair:
+    """Pick the entry that names a cluster: for one applied by hand, its rendered folder."""
     if walks and pair.either.found_by is FoundBy.UNREFERENCED:
         reached = _origins(walks)
         rendered = [one for one in pairs if one.either.is_rendered and _is_reached(one, reached)]
@@ -78,7 +78,7 @@ def _walk_sides(
 
 
 def _continuing(live: Entry, new: Entry) -> Entry:
-    """An entry that the head does not declare is still the Kustomization that runs now."""
+    """Keep the running Kustomization for an entry that the head does not declare."""
     is_undeclared = not new.named or (new.implied and not live.implied)
     if live.named and live.folder == new.folder and is_undeclared:
         return replace(live, implied=True)
@@ -91,7 +91,7 @@ def _continuing(live: Entry, new: Entry) -> Entry:
 
 
 def _share_identities(base: Walk, head: Walk) -> None:
-    """A made-up name must not turn the first manifest of an entry into a rename."""
+    """Give an implied entry the name that the head declares, so that this is no rename."""
     declared = {entry.folder: entry.kustomization for entry in head.entries if entry.named}
     entries = [
         replace(old, kustomization=new, named=True)

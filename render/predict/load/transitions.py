@@ -45,7 +45,7 @@ def _covered(*walks: Walk) -> list[CoveredEntry]:
 
 
 def _unless_it_changes_unseen(old: Applier | None, new: Applier) -> Applier:
-    """Files that cannot be built here may be passed over only while they stay the same."""
+    """Fail a build whose files change and cannot be built here."""
     if new.key.id.group_kind == HELM_RELEASE:
         return new  # a chart that is not at hand is no fault of the change
     if isinstance(new.build, Opaque) and new.inputs and old and old.inputs != new.inputs:
@@ -55,7 +55,7 @@ def _unless_it_changes_unseen(old: Applier | None, new: Applier) -> Applier:
 
 
 def _repointed(base: Walk, head: Walk) -> Iterator[tuple[Key, Applier]]:
-    """The head is what Flux gets only for as long as its source follows the same branch.
+    """Add a gap to each implied entry whose source now follows another branch.
 
     An operator makes this source, so its change is no object's that the model could see.
     """

@@ -28,7 +28,7 @@ NOBODY = Key(ObjectId("", "(no applier)", "", ""))
 
 
 def target_of(applier: Key, spec: ApplierSpec) -> str:
-    """The API server that an applier applies to."""
+    """Name the API server that an applier applies to."""
     return "/".join(filter(None, (applier.remote, spec.kube_config)))
 
 

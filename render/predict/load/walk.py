@@ -76,7 +76,7 @@ class Walk:
         shared: Shared,
         base: "Walk | None" = None,
     ) -> None:
-        """With no `base`, this side stands for what the cluster runs."""
+        """Walk from the entries. With no `base`, this side stands for what the cluster runs."""
         self.shared = shared
         self._base = base
         self.catalog: Catalog = Catalog(base.catalog if base else None)
@@ -211,12 +211,14 @@ class Walk:
         return found if isinstance(found, Manifest) else None
 
     def _as_declared(self, entry: Entry) -> Entry:
-        """A Kustomization that points at its own entry is that entry, patches and all."""
+        """Replace an entry by the Kustomization that declares it, patches and all."""
         local = [applier for applier in self.appliers.values() if not applier.target]
         for applier in local:
             if found := known_objects(applier.build).get(entry.kustomization.id):
                 return replace(entry, kustomization=found, implied=False)
-        for applier in local if not entry.named else ():
+        if entry.named:
+            return entry
+        for applier in local:
             spec = applier.spec
             points_here = isinstance(spec, Kustomization) and spec.path == entry.path
             if points_here and applier.parent and spec.source in self.shared.own.ids:

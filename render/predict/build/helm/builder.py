@@ -68,7 +68,7 @@ class HelmReleaseBuilder:
         self._charts = Charts(chart_places(options))
 
     def inputs(self, release: HelmRelease, context: BuildContext) -> ReleaseInputs:
-        """Raises nothing, so that a change shows in the inputs although the chart is missing."""
+        """Keep a fault among the inputs, so that a change shows although the chart is missing."""
 
         def find(name: ObjectId) -> Body | None:
             found = context.find(name)
@@ -172,7 +172,7 @@ class HelmReleaseBuilder:
         job = templating.job.with_run(chart=chart)
         job = job._replace(secrets=job.secrets | before.templating.job.secrets)
         real = self._unless_refused(job, context)
-        return frozenset(live.keys() - real.manifest.keys() if real else ())
+        return frozenset(live.keys() - real.manifest.keys()) if real else frozenset()
 
     def _unless_refused(self, job: RenderingJob, context: BuildContext) -> Rendering | None:
         """Render an upgrade that may happen. One that helm refuses deletes nothing."""
@@ -246,7 +246,7 @@ def _ciphertexts(inputs: ReleaseInputs) -> set[str]:
 
 
 def _chart_for_both_sources(old: ReleaseInputs, new: ReleaseInputs) -> str | None:
-    """A folder of charts is read by name, whatever the source's URL and digest are."""
+    """Name the archive that stands for two sources. `--charts` is read by name alone."""
     if not (old.request and new.request and old.templating and new.templating):
         return None
     moves = is_published(new.request.source) and old.request.where != new.request.where

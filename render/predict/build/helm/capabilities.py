@@ -22,7 +22,7 @@ _BUILT_IN = frozenset(
 
 
 def api_versions_of(body: Body) -> Iterator[str]:
-    """Each `GROUP/VERSION/KIND` that a cluster with this object must serve."""
+    """List each `GROUP/VERSION/KIND` that a cluster with this object must serve."""
     if group_kind(body) == CRD:
         group, kind = defined_kind(body)
         versions = (v for v in list_at(body, "spec", "versions") if dig(v, "served") is not False)
@@ -32,7 +32,7 @@ def api_versions_of(body: Body) -> Iterator[str]:
 
 
 def api_versions_for(chart: Chart, values: bytes, served: Collection[str]) -> frozenset[str]:
-    """The built-in kinds, and each `GROUP/VERSION/KIND` of a group that the chart can ask for."""
+    """List the built-in kinds, and those served in a group that the chart or its values name."""
     groups = {kind.partition("/")[0] for kind in served}
     named = {group for group in groups if group.encode() in values or _names(chart, group)}
     return _BUILT_IN | _with_groups(kind for kind in served if kind.partition("/")[0] in named)
@@ -46,7 +46,7 @@ def _names(chart: Chart, group: str) -> bool:
 
 
 def asked_for(chart: Chart) -> set[str]:
-    """The APIs that the chart's templates test for by name."""
+    """List the APIs that the chart's templates test for by name."""
     return {name.decode() for text in chart.templates for name in _QUESTION.findall(text)}
 
 
@@ -71,7 +71,7 @@ def without_retired_apis(chart: Chart) -> Chart:
 
 
 def own_api_versions(chart: Chart) -> set[str]:
-    """helm-controller applies `crds/` before it asks the server what it serves."""
+    """List the APIs of `crds/`, which helm-controller applies before it asks the server."""
     files = (data.strip() for path, data in chart.files.items() if _CRDS_FILE.fullmatch(path))
     definitions = (body for file in files for body in read_crds(file)) if asked_for(chart) else ()
     return _with_groups(kind for body in definitions for kind in api_versions_of(body))
@@ -79,7 +79,7 @@ def own_api_versions(chart: Chart) -> set[str]:
 
 @lru_cache(maxsize=256)
 def read_crds(file: bytes) -> list[Body]:
-    """These are large, and mostly the same in two versions of a chart."""
+    """Parse a file of `crds/` once. They are large, and mostly the same in two versions."""
     try:
         return [body for body in read_output(file) if group_kind(body) == CRD]
     except BuildError as error:  # Flux applies these without kustomize, so it may well take them

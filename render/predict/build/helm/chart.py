@@ -68,7 +68,7 @@ class Chart:
         return f"{self.name} {self.version}"
 
     def read_yaml(self, path: str) -> Body:
-        """Empty for a file that is missing. Raises BuildError."""
+        """Parse one file. A missing one is empty. Raises BuildError."""
         return read_values_file(self.files.get(path, b""), f"{path} in {self.origin}")
 
     @cached_property
@@ -85,7 +85,7 @@ class Chart:
 
     @cached_property
     def templates(self) -> list[bytes]:
-        """Any file can be one, through `tpl`."""
+        """Every file with an action in it. Any of them can be run through `tpl`."""
         return [content for content in self.files.values() if b"{{" in content]
 
     def with_files(self, files: Mapping[str, bytes]) -> "Chart":
@@ -93,7 +93,7 @@ class Chart:
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
-    """An archive for helm to read at once, so not worth compressing."""
+    """Make an archive for helm. It is read at once, so it is not compressed."""
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=0) as archive:
         for path, content in files.items():
@@ -110,7 +110,7 @@ class _Unpacker:
         self._origin, self._room = origin, limits.CHART_UNPACKED_BYTES
 
     def members(self, archive: bytes, name: str) -> Iterator[tuple[str, bytes]]:
-        """Regular files, without the archive's top folder."""
+        """List the regular files, without the archive's top folder."""
         try:
             tarball = read_tarball(archive, self._room)
         except DamagedArchiveError as error:
@@ -125,7 +125,7 @@ class _Unpacker:
     def files(
         self, members: Iterable[tuple[str, bytes]], depth: int = 0
     ) -> Iterator[tuple[str, bytes]]:
-        """With subcharts unpacked, and every name in the one spelling that helm reads as we do."""
+        """Unpack the subcharts, and spell each name in the one way that helm reads as we do."""
         origin = self._origin
         for name, content in members:
             path = posixpath.normpath(name.replace("\\", "/"))

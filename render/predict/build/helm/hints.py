@@ -67,7 +67,7 @@ def name_overrides(values: Body, path: ValuesPath = ()) -> list[object]:
 
 
 def templates_definitions(values: Body) -> bool:
-    """Whether the values have the chart install CRDs that Helm would delete."""
+    """Tell whether the values have the chart install CRDs that Helm would delete."""
     crds = mapping_at(values, "crds")
     switches = (values.get("installCRDs"), *map(crds.get, ("enabled", "create", "install")))
     return any(switch is True for switch in switches) and crds.get("keep") is not True
@@ -83,7 +83,7 @@ def deletes_pods_claims(values: Any) -> bool:
 def own_storage(
     values: Any, path: ValuesPath = (), kept_too: bool = False
 ) -> Iterator[tuple[ValuesPath, str]]:
-    """Where the values ask the chart for a claim that Helm would delete, and its size if given.
+    """List where the values ask for a claim that Helm would delete, with its size if given.
 
     Charts share no schema, so this goes by their conventions.
     """
@@ -111,14 +111,14 @@ def own_storage(
 
 
 def claim_settings(values: Any, path: ValuesPath) -> list[object]:
-    """Those of a storage block's values that a claim cannot change, its size aside."""
+    """List a storage block's values that a claim cannot change, its size aside."""
     for step in path:
         values = dict(_entries(values)).get(step)
     return [dig(values, name) for name in _CLAIM_FIELDS if name != "size"]
 
 
 def switched_off(values: Any, path: ValuesPath = ()) -> Iterator[ValuesPath]:
-    """Where the values turn a chart's persistence off."""
+    """List where the values turn a chart's persistence off."""
     if path and _SWITCH_KEY.search(path[-1]) and dig(values, "enabled") is False:
         yield path
     elif dig(values, "enabled") is not False:
@@ -127,7 +127,7 @@ def switched_off(values: Any, path: ValuesPath = ()) -> Iterator[ValuesPath]:
 
 
 def borrowed_claims(values: Any, path: ValuesPath = ()) -> Iterator[tuple[ValuesPath, str]]:
-    """Where the values name a claim that exists outside the chart, and its name."""
+    """List where the values name a claim that exists outside the chart, with its name."""
     if dig(values, "enabled") is not False:
         for step, item in _entries(values):
             if isinstance(item, str) and item and _BORROWED_KEY.search(step):

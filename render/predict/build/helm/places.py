@@ -46,7 +46,7 @@ class ChartsFolder:
         return self._open(f"{prefix}{version}.tgz") if version else None
 
     def _open(self, name: str) -> Chart:
-        """A bad file here says nothing of the chart that Flux would get."""
+        """Read an archive once. A bad one says nothing of the chart that Flux would get."""
         if name not in self._opened:
             try:
                 with (self._folder / name).open("rb") as file:
@@ -61,7 +61,7 @@ class ChartsFolder:
 
 
 def chart_places(options: Options) -> list[ChartPlace]:
-    """The places for a published chart, in the order in which they are asked."""
+    """List the places for a published chart, in the order in which they are asked."""
     places: list[ChartPlace] = [ChartsFolder(options.charts)] if options.charts else []
     return [*places, partial(fetched_chart, options.fetcher)] if options.fetcher else places
 
@@ -112,7 +112,7 @@ def _own_files(request: ChartRequest, artifact: Artifact) -> dict[str, bytes]:
 def find_chart(
     request: ChartRequest, artifact_of: ArtifactOf, places: Sequence[ChartPlace]
 ) -> Chart:
-    """The chart as helm-controller gets it. Raises BuildError or OpaqueError."""
+    """Find the chart as helm-controller gets it. Raises BuildError or OpaqueError."""
     if is_published(request.source):
         chart = _published(request, places)
         return _with_values_files(chart, request, chart.files.get)

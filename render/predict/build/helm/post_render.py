@@ -25,7 +25,7 @@ _OUTPUT = "helm-output.yaml"
 
 
 def read_output(text: bytes) -> list[Body]:
-    """Raises BuildError where Flux refuses what helm accepts, and else OpaqueError."""
+    """Parse it. Raises BuildError where Flux refuses what helm accepts, else OpaqueError."""
     documents = text.split(b"\n---\n")
     # A hook with a name of the server's choosing replaces nothing, and is never deleted by name.
     named = (one for one in documents if not (HOOK.encode() in one and _GENERATE_NAME.search(one)))
@@ -59,7 +59,7 @@ class PostRender(NamedTuple):
 
 
 def post_render(bodies: Sequence[Body], steps: PostRender) -> list[Body]:
-    """Raises BuildError or OpaqueError."""
+    """Run the post-renderers, then add the metadata. Raises BuildError or OpaqueError."""
     passed_over = [body for body in bodies if HOOK in annotations(body) and not steps.takes_hooks]
     bodies = [body for body in bodies if body not in passed_over]
     for renderer in steps.renderers:
@@ -70,7 +70,7 @@ def post_render(bodies: Sequence[Body], steps: PostRender) -> list[Body]:
 
 
 def _kustomize(bodies: Sequence[Body], renderer: Body) -> list[Body]:
-    """Only these fields reach kustomize, and none of them can name a file."""
+    """Run one post-renderer. None of the fields that reach kustomize can name a file."""
     fields = {
         "resources": [_OUTPUT],
         "patches": [*_patches(renderer)],
@@ -84,7 +84,7 @@ def _kustomize(bodies: Sequence[Body], renderer: Body) -> list[Body]:
 
 
 def _patches(renderer: Body) -> Iterator[Body]:
-    """The beta versions of HelmRelease have two more lists, with patches that are not text."""
+    """List a post-renderer's patches, also from the two lists of the beta versions."""
     for patch in list_at(renderer, "patchesStrategicMerge"):
         yield {"patch": as_json(patch).decode()}
     for patch in list_at(renderer, "patches"):

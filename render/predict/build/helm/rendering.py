@@ -119,7 +119,7 @@ class _Output(NamedTuple):
 
 
 def render_release(job: RenderingJob) -> Rendering:
-    """Raises BuildError or OpaqueError."""
+    """Run helm as often as the release needs. Raises BuildError or OpaqueError."""
     chart = without_retired_apis(job.run.chart)
     job = job.with_run(chart=chart, api_versions=job.run.api_versions | own_api_versions(chart))
     try:
@@ -219,7 +219,7 @@ def _is_same_with_other_secrets(error: Exception, job: RenderingJob) -> bool:
 
 
 def _settled(first: Sequence[Body], second: Sequence[Body], inputs: str) -> list[Body]:
-    """A random name stays one that changes with every upgrade, as it does on a cluster."""
+    """Merge two runs. A random name still changes with every upgrade, as on a cluster."""
     if len(first) != len(second):
         return list(first)
     settled = list(map(without_random, first, second))
@@ -258,7 +258,7 @@ def _rendering(
 
 
 def _without_version_labels(body: Body) -> Body:
-    """They change on every object with every version. They stay wherever that can be refused."""
+    """Drop the labels that change with every version, except where that can be refused."""
     body = _without_labels(body, _VERSION_LABELS)
     pod = dig(body, "spec", "template")
     if group_kind(body)[0] != "apps" or not isinstance(pod, dict):

@@ -15,12 +15,12 @@ _UNREPEATABLE = (
 
 
 def may_be_random(chart: Chart, values: bytes) -> bool:
-    """Whether a second run is worth its time."""
+    """Tell whether a second run could differ, and so is worth its time."""
     return _calls(_UNREPEATABLE, (values, *chart.templates))
 
 
 def looks_up(chart: Chart) -> bool:
-    """Whether a template may read the cluster, which `helm template` answers with nothing."""
+    """Tell whether a template may read the cluster, which `helm template` cannot."""
     return _calls(rb"lookup", chart.templates)
 
 
@@ -30,7 +30,7 @@ def _calls(functions: bytes, texts: Iterable[bytes]) -> bool:
 
 
 def without_random(first: Any, second: Any) -> Any:
-    """The first value, with a constant in each place where the two differ."""
+    """Copy the first value, with a constant in each place where the two differ."""
     if first == second:
         return first
     if isinstance(first, dict) and isinstance(second, dict):

@@ -38,7 +38,7 @@ class ChartRequest(NamedTuple):
 
 
 def is_published(source: ObjectId) -> bool:
-    """Whether the source serves packaged charts, and not files."""
+    """Tell whether the source serves packaged charts, and not files."""
     return source.kind in (HELM_REPOSITORY, OCI_REPOSITORY)
 
 

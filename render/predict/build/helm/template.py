@@ -66,7 +66,7 @@ class HelmOutput(NamedTuple):
 
 
 def template(run: HelmRun) -> HelmOutput:
-    """Raises BuildError if helm refuses the chart, and ProgramError if it fails itself."""
+    """Run helm. Raises BuildError if it refuses the chart, and ProgramError if it fails."""
     program = find_program("helm")
     if not program:
         raise OpaqueError(Obstacle.NO_HELM, "helm is not on PATH")
@@ -151,7 +151,7 @@ def _metadata(run: HelmRun) -> bytes:
 
 @lru_cache(maxsize=64)
 def _self_contained(schema: bytes) -> bytes | None:
-    """The schema as we read it, unless it would have helm load a URL or a file."""
+    """Write the schema as we read it. None if it would have helm load a URL or a file."""
     try:
         value = json.loads(schema)
         return None if _refers_outside(value) else json.dumps(value).encode()

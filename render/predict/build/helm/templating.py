@@ -83,7 +83,7 @@ def templating_of(
 
 
 def _is_worth_validating(values: Values, context: BuildContext) -> bool:
-    """The values of a live release have passed, and a stand-in for an unknown one need not."""
+    """Spare a live release, whose values have passed, and stand-ins for unknown values."""
     is_partial = values.unseen or any(map(is_unseen, scalars(values.merged)))
     return not (context.is_live or is_partial)
 

@@ -33,7 +33,7 @@ class Values(NamedTuple):
 def values_of(
     release: HelmRelease, find: Find, is_in_git: Callable[[ObjectId], bool] = lambda _: False
 ) -> Values:
-    """Raises BuildError where helm-controller stops.
+    """Merge the values in Flux's order. Raises BuildError where helm-controller stops.
 
     An object that `find` lacks is missing if Git manages it. Any other is taken to be put on the
     cluster in another way.
@@ -91,7 +91,7 @@ def read_values_file(data: bytes | str, name: str) -> dict[str, Any]:
 
 
 def scalars(value: Any) -> Iterator[str]:
-    """Each text and number in a value, as text."""
+    """List each text and number in a value, as text."""
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from scalars(item)
@@ -100,7 +100,7 @@ def scalars(value: Any) -> Iterator[str]:
 
 
 def _is_unreadable(body: Body, reference: ValuesReference) -> bool:
-    """A generator's file can be encrypted too, and then only its content shows it."""
+    """Tell whether Git hides the values. A generator's file can be encrypted too."""
     is_encrypted = is_sops_encrypted(body) or "ENC[AES256_GCM," in (_text_at(body, reference) or "")
     return is_encrypted or is_filled_elsewhere(body)
 

@@ -8,7 +8,7 @@ from render.predict.errors import BuildError
 
 
 def without_faults(inputs: BuildInputs) -> BuildInputs:
-    """The inputs less each document that cannot be read, or that repeats an object."""
+    """Leave out each document that cannot be read, or that repeats an object."""
     seen: set[object] = set()
 
     def cleaned(file: InputFile) -> InputFile:

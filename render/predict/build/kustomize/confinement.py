@@ -40,7 +40,7 @@ class Confinement:
         self._listed = listed
 
     def of(self, fields: KustomizationFields) -> KustomizationFields:
-        """All but `resources` and `components`, which are generate's."""
+        """Confine every field but `resources` and `components`, which generate.py follows."""
         if any(map(fields.get, _HELM_FIELDS)):
             raise self._place.fault("inflates a Helm chart, which Flux does not allow", "helmChart")
         safe = {name: value for name, value in fields.items() if not name.startswith("helm")}
@@ -57,7 +57,7 @@ class Confinement:
         return safe
 
     def _keys(self, value: Any) -> Any:
-        """A copy with its paths confined; None for an item whose file cannot be seen."""
+        """Copy a value with its paths confined. None for an item whose file cannot be seen."""
         if isinstance(value, list):
             return [safe for item in value if (safe := self._keys(item)) is not None]
         if not isinstance(value, dict):
@@ -110,7 +110,7 @@ class Confinement:
         return path and f"{key}={path}"
 
     def _patch(self, item: str) -> str | None:
-        """kustomize opens an inline patch as a path if it dislikes it, so it becomes a file."""
+        """Write an inline patch to a file: kustomize opens one that it dislikes as a path."""
         if not _is_inline(item):
             return self._yaml_file(item)
         _check_aliases(item.encode(), self._place.origin)
@@ -141,7 +141,7 @@ def _is_inline(item: str) -> bool:
 
 
 def _check_aliases(content: bytes, file: str) -> None:
-    """kustomize expands them without a limit, and our reader does not."""
+    """Refuse aliases that expand past our limits. kustomize has no such limit."""
     try:
         if b"&" in content and b"*" in content:
             read_values(content, file, LENIENT)

@@ -27,7 +27,7 @@ _AFTER_END = re.compile(rb"(?m)^\.\.\.\s(?:(?!---).*\n?)*")
 
 
 def read_objects(data: bytes, file: str) -> list[Manifest]:
-    """Lists are unwrapped. Raises BuildError."""
+    """Read a file's objects, with lists unwrapped. Raises BuildError."""
     try:
         return [
             found
@@ -94,7 +94,7 @@ def _up_to_end_markers(data: bytes, file: str) -> tuple[bytes, list[Unread]]:
 
 
 def require_text_keys(data: bytes, file: str) -> None:
-    """kustomize cannot write an object with a key such as a bare 9000. Raises BuildError."""
+    """Raise BuildError for a key such as a bare 9000, which kustomize cannot write."""
     if not _TYPED_KEY.search(data):
         return
     lines = decode(data, file).split("\n")
@@ -120,7 +120,7 @@ def scoped_manifest(body: Body, at: Position | None) -> Manifest:
 
 
 def without_namespace(found: Manifest) -> Manifest:
-    """The API server ignores the namespace of a cluster-scoped object."""
+    """Drop the namespace, as the API server does for a cluster-scoped object."""
     if not found.id.namespace:
         return found
     metadata = {key: value for key, value in found.body["metadata"].items() if key != "namespace"}
@@ -149,7 +149,7 @@ def is_local_config(body: Body) -> bool:
 
 
 def as_json(value: Any) -> bytes:
-    """JSON that a YAML parser reads alike: it knows no surrogate pairs, and more line breaks."""
+    """Write JSON that YAML reads alike: with no surrogate pairs, and odd line breaks escaped."""
     text = json.dumps(value, ensure_ascii=False)
     if not text.isprintable():
         text = "".join(c if c.isprintable() or c > "\uffff" else f"\\u{ord(c):04x}" for c in text)
@@ -180,7 +180,7 @@ def _unwrap(value: Any, document: Document, path: tuple[str | int, ...]) -> Iter
 
 
 def _settled(body: dict[str, Any], at: Position) -> Manifest:
-    """kustomize rewrites every object's annotations as text, and drops the field if it is empty."""
+    """Turn the annotations into text, and drop the field if it is empty, as kustomize does."""
     metadata = body["metadata"]
     found = metadata.get("annotations")
     if not found:

@@ -127,7 +127,7 @@ class _Generator:
         first_gap = len(self._gaps) if self._trail else 0
         self._trail.append(place.folder)
         listed = place.texts(fields, "resources")
-        listed += place.texts(fields, "bases") if "bases" in fields else ()
+        listed += place.texts(fields, "bases")
         resources = self._gather(place, listed)
         safe: KustomizationFields
         if kustomization_file.is_resource_list(fields):
@@ -158,7 +158,7 @@ class _Generator:
                 self._gaps[index] = gap._replace(fingerprint=digest_of((gap.fingerprint, digest)))
 
     def _gather(self, place: Place, listed: list[str]) -> list[str]:
-        """Each resource's new reference."""
+        """Take in each listed resource, and give its checked reference."""
         prefix = f"{place.folder}/" if place.folder else ""
         files = {} if self._artifact.unseen else self._artifact.files
         found, depth = [], len(self._trail)
@@ -198,7 +198,7 @@ class _Generator:
         self._resources.append(InputFile(path, origin, content))
 
     def _plugins(self, place: Place, reference: str) -> list[InputFile]:
-        """The files of plugin configurations that a reference lists. They are no resources."""
+        """List the files of plugin configurations behind a reference. They are no resources."""
         outer = self._resources, self._is_plain, self._rewritten
         self._resources, self._is_plain, self._rewritten = [], True, {}
         try:

@@ -65,7 +65,7 @@ class KustomizeJob(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _objects(file: InputFile) -> list[Manifest]:
-    """Many builds share a base, and both sides of a change most of their files."""
+    """Parse a file once. Many builds share a base, and both sides most of their files."""
     return read_objects(file.content, file.origin)
 
 

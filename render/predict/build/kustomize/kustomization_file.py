@@ -44,7 +44,7 @@ SPEC_FIELDS = frozenset({*_SPEC_TEXTS, *_SPEC_LISTS, "buildMetadata"})
 
 @lru_cache(maxsize=16384)
 def read_fields(data: bytes, file: str, *, is_root: bool) -> KustomizationFields:
-    """Flux decodes the root's file loosely and writes it again; kustomize reads the others."""
+    """Read a kustomization file. Flux reads the root's loosely, and kustomize the others."""
     try:
         value: Any = next(iter(read_values(data, file, LENIENT)), {})
     except InputError as error:

@@ -31,7 +31,7 @@ def needs_schema(inputs: BuildInputs, objects: Iterable[Manifest]) -> bool:
 
 
 def _patched_kinds(inputs: BuildInputs) -> Iterator[str | None]:
-    """None stands for any kind."""
+    """List the kinds that a strategic merge patch may reach. None stands for any kind."""
     files = {file.path: file.content for file in inputs.support}
     for file in inputs.kustomizations:
         folder, fields = posixpath.dirname(file.path), json.loads(file.content)

@@ -13,7 +13,7 @@ _MAX_LENGTH = 400
 
 
 def redact(stderr: str, inputs: BuildInputs) -> str:
-    """kustomize quotes objects, patches and lines of files, in several encodings."""
+    """Shorten the error, and hide what it quotes of objects, patches and files."""
     lines = [line for line in stderr.splitlines() if line.strip() and not line.startswith("# Warn")]
     message = next((line for line in lines if line.lower().startswith("error")), "")
     message = (message or "".join(lines[:1]))[:20_000].split(": ", 1)[-1]

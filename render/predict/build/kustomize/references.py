@@ -12,12 +12,12 @@ from render.predict.unread import Obstacle, Unread
 
 
 def is_remote(reference: str) -> bool:
-    """Whether kustomize would take it for a URL or a Git repository."""
+    """Tell whether kustomize would take it for a URL or a Git repository."""
     return bool(re.match(r"(?i)git::|gh:|[a-z][a-z0-9+.-]+://|[\w-]+@|github\.com[:/]", reference))
 
 
 def without_credentials(reference: str) -> str:
-    """A reference as a message may show it."""
+    """Shorten a reference to what a message may show."""
     return re.sub(r"(?i)(?<=://)[^/]*@|(?<=[?&])(?!ref=|version=)[^&]*&?", "", reference[:500])
 
 
@@ -35,7 +35,7 @@ class Place:
         self._gaps = gaps
 
     def locate(self, reference: str) -> str | None:
-        """The path that a reference names; None, with a gap, for what cannot be seen."""
+        """Find the path that a reference names. None, with a gap, for what cannot be seen."""
         path = posixpath.normpath(join(self.folder, reference) or ".")
         path = "" if path == "." else path
         if is_remote(reference) and not reference.lower().startswith("file:"):
@@ -57,7 +57,7 @@ class Place:
         return None
 
     def relative(self, path: str) -> str:
-        """It starts with a dot, so that kustomize cannot take it for a URL."""
+        """Spell a path with a leading dot, so that kustomize cannot take it for a URL."""
         return "./" + posixpath.relpath(f"/{path}", f"/{self.folder}")
 
     def texts(self, fields: KustomizationFields, name: str) -> list[str]:

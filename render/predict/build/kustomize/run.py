@@ -57,7 +57,7 @@ def find_command(needed_for: str) -> list[str]:
 
 
 def run_kustomize(command: list[str], inputs: BuildInputs, with_schema: bool) -> bytes:
-    """The objects as YAML, each annotated with its origin. Raises BuildError or OpaqueError."""
+    """Build the objects as YAML, each with its origin. Raises BuildError or OpaqueError."""
     files = {file.path: decode(file.content, file.origin).encode() for file in inputs.resources}
     files |= {file.path: file.content for file in (*inputs.support, *inputs.kustomizations)}
     root = inputs.kustomizations[-1]
@@ -128,7 +128,7 @@ def _write(source: Path, path: str, content: bytes) -> None:
 
 
 def _with_targets(inputs: BuildInputs, files: dict[str, bytes]) -> Iterable[tuple[str, bytes]]:
-    """A patch for an object of a remote base finds nothing; with a target, that is no error."""
+    """Give each patch a target, so that one for an object of a remote base is no error."""
     for path, _, _ in inputs.kustomizations:
         folder, fields = posixpath.dirname(path), json.loads(files[path])
         patches = [{"path": item} for item in fields.pop("patchesStrategicMerge", [])]

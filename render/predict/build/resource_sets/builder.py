@@ -129,7 +129,7 @@ def _with_copied_keys(body: Body) -> Body:
 
 
 def _output(job: TemplatesJob) -> _Output:
-    """A second run, with other secrets, shows what is made from them."""
+    """Run the templates, and again with other secrets to see what is made from them."""
     templates = json.loads(job.templates)
     if not job.secrets:
         return _Output(_generate(templates), Secrecy())

@@ -30,7 +30,7 @@ class _Template(NamedTuple):
 
 
 def generate_objects(steps: Sequence[SetStep], input_sets: Sequence[Body]) -> list[Body]:
-    """Raises BuildError or OpaqueError."""
+    """Run each template on each input set. Raises BuildError or OpaqueError."""
     jobs = [(one, inputs) for one in _templates(steps) for inputs in input_sets or [{}]]
     objects: dict[ObjectId, tuple[str, Body]] = {}
     for (one, _), output in zip(jobs, _execute(jobs), strict=True):
@@ -45,7 +45,7 @@ def generate_objects(steps: Sequence[SetStep], input_sets: Sequence[Body]) -> li
 
 
 def _templates(steps: Sequence[SetStep]) -> Iterator[_Template]:
-    """The operator writes each item as YAML first. helm's `toYaml` is the same serialiser."""
+    """List a set's templates. Each item is first written as YAML, as the operator does."""
     items = [item for step in steps for item in step.resources]
     calls = [f'"toYaml" (index .Values.items {index})' for index in range(len(items))]
     texts = iter(_include(calls, {}, {"items": items}))
@@ -80,12 +80,12 @@ def _execute(jobs: Sequence[tuple[_Template, Body]]) -> list[bytes]:
 
 
 def _reason(message: str) -> str:
-    """The end of helm's message. The rest names files and code that the user never wrote."""
+    """Keep the end of helm's message. The rest names code that the user never wrote."""
     return re.split(r"templates/\w+(?::\d+)+\)?:? *|>: *|helm fails: ", message)[-1]
 
 
 def _include(calls: Sequence[str], files: Mapping[str, str], values: Body) -> list[bytes]:
-    """What each `include` gives. It travels in base64, since helm parses and sorts its output."""
+    """Run each `include`. Results travel in base64, since helm parses and sorts its output."""
     if not calls:
         return []
     lines = "".join(f"- [{{{{ include {call} | b64enc }}}}]\n" for call in calls)

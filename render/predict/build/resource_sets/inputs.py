@@ -89,7 +89,7 @@ def _from(provider: ObjectId, values: Body) -> Body:
 
 
 def _permutations(offers: dict[ObjectId, list[Body]], includes_empty: bool) -> list[Body]:
-    """Each input stands under its provider's name, spelled as a template's field."""
+    """Combine one input of each provider, under that provider's name as a template spells it."""
     choices = [
         [("_".join(re.findall("[a-z0-9]+", name.name.lower())), *one) for one in enumerate(offer)]
         for name, offer in offers.items()

@@ -45,7 +45,7 @@ def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
 
 
 def release_holds_data(result: ClusterResult, release: Key) -> bool:
-    """Whether uninstalling the base's release would destroy data, as far as can be told."""
+    """Tell whether uninstalling the base's release would destroy data, as far as is known."""
     if revision_of(result.base.appliers.get(release)):
         return uninstall_loses_data(result, release)
     storage = _deleted_storage(hints_of(result.base, release))
@@ -69,9 +69,11 @@ def _deleted_storage(hints: Hints) -> dict[ValuesPath, str]:
 def _held_on_cluster(result: ClusterResult, release: Key) -> list[Key]:
     """List the unprotected data of an unopened release, which `--live` finds in its inventory."""
     before = result.base.appliers.get(release)
+    if before is None:
+        return []
     return [
         key
-        for key, copy in (before.objects.items() if before else ())
+        for key, copy in before.objects.items()
         if key.id.group_kind != CRD
         and result.owns_data(copy.body)
         and not (copy.spared or why_disposable(copy.body))
@@ -132,7 +134,7 @@ def doubt_about_upgrade(result: ClusterResult, release: Key) -> str | None:
 
 
 def _next_hints(result: ClusterResult, release: Key) -> Hints:
-    """What waits behind a suspension happens on resuming, when no diff shows it."""
+    """Read the values of the next upgrade, also if a suspension still holds them back."""
     changed, live = result.objects.get(release), result.live(release)
     is_held_up = changed is not None and changed.held_by is not None
     return hints_of(result.head, release, live.body if live and not is_held_up else None)
@@ -161,13 +163,14 @@ def _deleted(release: _Release, changed: ObjectResult) -> Iterator[Finding]:
     dies_anyway = release.old.release.target.namespace == key.id.namespace and any(
         c in result.risks for c in result.containers(key) if c.id.kind == "Namespace"
     )
-    for loss in risk.losses if risk else ():
+    assert risk
+    for loss in risk.losses:
         if dig(loss.copy.body, "spec", "suspend") is True and not dies_anyway:
             continue
         remedy = way_to_keep(result, changed, loss)
         if loss.cause is not Cause.CONTAINED and not changed.after:
             remedy = Remedy("Keep the HelmRelease, under the same name.", KEEP_FIRST)
-        verb = "will be" if risk and risk.certain else "may be"
+        verb = "will be" if risk.certain else "may be"
         yield _uninstalled(release, verb, how_it_is_lost(result, changed, loss), remedy, loss.chain)
         return
 

@@ -65,7 +65,7 @@ def unnamed_entry(root: str, path: str, found_by: FoundBy) -> Entry:
 
 
 def find_entries(snapshot: Snapshot) -> dict[str, Entry]:
-    """By folder. Where several things name one folder, the most explicit wins."""
+    """Find them by folder. Where several things name one folder, the most explicit wins."""
     files = snapshot.yaml_files
     found = list(_rendered(snapshot))
     for path in sorted(path for path, data in files.items() if _may_hold_an_instance(data)):
@@ -108,7 +108,7 @@ def _rendered(snapshot: Snapshot) -> Iterator[Entry]:
 
 
 def _estate_root(estate: str, files: list[bytes]) -> str:
-    """The estate's folder less its `flux.path`, with which its Kustomizations' paths start."""
+    """Find where an estate's paths start: at its folder, less its `flux.path`."""
     given = next(filter(None, map(PROJECT_PATH.search, sorted(files))), None)
     if given is None:
         return ""
@@ -158,7 +158,7 @@ def _may_hold_an_instance(data: bytes) -> bool:
 
 
 def _instances(snapshot: Snapshot, file: str) -> Iterator[Entry]:
-    """flux-operator makes a source and a Kustomization from a FluxInstance's `sync`."""
+    """List the entries that flux-operator makes from each `sync` in a file."""
     for body, at in read_loosely(snapshot.read(file), file):
         if dig(body, "kind") == "FluxInstance":
             syncs, namespace = [dig(body, "spec", "sync")], dig(body, "metadata", "namespace")
@@ -205,7 +205,7 @@ def _synced(snapshot: Snapshot, sync: Body, namespace: str, at: Position) -> Ent
 
 
 def _root_for(snapshot: Snapshot, file: str, path: str) -> str:
-    """The repository's root, unless the file belongs to a copy of a repository nested in it."""
+    """Find where an entry's paths start: at the root, or at a nested copy of a repository."""
     roots = folders_above(file)
     around = (root for root in roots if is_within(file, join(root, path)))
     beside = (root for root in roots if has_folder(snapshot, join(root, path)))

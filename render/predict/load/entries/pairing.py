@@ -41,7 +41,7 @@ class EntryPair(NamedTuple):
 
 
 def pair_entries(base: Snapshot, head: Snapshot, options: Options) -> list[EntryPair]:
-    """Raises InputError if there is nothing to follow."""
+    """Match each entry with its successor. Raises InputError if there is none to follow."""
     sides = (base, head)
     found = [find_entries(side) for side in sides]
     before, after = _named(sides, found, options)
@@ -61,13 +61,13 @@ def pair_entries(base: Snapshot, head: Snapshot, options: Options) -> list[Entry
 
 
 def cluster_names(pairs: Sequence[EntryPair]) -> list[str]:
-    """Each entry's last folder, or its whole path where that would be ambiguous."""
+    """Name each by its last folder, or by its whole path where that would be ambiguous."""
     counts = Counter(pair.name for pair in pairs)
     return [pair.name if counts[pair.name] == 1 else pair.either.folder or "." for pair in pairs]
 
 
 def _successor(old: Entry, unmatched: Entries, head: Snapshot) -> Entry | None:
-    """What a running Flux follows once the head no longer declares its entry as it was."""
+    """Find what a running Flux follows once the head no longer declares its entry as it was."""
     for folder, new in unmatched.items():
         repointed = old.file is not None and old.file == new.file
         moved = old.is_rendered and new.is_rendered
@@ -111,25 +111,29 @@ def _is_left_over(entry: Entry, known: Sequence[Entry]) -> bool:
 
 def _in_focus(sides: Sequence[Snapshot], found: Sequence[Entries]) -> list[Entries]:
     """Leave out instances that sync some other repository, and estates beside the user's."""
-    here, focused = [], []
-    for side, entries in zip(sides, found, strict=True):
-        real = {
+    real = [
+        {
             folder: entry
             for folder, entry in entries.items()
-            if not entry.implied or any(has_folder(one, folder) for one in sides)
+            if not entry.implied or any(has_folder(side, folder) for side in sides)
         }
-        around = [entry.root for entry in real.values() if is_within(side.focus, entry.root)]
-        nearest = max(around, key=len, default=None)
-        here.append(real)
-        focused.append(
-            {
-                folder
-                for folder, entry in real.items()
-                if entry.root == nearest or is_within(entry.root, side.focus)
-            }
-        )
-    wanted = set.union(*focused)
-    return [{f: entry for f, entry in real.items() if f in wanted or not wanted} for real in here]
+        for entries in found
+    ]
+    wanted = set().union(*map(_near_the_focus, sides, real))
+    if not wanted:
+        return real
+    return [{folder: entries[folder] for folder in entries if folder in wanted} for entries in real]
+
+
+def _near_the_focus(side: Snapshot, entries: Entries) -> set[str]:
+    """Pick the entries whose root is below the user's folder, or is the nearest above it."""
+    above = [entry.root for entry in entries.values() if is_within(side.focus, entry.root)]
+    nearest = max(above, key=len, default=None)
+    return {
+        folder
+        for folder, entry in entries.items()
+        if entry.root == nearest or is_within(entry.root, side.focus)
+    }
 
 
 def _named(sides: Sequence[Snapshot], found: Sequence[Entries], options: Options) -> list[Entries]:

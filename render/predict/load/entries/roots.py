@@ -43,7 +43,7 @@ class RootFinder:
         self._has_folder = cache(partial(has_folder, snapshot))
 
     def roots(self, declared: Collection[Entry]) -> dict[str, Entry]:
-        """By folder."""
+        """Find the entries beyond the declared ones, by folder."""
         tops: dict[str, list[str]] = defaultdict(list)
         for file in self._beyond(declared):
             for top in self._tops(file):
@@ -94,7 +94,7 @@ class RootFinder:
         return bool(is_below) and join(chart[1:], "Chart.yaml") in self._snapshot.paths
 
     def _beyond(self, declared: Iterable[Entry]) -> list[str]:
-        """The files that lie in no folder to which the declared entries lead."""
+        """List the files that lie in no folder to which the declared entries lead."""
         inside: dict[str, list[str]] = defaultdict(list)
         for file in self._paths:
             for folder in folders_above(file):
@@ -114,7 +114,9 @@ class RootFinder:
         listed_by, parts = defaultdict(set), set()
         for file in self._snapshot.paths:
             folder, name = posixpath.split(file)
-            for fields, _ in read_loosely(self._snapshot.read(file), file) if name in NAMES else ():
+            if name not in NAMES:
+                continue
+            for fields, _ in read_loosely(self._snapshot.read(file), file):
                 for path in listed_paths(fields, folder):
                     listed_by[path].add(folder)
                 patches = [dig(patch, "path") for patch in list_at(fields, "patches")]
@@ -125,7 +127,7 @@ class RootFinder:
         return listed_by, parts
 
     def _tops(self, file: str) -> set[str]:
-        """The folders whose build holds the file, and that are no part of another's."""
+        """List the folders whose build holds the file, and that are no part of another's."""
         listed_by, parts = self._listings
         if file not in listed_by:
             return set() if file in parts else {posixpath.dirname(file)}
@@ -136,7 +138,7 @@ class RootFinder:
         return any(name in self._snapshot.children(folder) for name in NAMES)
 
     def _is_scanned(self, top: str, files: list[str]) -> bool:
-        """Whether it can be applied whole with no kustomization file, and apply nothing twice."""
+        """Tell whether Flux can apply it with no kustomization file, and nothing twice."""
         if not (top and files) or self._has_kustomization(top):
             return False
         root = self._root(top, files)
@@ -144,7 +146,7 @@ class RootFinder:
         return not any(path != top and is_within(path, top) for path in paths)
 
     def _is_applied(self, top: str, files: list[str], declared: Collection[Entry]) -> bool:
-        """Whether it lies in a folder that Flux builds, be it listed there or not."""
+        """Tell whether it lies in a folder that Flux builds, be it listed there or not."""
         _, patches = self._listings
         return any(is_within(top, entry.folder) for entry in declared) or any(
             _leading_to(path, top, file)
@@ -204,7 +206,7 @@ class RootFinder:
             yield replace(_with_starts(entry, starts), is_guess=not is_sure)
 
     def _starts_elsewhere(self, root: str, files: list[str]) -> dict[ObjectId, list[str]]:
-        """If no path leads anywhere from `root`: by source, the folders from which its paths do."""
+        """Find by source the folders where its paths exist, if none exists at `root`."""
         paths: dict[ObjectId, set[str]] = defaultdict(set)
         for _, spec in self._kustomizations(files):
             if spec.path and "${" not in spec.path:
@@ -231,7 +233,7 @@ class RootFinder:
         }
 
     def _root(self, folder: str, files: list[str]) -> str:
-        """The repository's root, unless more of the paths lead somewhere from a folder below it."""
+        """Pick the repository's root, unless more paths lead somewhere from a folder below it."""
         paths = {spec.path for _, spec in self._kustomizations(files)}
         return max(
             (*folders_above(folder), folder),
@@ -239,7 +241,7 @@ class RootFinder:
         )
 
     def _depth_found(self, root: str, path: str, needs_all: bool = False) -> int:
-        """How many of a path's folders exist. It may end in placeholders, which a build fills."""
+        """Count the folders of a path that exist. It may end in variables, which a build fills."""
         parts = path.partition("${")[0].rstrip("/").split("/") if path else []
         starts = (join(root, "/".join(parts[: depth + 1])) for depth in range(len(parts)))
         depth = sum(bool(start) and self._has_folder(start) for start in starts)
@@ -263,7 +265,7 @@ def _ambiguous(entry: str, source: ObjectId, folders: list[str]) -> InputError:
 
 
 def _leading_to(path: str, folder: str, near: str) -> tuple[str, str] | None:
-    """A root above `near`, and what `path` comes to there, if the folder lies in that."""
+    """Find a root above `near` from which `path` leads to the folder. Give both."""
     literals = re.split(r"\$\{[^}]*\}", path)
     if literals[0] and literals[0] in folder:
         pattern = re.compile("[^/]+".join(map(re.escape, literals)) + "(?=/|$)")

@@ -1,6 +1,6 @@
 """From kustomize's objects to those that Flux sends. Mirrors the controller's build and apply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from render.flux.kustomization import Kustomization
@@ -37,7 +37,7 @@ def post_build(
     steps: PostBuild,
     substitution: Substitution | None,
 ) -> Built:
-    """Raises BuildError."""
+    """Substitute variables, and add the common metadata. Raises BuildError."""
     objects: dict[ObjectId, Manifest] = {}
     gaps = list(gaps)
     for found in built:
@@ -61,16 +61,20 @@ def post_build(
             continue
         objects[found.id] = found
         if substitution:
-            unknown = (
-                (substitution.called(n), why) for n, why in sorted(substitution.unknown.items())
-            )
-            gaps += (
-                Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} {why}", found.id, variable=called)
-                for called, why in unknown
-            )
-    for called in map(substitution.called, sorted(substitution.undefined)) if substitution else ():
-        why = "it is treated as empty, as Flux does unless substitution is strict"
-        gaps.append(
-            Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} is not defined; {why}", variable=called)
-        )
+            gaps += _unknown_in(found.id, substitution)
+    if substitution:
+        gaps += _undefined(substitution)
     return Built(objects, tuple(gaps))
+
+
+def _unknown_in(last: ObjectId, substitution: Substitution) -> Iterator[Unread]:
+    for name, why in sorted(substitution.unknown.items()):
+        called = substitution.called(name)
+        yield Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} {why}", last, variable=called)
+
+
+def _undefined(substitution: Substitution) -> Iterator[Unread]:
+    why = "it is treated as empty, as Flux does unless substitution is strict"
+    for name in sorted(substitution.undefined):
+        called = substitution.called(name)
+        yield Unread(Obstacle.UNKNOWN_VARIABLE, f"{called} is not defined; {why}", variable=called)

@@ -54,7 +54,7 @@ class Substitution:
         self.secrecy = Secrecy()
 
     def apply(self, found: Manifest) -> Any:
-        """The object's new body. Raises BuildError."""
+        """Give the object's body with its variables substituted. Raises BuildError."""
         self.unknown, self._reached = {}, set()
         body = found.body
         if "disabled" in (where(body).get(FLUX + "substitute") for where in (labels, annotations)):
@@ -73,7 +73,7 @@ class Substitution:
         return result
 
     def called(self, name: str) -> str:
-        """A variable, for a message. In a Secret, an odd name may be part of a password."""
+        """Name a variable for a message. In a Secret, an odd name may be part of a password."""
         return "a variable in a Secret" if name in self._unnamed else f"the variable {name[:60]}"
 
     def _value(self, value: Any, lead: str) -> Any:

@@ -32,7 +32,7 @@ class Variables(NamedTuple):
 
 
 def load_variables(spec: Kustomization, context: BuildContext) -> Variables | None:
-    """None if nothing is substituted. Raises BuildError."""
+    """Gather the variables. None if nothing is substituted. Raises BuildError."""
     known: dict[str, str] = {}
     encrypted: dict[str, str] = {}
     unseen, from_secrets = [], set()
@@ -89,7 +89,7 @@ def _is_seeded(body: Body) -> bool:
 
 
 def entries_of(body: Body) -> dict[str, str]:
-    """A ConfigMap's or a Secret's data as plain text."""
+    """Read a ConfigMap's or a Secret's data as plain text."""
     entries = {name: _text(value) for name, value in mapping_at(body, "data").items()}
     if body.get("kind") == "Secret":
         entries = {name: _decoded(value) for name, value in entries.items()}

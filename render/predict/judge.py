@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from render.files.snapshot import Snapshot
 from render.predict.findings import (
     backups,
+    behind_git,
     changed_inputs,
     live,
     replicas,
-    unapplied,
     unmodelled,
     unread,
 )
@@ -86,9 +86,9 @@ CHECKS: tuple[Callable[[ClusterResult], Iterable[Finding]], ...] = (
     skipped.change_skipped,
     skipped.defaults_spelled_out,
     postponed.change_postponed,
-    unapplied.backlog_released,
-    unapplied.ignored_then_removed,
-    unapplied.moved_under_mark,
+    behind_git.backlog_released,
+    behind_git.ignored_then_removed,
+    behind_git.moved_under_mark,
     live.kinds_forbidden,
     live.cluster_differs,
     unread.unread_builds,

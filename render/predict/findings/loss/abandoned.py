@@ -11,7 +11,7 @@ from render.kube.marks import ENVIRONMENT, PROJECT, is_retired
 from render.kube.objects import Body, annotations, labels
 from render.kube.references import products
 from render.predict.findings import advice
-from render.predict.findings.unapplied import how_to_check, rests_on_mark
+from render.predict.findings.behind_git import how_to_check, rests_on_mark
 from render.predict.findings.wording import (
     Remedy,
     finding,

@@ -179,7 +179,7 @@ def _in_use(
     bodies: Sequence[Body],
     stopped: bool,
 ) -> Iterator[Diagnostic]:
-    """Each object whose Pods may be using the claim."""
+    """Find each object whose Pods may be using the claim."""
     users = [mount.owner for mount in mounts_of(into.name, bodies) if not mount.is_stopped]
     users += unseen_users(into, bodies)
     if into.backup.pod_labels and not users and not stopped:

@@ -41,6 +41,7 @@ def test_it_is_saved_and_recovered_but_rendered_only_for_helm_to_adopt(wiki, nod
     assert notes(claim)["meta.helm.sh/release-name"] == "wiki"
     assert marks(claim) == {"disabled", "IfNotPresent"}
     [job] = (body for body in objects.values() if body["kind"] == "Job")
+    assert "tolerations" not in pod(job)
     assert node.run(job), node.log
     assert files_in(node.claim("pages")) == {"page": b"years"}
     wiki.merge()

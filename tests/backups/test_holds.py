@@ -1,5 +1,6 @@
 """No run of green Jobs removes the last good snapshot. The Platform here keeps two."""
 
+import os
 import random
 import re
 import shutil
@@ -93,6 +94,17 @@ def test_a_claim_that_drains_over_several_nights_is_held(night, node):
             (node.claim("files") / name).unlink()
         night()
     assert len(node.files("files", node.snapshots("files", "held")[0])) == 1 + len(LETTERS)
+
+
+def test_files_of_one_size_and_time_do_not_stand_in_for_each_other(night, node):
+    folder = node.write("files", LETTERS)
+    for name in LETTERS:
+        os.utime(folder / name, (0, 0))
+    night()
+    for name in [*LETTERS][1:]:
+        (folder / name).unlink()
+    night()
+    assert held_in(node.log)
 
 
 def test_moved_files_are_no_break(night, node):

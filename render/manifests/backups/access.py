@@ -13,6 +13,7 @@ from render.manifests.generate import pods
 from render.manifests.item import present
 
 SCHEDULING = ("nodeName", "nodeSelector", "tolerations", "affinity")
+ANY_TAINT = [{"operator": "Exists", "effect": "NoSchedule"}]
 
 
 class Access(NamedTuple):
@@ -26,21 +27,21 @@ class Access(NamedTuple):
 
 
 def access_to(claim: Claim, mounts: Sequence[Mount]) -> Access:
-    """Follows the first Pod that writes to the claim. What `backup` says of it wins."""
-    mounts = sorted(mounts, key=lambda m: (not m.is_writer, not _holds(m)))
+    """Follow the first Pod that writes to the claim. What `backup` says of it wins."""
+    mounts = sorted(mounts, key=lambda mount: (not mount.is_writer, not _holds(mount)))
     pod, container = (mounts[0].pod, mounts[0].container) if mounts else ({}, {})
     access = access_of(pod, container, claim.backup, mounts[1:])
     scheduling = beside_holder(access.scheduling, [(claim, mounts)])
     if claim.backup.pod_labels and claim.binds_to_node and not mounts:
         # The chart's tolerations are unknown, and the claim can be on its node alone.
-        scheduling["tolerations"] = [{"operator": "Exists", "effect": "NoSchedule"}]
+        scheduling["tolerations"] = ANY_TAINT
     return access._replace(scheduling=scheduling)
 
 
 def access_of(
     pod: Body, container: Body, named: ClaimBackup, others: Iterable[Mount] = ()
 ) -> Access:
-    """As that container runs, with the groups of the `others` that write the same files."""
+    """Run as that container does, with the groups of the `others` that write the same files."""
     context = _context(pod, container)
     found = context.get("runAsUser") if named.user is None else named.user
     user = int(found) if isinstance(found, int | float) else DEFAULT_USER
@@ -50,8 +51,10 @@ def access_of(
         security["fsGroup"] = group
     elif security["fsGroup"] is None:
         del security["fsGroup"]
-    groups = [*list_at(context, "supplementalGroups")]
-    groups += (_context(m.pod, m.container).get("runAsGroup") for m in others if m.is_writer)
+    groups = list(list_at(context, "supplementalGroups"))
+    for other in others:
+        if other.is_writer:
+            groups.append(_context(other.pod, other.container).get("runAsGroup"))
     security |= present(
         supplementalGroups=sorted({g for g in groups if isinstance(g, int) and g != group}),
         seLinuxOptions=context.get("seLinuxOptions"),
@@ -63,7 +66,7 @@ def access_of(
 
 
 def beside_holder(scheduling: Body, claims: Iterable[tuple[Claim, Sequence[Mount]]]) -> Body:
-    """`scheduling`, bound to the node of the Pod that holds one of these claims, if one does."""
+    """Bind `scheduling` to the node of the Pod that holds one of these claims, if one does."""
     for claim, mounts in claims:
         selectors = [mount.selector for mount in mounts if _holds(mount)]
         if claim.backup.pod_labels:

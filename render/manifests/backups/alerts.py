@@ -13,7 +13,7 @@ _LEAST_GRACE_SECONDS = 2 * 3600
 
 
 def backup_alerts(placement: Placement, claim: Claim, cron_job: Body) -> Iterator[Body]:
-    """A PrometheusRule over the metrics of kube-state-metrics and the kubelet."""
+    """Make a PrometheusRule over the metrics of kube-state-metrics and the kubelet."""
     labels = placement.platform.monitoring
     if labels is None or placement.project.retire or cron_job["spec"].get("suspend"):
         return

@@ -13,7 +13,7 @@ from render.kube import kinds, marks
 from render.kube.mounts import mounts_of, uses_claim
 from render.kube.objects import Body, annotations, dig, mapping_at, object_id
 from render.manifests.backups import restic
-from render.manifests.backups.access import unseen_users
+from render.manifests.backups.access import ANY_TAINT, unseen_users
 from render.manifests.backups.holding_back import SCALED_OBJECT, can_be_held, held_back
 from render.manifests.backups.objects import backup_item
 from render.manifests.backups.restore import (
@@ -156,6 +156,8 @@ def _job(placement: Placement, restore: Restore, backup: Body, bodies: Sequence[
     container = restoring_container(restore, backup)
     container["command"] = ["sh", Script.RESTORE.path, "recover"]
     pod = restoring_pod(restore, backup, container, bodies)
+    if pod.get("tolerations") == ANY_TAINT:  # the new volume must be where the chart's Pod can run
+        del pod["tolerations"]
     # Not mounted. Volumes are made where their first Pod runs, and these must end up together.
     for number, sibling in enumerate(_siblings(placement, restore.claim, bodies)):
         pod["volumes"].append(restic.claim_volume(f"sibling-{number}", sibling.name))

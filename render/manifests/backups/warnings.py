@@ -39,41 +39,59 @@ def warn_of_backups(
 def _unknown_pod(
     claim: Claim, mounts: Sequence[Mount], bodies: Sequence[Body]
 ) -> Iterator[_Warning]:
+    """Warn where the backup cannot tell as whom, or where, the claim's own Pod runs."""
     is_guessed = access_to(claim, mounts).is_guessed
-    if mounts:
-        if is_guessed:
-            cause = f"{_named(mounts[0].owner)} runs as its image's user, so the backup of "
-            fix = "add backup: {user: UID} to the claim"
-            yield cause + f"'{claim.name}' may not be able to read the files", fix
-    elif not claim.dump and (unseen := unseen_users(claim, bodies)):
-        missing = {"user: UID": "as which user"} if is_guessed else {}
-        if claim.binds_to_node and not claim.backup.pod_labels:
-            missing["podLabels: {LABEL: VALUE}"] = "on which node"
-        if missing:
-            cause = f"{_named(unseen[0])} may mount '{claim.name}', and its backup cannot tell "
-            fix = f"describe that Pod on the claim, with backup: {{{', '.join(missing)}}}"
-            yield cause + f"{' or '.join(missing.values())} to run", fix
+    if mounts and is_guessed:
+        cause = (
+            f"{_named(mounts[0].owner)} runs as its image's user, "
+            f"so the backup of '{claim.name}' may not be able to read the files"
+        )
+        yield cause, "add backup: {user: UID} to the claim"
+    unseen = unseen_users(claim, bodies)
+    if mounts or claim.dump or not unseen:
+        return
+    questions = {}
+    if is_guessed:
+        questions["user: UID"] = "as which user"
+    if claim.binds_to_node and not claim.backup.pod_labels:
+        questions["podLabels: {LABEL: VALUE}"] = "on which node"
+    if questions:
+        cause = (
+            f"{_named(unseen[0])} may mount '{claim.name}', "
+            f"and its backup cannot tell {' or '.join(questions.values())} to run"
+        )
+        yield cause, f"describe that Pod on the claim, with backup: {{{', '.join(questions)}}}"
 
 
 def _running_database(
     placement: Placement, claim: Claim, mounts: Sequence[Mount]
 ) -> Iterator[_Warning]:
-    dumped = [other.name for other in placement.project.claims.values() if other.dump]
+    """Warn of a database server that writes to the claim, unless another claim dumps it."""
     for mount in mounts:
         database = database_to_dump(str(mount.container.get("image")))
-        is_server = mount.container in list_at(mount.pod, "containers") or (
-            mount.container.get("restartPolicy") == "Always"
-        )
-        if not (database and is_server and mount.is_writer) or mount.runs_to_completion:
-            continue
-        beside = (m.container for name in dumped for m in mounts_of(name, [mount.owner]))
-        if mount.container not in beside:
-            cause = f"claim '{claim.name}' holds a running {database} database, "
+        if database and _is_writing_server(mount) and not _is_dumped(placement, mount):
+            cause = (
+                f"claim '{claim.name}' holds a running {database} database, "
+                "and a copy of its files may not restore"
+            )
             fix = "add dump: {workload, command}; or 'backup: false' if it is saved by other means"
-            yield cause + "and a copy of its files may not restore", fix
+            yield cause, fix
             return
 
 
+def _is_writing_server(mount: Mount) -> bool:
+    is_sidecar = mount.container.get("restartPolicy") == "Always"
+    keeps_running = is_sidecar or mount.container in list_at(mount.pod, "containers")
+    return keeps_running and mount.is_writer and not mount.runs_to_completion
+
+
+def _is_dumped(placement: Placement, mount: Mount) -> bool:
+    """Tell whether the same container also mounts a claim that has a dump."""
+    dumped = [claim.name for claim in placement.project.claims.values() if claim.dump]
+    beside = [other for name in dumped for other in mounts_of(name, [mount.owner])]
+    return any(other.container == mount.container for other in beside)
+
+
 def _named(body: Body) -> str:
-    """Without the namespace, so that one warning serves every environment."""
+    """Name it without its namespace, so that one warning serves every environment."""
     return str(object_id(body)._replace(namespace=""))

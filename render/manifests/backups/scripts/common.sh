@@ -79,7 +79,9 @@ retag() {
 release_hold() { retag "$1" --remove held --add released; }
 
 # Folders alone are no data: the kubelet makes one for each subPath. What cannot be read may be.
-claim_has_files() { [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]; }
+claim_has_files() {
+  [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]
+}
 
 # Notes on the backup claim that the claim's data continues what is saved off the cluster.
 note_known_origin() { echo known >"$STORE/origin" || true; }

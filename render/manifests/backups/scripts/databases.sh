@@ -6,8 +6,8 @@ first_bytes() { od -An -v -tx1 -N "$1" "$2" 2>/dev/null | tr -d ' \n'; }
 is_database() {
   case ${1##*/} in
     *-wal | *-shm) return 1 ;; # SQLite's log and its index: see describe_logs
-    *.db | *.sqlite | *.sqlite3 | *-journal | *.mdb | *.duckdb | *.wt | *.ibd | *.MY[DI]) return 0 ;;
-    ibdata[0-9]* | MANIFEST-[0-9]* | pg_control) return 0 ;;
+    *.db | *.sqlite | *.sqlite3 | *-journal | *.mdb | *.duckdb) return 0 ;;
+    *.wt | *.ibd | *.MY[DI] | ibdata[0-9]* | MANIFEST-[0-9]* | pg_control) return 0 ;;
   esac
   [ ! -e "${1%/*}/PG_VERSION" ] || return 0
   case $(first_bytes 20 "$1") in
@@ -17,7 +17,9 @@ is_database() {
 }
 
 # Prints "TIME|SIZE|PATH" for each file that was written in the last $1 days.
-describe_recent_files() { find . -type f -mtime "-$1" -exec stat -c '%z|%s|%n' {} + 2>/dev/null || true; }
+describe_recent_files() {
+  find . -type f -mtime "-$1" -exec stat -c '%z|%s|%n' {} + 2>/dev/null || true
+}
 
 # SQLite's log may grow while it is read. Its header changes when it starts over.
 describe_logs() {
@@ -32,6 +34,7 @@ paths_only_in() {
     cut -d '|' -f 3-
 }
 
+# A Job ends within a day, so older files need no watching. The other days allow for clock skew.
 start_watching_databases() {
   describe_recent_files 3 >"$work/files-before"
   describe_logs >"$work/logs-before"

@@ -22,7 +22,7 @@ pipefail() {
     exec bash --posix -O xpg_echo -o pipefail "$@" # Debian's sh cannot, and this bash acts like it
   fi
   case $* in
-    *"|"*) fail "This image has no shell with pipefail, so a failed dump would go unseen. Remove the pipe: restic compresses." ;;
+    *"|"*) fail "No shell here has pipefail, so a failure would go unseen. Remove the pipe." ;;
   esac
   exec "$shell" "$@"
 }

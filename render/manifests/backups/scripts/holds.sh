@@ -22,32 +22,41 @@ what_is_left_of() {
       rest = substr($0, index($0, opening) + length(opening))
       return index($0, opening) ? substr(rest, 1, index(rest, closing) - 1) : ""
     }
+    function family_of(path) { gsub(/[-_.0-9]/, "", path); return path }
+    function count_old(family, bytes) { old_bytes[family] += bytes; old_files[family]++ }
     !/"type":"(file|symlink)"/ { next }
     {
       path = between("\"path\":\"", "\",\"uid\":")
       bytes = between("\"size\":", ",") + 1
       version = between("\"size\":", ",") " " between("\"mtime\":\"", "\"")
-      family = path
-      gsub(/[-_.0-9]/, "", family)
     }
-    NR == FNR { new_version[path] = version; versions[version]; new_bytes[family] += bytes; new_files[family]++; next }
+    NR == FNR {
+      new_version[path] = version; unclaimed[version]++
+      new_bytes[family_of(path)] += bytes; new_files[family_of(path)]++
+      next
+    }
     { is_untouched = (path in new_version) && new_version[path] == version }
-    !is_untouched { touched++ }
+    !is_untouched { any_touched = 1 }
     path ~ /-(wal|shm|journal)$/ { next } # SQLite deletes these when it closes
     { all_bytes += bytes; all_files++ }
-    version in versions { survivors++ }
-    !is_untouched && (version in versions) { next } # it was moved
-    { old_bytes[family] += bytes; old_files[family]++ }
+    is_untouched { survivors++; unclaimed[version]--; count_old(family_of(path), bytes) }
+    !is_untouched { touched_version[path] = version; touched_bytes[path] = bytes }
     END {
+      for (path in touched_version) {
+        if (unclaimed[touched_version[path]]-- > 0) survivors++ # it was moved
+        else count_old(family_of(path), touched_bytes[path])
+      }
       for (family in old_bytes) {
-        if (!(family in new_files)) gone_bytes += old_bytes[family]
-        else if (old_bytes[family] - new_bytes[family] > 256) shrunk_bytes += old_bytes[family] - new_bytes[family]
-        if (old_files[family] > new_files[family]) gone_files += old_files[family] - new_files[family]
+        fewer_bytes = old_bytes[family] - new_bytes[family]
+        fewer_files = old_files[family] - new_files[family]
+        if (!new_files[family]) gone_bytes += fewer_bytes
+        else if (fewer_bytes > 256) shrunk_bytes += fewer_bytes
+        if (fewer_files > 0) gone_files += fewer_files
       }
       lost_most_bytes = (gone_bytes + shrunk_bytes) * 2 > all_bytes
       lost_most_files = gone_files >= 10 && gone_files * 2 > all_files
       was_set_up_anew = !survivors && gone_bytes * 10 > all_bytes
-      if (!touched) print "all"
+      if (!any_touched) print "all"
       else if (lost_most_bytes || lost_most_files || was_set_up_anew) print "little"
       else print "enough"
     }' "$work/new.json" "$work/old.json"

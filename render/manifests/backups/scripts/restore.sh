@@ -7,8 +7,10 @@ SNAPSHOT=${SNAPSHOT:-latest}
 choose_snapshot() {
   query snapshots --compact
   if [ "$SNAPSHOT" != latest ]; then
-    snapshot=$(awk -v id="$SNAPSHOT" 'index(id, $1) == 1 || index($1, id) == 1 { print $1 }' "$work/snapshots")
-    [ "$(echo "$snapshot" | wc -w)" -eq 1 ] || fail "No snapshot is '$SNAPSHOT'. Pass one of the ids above as --snapshot." 3
+    snapshot=$(awk -v id="$SNAPSHOT" 'index(id, $1) == 1 || index($1, id) == 1 { print $1 }' \
+      "$work/snapshots")
+    [ "$(echo "$snapshot" | wc -w)" -eq 1 ] ||
+      fail "No snapshot is '$SNAPSHOT'. Pass one of the ids above as --snapshot." 3
     # The list has short ids, and restic knows whether the rest of a long one fits.
     query cat snapshot "$SNAPSHOT" >/dev/null || exit 3
     return
@@ -19,7 +21,7 @@ choose_snapshot() {
   if [ -n "$before_break" ]; then
     say "Snapshot $before_break is held: it is the last before a break in the claim's data."
     say "The latest, $snapshot, may hold only a fresh install. Nothing was changed."
-    fail "Choose one with render restore --snapshot ID, or end the hold with render restore --release." 3
+    fail "Choose one with render restore --snapshot ID, or end the hold with --release." 3
   fi
 }
 
@@ -30,7 +32,9 @@ read_kind_of_snapshot() {
 }
 
 # While this mark is there, no backup takes the half-filled claim for complete.
-mark_unfinished() { echo "$1" >"$UNFINISHED" || say "If this restore is cut off, run it again before the next backup."; }
+mark_unfinished() {
+  echo restore >"$UNFINISHED" || say "If this restore is cut off, run it again before a backup."
+}
 
 restore_files() {
   # A container may not set these attributes, such as SELinux labels. The option came with 0.18.
@@ -51,7 +55,8 @@ unreadable_files() {
 refuse_to_overwrite() {
   advice="Nothing was changed. Use --into another claim"
   if [ "$kind" = dump ]; then
-    [ "$OVERWRITE" != no ] || [ ! -e dump ] || fail "The claim has a file named dump. $advice, or --overwrite."
+    [ "$OVERWRITE" != no ] || [ ! -e dump ] ||
+      fail "The claim has a file named dump. $advice, or --overwrite."
   elif claim_has_files; then
     [ "$OVERWRITE" != dump ] || fail "This snapshot holds files, not a dump. $advice."
     [ "$OVERWRITE" != no ] || fail "The claim is not empty. $advice, or --overwrite."
@@ -66,7 +71,7 @@ restore() {
   choose_snapshot
   read_kind_of_snapshot
   refuse_to_overwrite
-  mark_unfinished restore
+  mark_unfinished
   unreadable=
   if [ "$kind" = dump ]; then
     restore_files

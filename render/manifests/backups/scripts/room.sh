@@ -10,7 +10,9 @@ free_space() { disk_column 4; }
 space_used_by() { du -sk "$RESTIC_REPOSITORY/$1" | cut -f1; }
 
 # Prints the last value of a field of bytes in restic's JSON.
-size_in_json() { sed -n "s/.*\"$1\":\([0-9]*\).*/\1/p" | awk '{ bytes = $1 } END { printf "%.0f", bytes / 1024 }'; }
+size_in_json() {
+  sed -n "s/.*\"$1\":\([0-9]*\).*/\1/p" | awk '{ bytes = $1 } END { printf "%.0f", bytes / 1024 }'
+}
 
 # Restic must write a pack before it can delete one, so a file holds back room for a few.
 plan_reserve() {
@@ -58,10 +60,11 @@ would_dropping_help() {
   [ $(($(free_space) + $(space_used_by .) - least)) -gt "$needed" ] || return 1
   # Without room to repack, only packs that fall wholly out of use can go.
   gain=$([ -z "$expendable" ] || query forget --dry-run --prune --max-repack-size 0 $expendable |
-    awk '/^total prune/ { bytes = $6; for (unit = index("KMGT", substr($7, 1, 1)); unit; unit--) bytes *= 1024 }
-      END { printf "%.0f", bytes / 1024 }')
+    awk '/^total prune/ { bytes = $6; power = index("KMGT", substr($7, 1, 1)) }
+      END { while (power-- > 0) bytes *= 1024; printf "%.0f", bytes / 1024 }')
   gain=$((${gain:-0} + $(room_to_repack)))
-  [ "$gain" -gt "$needed" ] || [ -z "$(find "$RESTIC_REPOSITORY/data" -type f -size "+${gain#-}k")" ]
+  [ "$gain" -gt "$needed" ] ||
+    [ -z "$(find "$RESTIC_REPOSITORY/data" -type f -size "+${gain#-}k")" ]
 }
 
 # Drops old snapshots, but only if that makes the new one fit. The last complete one and the held
@@ -78,7 +81,8 @@ make_room() {
   needed=$(($(size_in_json data_added_packed <"$work/plan.json") * 21 / 20))
   if ! would_dropping_help; then
     report_holds
-    fail "The backup claim is too small, and dropping snapshots would not help. Raise backup.size." 3
+    say "The backup claim is too small, and dropping snapshots would not help."
+    fail "Raise backup.size." 3
   fi
   for oldest in $expendable; do
     compact_until_free $((needed + reserve)) && return

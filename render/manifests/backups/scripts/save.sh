@@ -5,7 +5,8 @@ MOST_READS=5
 
 # Restic picks the parent snapshot by host, and every Pod has a new name.
 run_backup() {
-  with_lock backup --host backup --exclude "$FOLDER/lost+found" --exclude "$FOLDER/$UNFINISHED" "$@" .
+  with_lock backup --host backup \
+    --exclude "$FOLDER/lost+found" --exclude "$FOLDER/$UNFINISHED" "$@" .
 }
 
 # Makes one snapshot. It is tagged until it is known to be sound, so that no kill leaves it
@@ -26,7 +27,9 @@ read_claim_with_room() {
 # Saves the claim, and sets $fault if the snapshot cannot be trusted.
 save_claim() {
   fault=
-  [ ! -e "$UNFINISHED" ] || fault="A restore into this claim did not finish. Run it again, or delete the file $UNFINISHED."
+  if [ -e "$UNFINISHED" ]; then
+    fault="A restore into this claim did not finish. Run it again, or delete the file $UNFINISHED."
+  fi
   read_claim_with_room
   reads=1
   while [ -s "$work/busy" ] && [ "$reads" -lt "$MOST_READS" ] && wait_for_databases_to_rest; do
@@ -44,10 +47,22 @@ save_claim() {
   fi
 }
 
+# The holds come first, so that no kill leaves a break without one.
+complete_snapshot() {
+  update_holds "$(newest "$this_run")"
+  retag "$(newest "$this_run")" --remove "incomplete,$this_run"
+  if is_new_cluster; then note_known_origin; fi
+  for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
+    hold_if_drained "$expiring"
+  done
+}
+
 # Keeps the last KEEP complete snapshots, and the incomplete ones among the last KEEP of both.
 forget_old_snapshots() {
   recent=$(tagged complete | tail -n "$KEEP"; tagged "complete|incomplete" | tail -n "$KEEP")
-  for old in $(tagged "complete|incomplete" | grep -vxF "${recent:-none}"); do set -- "$@" "$old"; done
+  for old in $(tagged "complete|incomplete" | grep -vxF "${recent:-none}"); do
+    set -- "$@" "$old"
+  done
   [ $# = 0 ] || with_lock forget --quiet "$@"
 }
 
@@ -89,14 +104,7 @@ main() {
   if is_local && [ "$(free_space)" -lt "$reserve" ]; then rm -f "$STORE/reserve"; fi
   read_snapshots
   forget_earlier_reads
-  if [ -z "$fault" ]; then
-    update_holds "$(newest "$this_run")"
-    retag "$(newest "$this_run")" --remove "incomplete,$this_run"
-    if is_new_cluster; then note_known_origin; fi
-    for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
-      hold_if_drained "$expiring"
-    done
-  fi
+  if [ -z "$fault" ]; then complete_snapshot; fi
   forget_old_snapshots
   if is_local; then tidy_backup_claim; else with_lock prune --quiet; fi
   check_repository

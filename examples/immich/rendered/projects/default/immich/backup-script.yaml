@@ -90,7 +90,9 @@ data:
     release_hold() { retag "$1" --remove held --add released; }
 
     # Folders alone are no data: the kubelet makes one for each subPath. What cannot be read may be.
-    claim_has_files() { [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]; }
+    claim_has_files() {
+      [ -n "$(find . -path ./lost+found -prune -o ! -type d -print 2>&1 | head -n 1)" ]
+    }
 
     # Notes on the backup claim that the claim's data continues what is saved off the cluster.
     note_known_origin() { echo known >"$STORE/origin" || true; }
@@ -106,7 +108,9 @@ data:
     space_used_by() { du -sk "$RESTIC_REPOSITORY/$1" | cut -f1; }
 
     # Prints the last value of a field of bytes in restic's JSON.
-    size_in_json() { sed -n "s/.*\"$1\":\([0-9]*\).*/\1/p" | awk '{ bytes = $1 } END { printf "%.0f", bytes / 1024 }'; }
+    size_in_json() {
+      sed -n "s/.*\"$1\":\([0-9]*\).*/\1/p" | awk '{ bytes = $1 } END { printf "%.0f", bytes / 1024 }'
+    }
 
     # Restic must write a pack before it can delete one, so a file holds back room for a few.
     plan_reserve() {
@@ -154,10 +158,11 @@ data:
       [ $(($(free_space) + $(space_used_by .) - least)) -gt "$needed" ] || return 1
       # Without room to repack, only packs that fall wholly out of use can go.
       gain=$([ -z "$expendable" ] || query forget --dry-run --prune --max-repack-size 0 $expendable |
-        awk '/^total prune/ { bytes = $6; for (unit = index("KMGT", substr($7, 1, 1)); unit; unit--) bytes *= 1024 }
-          END { printf "%.0f", bytes / 1024 }')
+        awk '/^total prune/ { bytes = $6; power = index("KMGT", substr($7, 1, 1)) }
+          END { while (power-- > 0) bytes *= 1024; printf "%.0f", bytes / 1024 }')
       gain=$((${gain:-0} + $(room_to_repack)))
-      [ "$gain" -gt "$needed" ] || [ -z "$(find "$RESTIC_REPOSITORY/data" -type f -size "+${gain#-}k")" ]
+      [ "$gain" -gt "$needed" ] ||
+        [ -z "$(find "$RESTIC_REPOSITORY/data" -type f -size "+${gain#-}k")" ]
     }
 
     # Drops old snapshots, but only if that makes the new one fit. The last complete one and the held
@@ -174,7 +179,8 @@ data:
       needed=$(($(size_in_json data_added_packed <"$work/plan.json") * 21 / 20))
       if ! would_dropping_help; then
         report_holds
-        fail "The backup claim is too small, and dropping snapshots would not help. Raise backup.size." 3
+        say "The backup claim is too small, and dropping snapshots would not help."
+        fail "Raise backup.size." 3
       fi
       for oldest in $expendable; do
         compact_until_free $((needed + reserve)) && return
@@ -191,8 +197,8 @@ data:
     is_database() {
       case ${1##*/} in
         *-wal | *-shm) return 1 ;; # SQLite's log and its index: see describe_logs
-        *.db | *.sqlite | *.sqlite3 | *-journal | *.mdb | *.duckdb | *.wt | *.ibd | *.MY[DI]) return 0 ;;
-        ibdata[0-9]* | MANIFEST-[0-9]* | pg_control) return 0 ;;
+        *.db | *.sqlite | *.sqlite3 | *-journal | *.mdb | *.duckdb) return 0 ;;
+        *.wt | *.ibd | *.MY[DI] | ibdata[0-9]* | MANIFEST-[0-9]* | pg_control) return 0 ;;
       esac
       [ ! -e "${1%/*}/PG_VERSION" ] || return 0
       case $(first_bytes 20 "$1") in
@@ -202,7 +208,9 @@ data:
     }
 
     # Prints "TIME|SIZE|PATH" for each file that was written in the last $1 days.
-    describe_recent_files() { find . -type f -mtime "-$1" -exec stat -c '%z|%s|%n' {} + 2>/dev/null || true; }
+    describe_recent_files() {
+      find . -type f -mtime "-$1" -exec stat -c '%z|%s|%n' {} + 2>/dev/null || true
+    }
 
     # SQLite's log may grow while it is read. Its header changes when it starts over.
     describe_logs() {
@@ -217,6 +225,7 @@ data:
         cut -d '|' -f 3-
     }
 
+    # A Job ends within a day, so older files need no watching. The other days allow for clock skew.
     start_watching_databases() {
       describe_recent_files 3 >"$work/files-before"
       describe_logs >"$work/logs-before"
@@ -267,32 +276,41 @@ data:
           rest = substr($0, index($0, opening) + length(opening))
           return index($0, opening) ? substr(rest, 1, index(rest, closing) - 1) : ""
         }
+        function family_of(path) { gsub(/[-_.0-9]/, "", path); return path }
+        function count_old(family, bytes) { old_bytes[family] += bytes; old_files[family]++ }
         !/"type":"(file|symlink)"/ { next }
         {
           path = between("\"path\":\"", "\",\"uid\":")
           bytes = between("\"size\":", ",") + 1
           version = between("\"size\":", ",") " " between("\"mtime\":\"", "\"")
-          family = path
-          gsub(/[-_.0-9]/, "", family)
         }
-        NR == FNR { new_version[path] = version; versions[version]; new_bytes[family] += bytes; new_files[family]++; next }
+        NR == FNR {
+          new_version[path] = version; unclaimed[version]++
+          new_bytes[family_of(path)] += bytes; new_files[family_of(path)]++
+          next
+        }
         { is_untouched = (path in new_version) && new_version[path] == version }
-        !is_untouched { touched++ }
+        !is_untouched { any_touched = 1 }
         path ~ /-(wal|shm|journal)$/ { next } # SQLite deletes these when it closes
         { all_bytes += bytes; all_files++ }
-        version in versions { survivors++ }
-        !is_untouched && (version in versions) { next } # it was moved
-        { old_bytes[family] += bytes; old_files[family]++ }
+        is_untouched { survivors++; unclaimed[version]--; count_old(family_of(path), bytes) }
+        !is_untouched { touched_version[path] = version; touched_bytes[path] = bytes }
         END {
+          for (path in touched_version) {
+            if (unclaimed[touched_version[path]]-- > 0) survivors++ # it was moved
+            else count_old(family_of(path), touched_bytes[path])
+          }
           for (family in old_bytes) {
-            if (!(family in new_files)) gone_bytes += old_bytes[family]
-            else if (old_bytes[family] - new_bytes[family] > 256) shrunk_bytes += old_bytes[family] - new_bytes[family]
-            if (old_files[family] > new_files[family]) gone_files += old_files[family] - new_files[family]
+            fewer_bytes = old_bytes[family] - new_bytes[family]
+            fewer_files = old_files[family] - new_files[family]
+            if (!new_files[family]) gone_bytes += fewer_bytes
+            else if (fewer_bytes > 256) shrunk_bytes += fewer_bytes
+            if (fewer_files > 0) gone_files += fewer_files
           }
           lost_most_bytes = (gone_bytes + shrunk_bytes) * 2 > all_bytes
           lost_most_files = gone_files >= 10 && gone_files * 2 > all_files
           was_set_up_anew = !survivors && gone_bytes * 10 > all_bytes
-          if (!touched) print "all"
+          if (!any_touched) print "all"
           else if (lost_most_bytes || lost_most_files || was_set_up_anew) print "little"
           else print "enough"
         }' "$work/new.json" "$work/old.json"
@@ -354,7 +372,8 @@ data:
 
     # Restic picks the parent snapshot by host, and every Pod has a new name.
     run_backup() {
-      with_lock backup --host backup --exclude "$FOLDER/lost+found" --exclude "$FOLDER/$UNFINISHED" "$@" .
+      with_lock backup --host backup \
+        --exclude "$FOLDER/lost+found" --exclude "$FOLDER/$UNFINISHED" "$@" .
     }
 
     # Makes one snapshot. It is tagged until it is known to be sound, so that no kill leaves it
@@ -375,7 +394,9 @@ data:
     # Saves the claim, and sets $fault if the snapshot cannot be trusted.
     save_claim() {
       fault=
-      [ ! -e "$UNFINISHED" ] || fault="A restore into this claim did not finish. Run it again, or delete the file $UNFINISHED."
+      if [ -e "$UNFINISHED" ]; then
+        fault="A restore into this claim did not finish. Run it again, or delete the file $UNFINISHED."
+      fi
       read_claim_with_room
       reads=1
       while [ -s "$work/busy" ] && [ "$reads" -lt "$MOST_READS" ] && wait_for_databases_to_rest; do
@@ -393,10 +414,22 @@ data:
       fi
     }
 
+    # The holds come first, so that no kill leaves a break without one.
+    complete_snapshot() {
+      update_holds "$(newest "$this_run")"
+      retag "$(newest "$this_run")" --remove "incomplete,$this_run"
+      if is_new_cluster; then note_known_origin; fi
+      for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
+        hold_if_drained "$expiring"
+      done
+    }
+
     # Keeps the last KEEP complete snapshots, and the incomplete ones among the last KEEP of both.
     forget_old_snapshots() {
       recent=$(tagged complete | tail -n "$KEEP"; tagged "complete|incomplete" | tail -n "$KEEP")
-      for old in $(tagged "complete|incomplete" | grep -vxF "${recent:-none}"); do set -- "$@" "$old"; done
+      for old in $(tagged "complete|incomplete" | grep -vxF "${recent:-none}"); do
+        set -- "$@" "$old"
+      done
       [ $# = 0 ] || with_lock forget --quiet "$@"
     }
 
@@ -438,14 +471,7 @@ data:
       if is_local && [ "$(free_space)" -lt "$reserve" ]; then rm -f "$STORE/reserve"; fi
       read_snapshots
       forget_earlier_reads
-      if [ -z "$fault" ]; then
-        update_holds "$(newest "$this_run")"
-        retag "$(newest "$this_run")" --remove "incomplete,$this_run"
-        if is_new_cluster; then note_known_origin; fi
-        for expiring in $(tagged complete | tac | tail -n "+$((KEEP + 1))"); do
-          hold_if_drained "$expiring"
-        done
-      fi
+      if [ -z "$fault" ]; then complete_snapshot; fi
       forget_old_snapshots
       if is_local; then tidy_backup_claim; else with_lock prune --quiet; fi
       check_repository
@@ -480,7 +506,7 @@ data:
         exec bash --posix -O xpg_echo -o pipefail "$@" # Debian's sh cannot, and this bash acts like it
       fi
       case $* in
-        *"|"*) fail "This image has no shell with pipefail, so a failed dump would go unseen. Remove the pipe: restic compresses." ;;
+        *"|"*) fail "No shell here has pipefail, so a failure would go unseen. Remove the pipe." ;;
       esac
       exec "$shell" "$@"
     }

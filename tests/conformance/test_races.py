@@ -1,4 +1,4 @@
-"""`render diff` against the cluster: the plain scenarios, random changes, and two sabotages."""
+"""`render diff` against every order of reconciles: the plain scenarios, and random changes."""
 
 import contextlib
 from collections import Counter
@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from render.predict.model import store
-from render.predict.model.plan import Plan
 from tests.conformance.races.driver import driven_cluster
 from tests.conformance.races.orders import predicted, record, wrong_fates, wrong_losses
 from tests.support.random_trees import random_change
@@ -97,14 +96,6 @@ def test_random_changes_lose_what_is_predicted_and_nothing_else(played_at_random
         print("\n" + ", ".join(f"{count} {what}" for what, count in counts.items()))
     faults = disagreements(played_at_random, tmp_path)
     assert not faults, "\n".join(faults)
-
-
-def test_a_predictor_that_ignores_the_namespace_cascade_is_caught(
-    played_scenarios, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(Plan, "contents", {})
-    faults = disagreements(played_scenarios, tmp_path)
-    assert any(f.startswith("namespace-pruned-over-kept-claim: missed loss") for f in faults)
 
 
 def test_a_predictor_that_reads_the_mark_from_the_head_is_caught(

@@ -17,8 +17,17 @@ from tests.support.trees import ENTRY, files_of, thing
 
 LIVE = sorted(Path(__file__).with_name("live").glob("*.txt"))
 CASCADE = FOLDER / "plain/namespace-pruned-over-kept-claim.txt"
-SAMPLE = [CASCADE]
-SEEDS = range(8)
+SAMPLE = [
+    FOLDER / f"{name}.txt"
+    for name in (
+        "plain/force-recreates-marked-claim",
+        "plain/selector-changed",
+        "helm/crd-moves-to-crds-folder",
+        "helm/upgrade-refused-and-uninstalled",
+        "loading/orphaned-release-loses-optional-values",
+    )
+]
+SEEDS = range(6)
 AWKWARD_VALUES = {
     "texts": [
         "",

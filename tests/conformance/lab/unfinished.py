@@ -20,6 +20,8 @@ from tests.conformance.lab.objects import (
 
 REQUESTED_AT = "reconcile.fluxcd.io/requestedAt"
 _CANNOT_FINALIZE = ("UninstallFailed", "PruneFailed")
+_READING_FIELDS = {"decryption", "healthChecks", "postBuild", "serviceAccountName"}
+"""With these, a Kustomization depends on objects that are not in its inventory."""
 _MOST_FAILURES = 6
 """After that many, a release is taken to retry for ever."""
 
@@ -46,8 +48,11 @@ def unfinished(objects: Objects) -> Iterator[str]:
 
 def has_nothing_to_correct(applier: Body, objects: Objects) -> bool:
     """Tell whether a Kustomization's next interval can be spared: it is most of a play's cost."""
-    is_plain = applier["kind"] == "Kustomization" and "postBuild" not in applier["spec"]
-    if not (is_plain and is_true(applier, "Ready")):
+    if applier["kind"] != "Kustomization" or not _READING_FIELDS.isdisjoint(applier["spec"]):
+        return False
+    if not is_true(applier, "Ready") or _source(applier) not in objects:
+        return False
+    if not _may_go_ahead(applier, objects):
         return False
     for entry in status(applier).get("inventory", {}).get("entries") or []:
         namespace, name, *_, kind = entry["id"].split("_")

@@ -131,7 +131,7 @@ def check_repository(
 
 
 def _unmet_need(repository: str, layout: str | None, image: str) -> tuple[str, str] | None:
-    """What keeps the repository from working, and the fix."""
+    """Say what keeps the repository from working, and give the fix."""
     scheme, _, address = repository.partition(":")
     if scheme != "rest":
         is_plain = re.search(r"(^|/)restic/restic([:@]|$)", image)

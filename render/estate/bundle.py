@@ -171,7 +171,7 @@ def _layers(project: Spec) -> list[Override]:
 
 
 def named_files(layer: Body) -> Iterator[tuple[YamlPath, Any]]:
-    """An override is not validated yet, so this trusts no type."""
+    """List the fields that name files. An override is not checked yet, so no type is trusted."""
     for name, config in mapping_at(layer, "configs").items():
         for number, entry in enumerate(list_at(config, "files")):
             if isinstance(entry, str):

@@ -18,7 +18,7 @@ _NOT_FOR_KIND["CronJob"] = _NOT_FOR_KIND["Job"]
 
 
 def with_defaults(workload: Body, defaults: Body) -> Body:
-    """Mappings merge by key, and the workload wins. A null in `pod` or `container` stays."""
+    """Merge mappings by key; the workload wins. A null in `pod` or `container` stays."""
     kind = kind_of(workload)
     fitting = {k: v for k, v in defaults.items() if k not in _NOT_FOR_KIND.get(kind, ())}
     merged: Body = _over(fitting, workload)

@@ -61,7 +61,7 @@ class Environment(NamedTuple):
 
 
 def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[Spec]:
-    """The folder's name is a common one, so files that are not ours may lie there too."""
+    """Read the Environment files. The folder's name is common, so others' may lie there too."""
     for path in files.under(ENVIRONMENTS):
         if not path.lower().endswith(YAML_SUFFIXES) or is_litter(path):
             continue
@@ -82,7 +82,7 @@ def read_environment_files(files: EstateFiles, problems: Problems) -> Iterator[S
 def parse_environments(
     platform: Spec, files: Sequence[Spec], read: ReadFile, problems: Problems
 ) -> dict[str, Environment]:
-    """Each after the one that it is promoted from."""
+    """Read all environments, each after the one that it is promoted from."""
     written = platform.data.get("environments") or {"default": {}}
     found = {
         name: _environment(name, fields, platform.source, ("environments", name), problems)

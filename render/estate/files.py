@@ -10,7 +10,7 @@ from render.files.snapshot import FileType, Snapshot
 
 
 def join_inside(folder: str, written: str) -> str | None:
-    """A path from a spec, relative to the estate; None if it leads out of it."""
+    """Make a spec's path relative to the estate; None if it leads out of it."""
     written = written.replace("\\", "/")
     path = posixpath.normpath(posixpath.join(folder, written))
     leaves = written.startswith(("/", "~")) or written[1:2] == ":" or path.split("/")[0] == ".."
@@ -18,13 +18,13 @@ def join_inside(folder: str, written: str) -> str | None:
 
 
 def is_litter(path: str) -> bool:
-    """What editors and file managers leave behind."""
+    """Say whether an editor or a file manager has left a file behind."""
     name = posixpath.basename(path)
     return name.startswith(("._", ".#")) or name in (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def canonical(data: bytes) -> bytes:
-    """Text as on any checkout: LF line ends, no byte order mark. Other bytes as they are."""
+    """Give text LF line ends and no byte order mark, as on any checkout. Other bytes stay."""
     if b"\r\n" not in data and not data.startswith(b"\xef\xbb\xbf"):
         return data
     text = as_text(data)
@@ -52,11 +52,11 @@ class EstateFiles:
         self._changes = changes or {}
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> "EstateFiles":
-        """The estate after some files are written, or with None removed."""
+        """Give the estate as it is once some files are written, or with None removed."""
         return EstateFiles(self.snapshot, self.root, changes)
 
     def under(self, folder: str) -> list[str]:
-        """Every file below `folder`, sorted. Raises InputError."""
+        """List every file below `folder`, sorted. Raises InputError."""
         found = {path for path in self._changes if path.startswith(f"{folder}/")}
         unvisited, visited = [folder], set()
         while unvisited:
@@ -81,7 +81,7 @@ class EstateFiles:
         return sorted(path for path in found if self._changes.get(path, b"") is not None)
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises InputError."""
+        """Read a file; None if there is none. Raises InputError."""
         if path in self._changes:
             return self._changes[path]
         try:
@@ -100,7 +100,7 @@ class EstateFiles:
         return self.snapshot.type_of(join(self.root, path))
 
     def _follow(self, path: str, followed: frozenset[str] = frozenset()) -> str:
-        """The path with no link in it, unless its links run in a circle."""
+        """Resolve the links in a path, unless they run in a circle."""
         real = ""
         for name in path.split("/"):
             real = join(real, name)

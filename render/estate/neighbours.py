@@ -18,7 +18,7 @@ class Neighbours:
         cluster: str,
         problems: Problems,
     ) -> None:
-        """`held` has the members of every environment, since any may run a shared Project."""
+        """Take the members of every environment, since any of them may run a shared Project."""
         self.placements = {
             name: placement
             for name, placements in held[environment].placements.items()

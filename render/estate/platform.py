@@ -49,7 +49,7 @@ def build_platform(
     read: Callable[[str], bytes | None],
     problems: Problems,
 ) -> Platform:
-    """`environments` are those that are files of their own."""
+    """Read the Platform, with the `environments` that are files of their own."""
     data = spec.data
     ingress = data.get("ingress", {})
     if len(ingress) > 1:

@@ -15,7 +15,7 @@ _DECLARABLE = [
 
 
 def classify(item: Item, data_kinds: Collection[GroupKind]) -> Item:
-    """A data owner is kept unless it says otherwise. What a spec's field decided stays decided."""
+    """Keep a data owner unless it says otherwise. What a spec's field decided stays decided."""
     if item.authors and annotations(item.body).get(marks.CREATE_ONLY) == "true":
         item = item._replace(create_only=True)
     if not item.authors or item.durability or item.secret_source:
@@ -36,7 +36,7 @@ def classify(item: Item, data_kinds: Collection[GroupKind]) -> Item:
 
 
 def _secret_source(item: Item) -> str | None:
-    """A Secret without values can only be a placeholder, since plaintext ones are refused."""
+    """Say who fills a Secret. One without values is a placeholder, as plaintext is refused."""
     if marks.REPLICATE_FROM in annotations(item.body):
         return "copy"
     has_values = mapping_at(item.body, "data") or mapping_at(item.body, "stringData")

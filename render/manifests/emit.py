@@ -29,7 +29,7 @@ def sources_in_header(content: bytes) -> list[str]:
 
 
 def emit(placement: Placement, items: Sequence[Item]) -> dict[str, bytes]:
-    """A Placement's folder and, from its last item, its Flux Kustomization."""
+    """Write a Placement's folder and, from its last item, its Flux Kustomization."""
     *objects, applier = items
     folder, pin = placement.folder, placement.layers.project.pin
     by_file: dict[str, list[Item]] = {}

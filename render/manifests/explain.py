@@ -20,7 +20,7 @@ from render.manifests.tree import Tree
 def explain_objects(
     tree: Tree, data_kinds: Collection[GroupKind]
 ) -> Iterator[tuple[list[str], list[str]]]:
-    """For each object, the names that it answers to (its id first) and its explanation."""
+    """Give each object's names (its id first) and its explanation."""
     for resolved in tree.placements:
         placement = resolved.placement
         for ruled in assemble(resolved, data_kinds):
@@ -30,13 +30,18 @@ def explain_objects(
             file = item.file if "/" in item.file else f"{placement.folder}/{item.file}"
             names = [*ids, *(f"{placement.cluster}:{each}" for each in ids), file]
             yield names, _about_object(placement, ruled, file)
-    platform = tree.estate.platform
-    for cluster in tree.needs if platform.guard else ():
+    if tree.estate.platform.guard:
+        yield from _about_guards(tree)
+
+
+def _about_guards(tree: Tree) -> Iterator[tuple[list[str], list[str]]]:
+    origin = tree.estate.platform.spec.source.at("guard", key=True)
+    for cluster in tree.needs:
         for body in guard_objects():
             name = str(object_id(body))
             lines = [
                 f"{name} on cluster {cluster}",
-                f"  from:   {platform.spec.source.at('guard', key=True)}",
+                f"  from:   {origin}",
                 f"  file:   {guard_file(cluster)}",
                 "  marks:  none",
             ]
@@ -61,7 +66,7 @@ def _about_object(placement: Placement, ruled: Ruled, file: str) -> list[str]:
 
 
 def explain_file(tree: Tree, path: str) -> list[str]:
-    """One line for each Project and environment that an edit of the file reaches."""
+    """Write one line for each Project and environment that an edit of the file reaches."""
     estate, lines = tree.estate, []
     rendered = [resolved.placement for resolved in tree.placements]
     if path == estate.platform.spec.source.path:
@@ -76,7 +81,9 @@ def explain_file(tree: Tree, path: str) -> list[str]:
     for placement in (p for p in rendered if _is_of_environment(p, path)):
         lines.append(f"{placement}, on cluster {placement.cluster}: at once")
     users = [name for name, bundle in estate.projects.items() if _may_use(bundle, path)]
-    for environment in estate.platform.environments.values() if users else ():
+    if not users:
+        return lines
+    for environment in estate.platform.environments.values():
         held = members(estate, environment, estate.projects, Problems()).placements
         for placement in (placement for name in users for placement in held.get(name, ())):
             if path in _files_in_use(placement):

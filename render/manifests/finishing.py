@@ -22,7 +22,7 @@ _VALUES = ("valuesFrom", "values")
 
 
 def finish(item: Item, placement: Placement, problems: Problems) -> Item:
-    """Objects from manifests stay as they are written."""
+    """Finish a generated object. Those from manifests stay as they are written."""
     kind = item.key and item.kind
     if kind == kinds.JOB and placement.project.workloads[str(item.key)].has_defaults:
         return item._replace(body=_named_by_content(item.body))
@@ -60,9 +60,10 @@ def _refuse_uninstall(release: Item, placement: Placement, problems: Problems) -
 
 
 def _with_vetted_retention(item: Item, placement: Placement, problems: Problems) -> Item:
-    """Under `Delete` a StatefulSet owns its claims, and takes them along whatever their marks."""
+    """Refuse `Delete` over a kept claim: the set would take it along, whatever its marks."""
     policy, name = mapping_at(item.body, "spec", RETENTION), item.id.name
-    if not (when := next((when for when in policy if policy[when] == "Delete"), None)):
+    when = next((event for event, action in policy.items() if action == "Delete"), None)
+    if not when:
         return item
     for claim in placement.project.claims.values():
         if claim.durability.is_kept and replica_of(item.body, claim.name):

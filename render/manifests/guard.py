@@ -11,7 +11,7 @@ _NOTES = "oldObject.metadata.annotations"
 
 
 def guard_file(cluster: str) -> str:
-    """Without a dash, so that no `<environment>-<project>.yaml` can have its name."""
+    """Name the file. It has no dash, so no `<environment>-<project>.yaml` can clash with it."""
     return f"{RENDERED_CLUSTERS}/{cluster}/guard.yaml"
 
 

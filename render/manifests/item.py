@@ -40,6 +40,10 @@ class Item(NamedTuple):
     def kind(self) -> GroupKind:
         return group_kind(self.body)
 
+    def last_written_at(self) -> Position:
+        """Find the last patch or manifest that wrote to it, or else its field of the spec."""
+        return self.authors[-1]() if self.authors else self.origin()
+
 
 class Names(NamedTuple):
     """The objects' names, by their keys in the spec."""
@@ -49,14 +53,14 @@ class Names(NamedTuple):
 
 
 def elsewhere(placement: Placement, names: Names, namespace: str | None) -> tuple[Placement, Names]:
-    """For a part that names its own namespace, where none of the Project's names hold."""
+    """Move a part to the namespace that it names, where none of the Project's names hold."""
     if namespace is None:
         return placement, names
     return placement._replace(namespace=namespace), Names({}, {})
 
 
 def generated(placement: Placement, body: Body, file: str, *field: str | int, **facts: Any) -> Item:
-    """An item that stems from `field` of the spec."""
+    """Make an item that stems from `field` of the spec."""
     layers = placement.layers
     document = layers.claims.get(str(field[1])) if field[:1] == ("claims",) else None
     source = (document or layers.project).path
@@ -88,11 +92,16 @@ def new_object(
 
 
 def with_metadata(body: Body, more: Mapping[str, Mapping[str, str]]) -> Body:
-    """With a spec's further labels and annotations. Ours win."""
-    merged = {part: {**more[part], **body["metadata"].get(part, {})} for part in sorted(more)[::-1]}
-    return body | {"metadata": body["metadata"] | present(**merged)} if more else body
+    """Add a spec's further labels and annotations. Ours win."""
+    if not more:
+        return body
+    metadata = dict(body["metadata"])
+    for part in ("labels", "annotations"):
+        if more.get(part):
+            metadata[part] = {**more[part], **metadata.get(part, {})}
+    return body | {"metadata": metadata}
 
 
 def present(**fields: Any) -> Body:
-    """The fields that have something to say."""
+    """Leave out the fields that are empty."""
     return {key: value for key, value in fields.items() if value}

@@ -13,7 +13,7 @@ Thing = TypeVar("Thing", bound=Hashable)
 
 
 def repeats(claims: Sequence[Iterable[Thing]]) -> list[tuple[Thing, int, int]]:
-    """Each thing that is claimed again, with the numbers of the first and the later claimant."""
+    """Find each thing that is claimed again, with the numbers of both claimants."""
     first: dict[Thing, int] = {}
     found = []
     for number, things in enumerate(claims):
@@ -31,7 +31,7 @@ def refuse_duplicates(
     items_of: Callable[[Resolved], list[Item]],
     problems: Problems,
 ) -> None:
-    """`identities` has one `identity` for each item of each Placement."""
+    """Refuse an object or a file with two sources. `identities` has each Placement's."""
     reported: set[tuple[int, int]] = set()
     for thing, first, later in repeats(identities):
         # A shared namespace repeats all that is in it; the first object says enough.
@@ -41,19 +41,20 @@ def refuse_duplicates(
         one = items_of(placements[first])[identities[first].index(thing)]
         from_end = identities[later][::-1].index(thing)
         other = items_of(placements[later])[-1 - from_end]
-        a, b = placements[first].placement, placements[later].placement
+        earlier, placement = placements[first].placement, placements[later].placement
         cause = (
-            f"{other.id} on cluster '{b.cluster}' would be written twice: "
-            f"by {b}, and by {a} at {one.origin()}"
+            f"{other.id} on cluster '{placement.cluster}' would be written twice: "
+            f"by {placement}, and by {earlier} at {one.origin()}"
         )
-        fix = _fix(other.id, a.environment.name != b.environment.name)
+        fix = _fix(other.id, earlier.environment.name != placement.environment.name)
         problems.add(other.origin(), Code.DUPLICATE, cause, fix)
-    files = [[(r.placement.cluster, "-".join(r.placement.key))] for r in placements]
-    for _, first, later in repeats(files):
+    files = [[placement.kustomization_file] for placement, _ in placements]
+    for file, first, later in repeats(files):
         if (first, later) not in reported:
-            a, b = placements[first].placement, placements[later].placement
-            cause = f"{b} and {a} at {a.at('name')} would both write {'-'.join(a.key)}.yaml"
-            problems.add(b.at("name"), Code.DUPLICATE, cause, "rename one Project")
+            earlier, placement = placements[first].placement, placements[later].placement
+            name = file.rpartition("/")[2]
+            cause = f"{placement} and {earlier} at {earlier.at('name')} would both write {name}"
+            problems.add(placement.at("name"), Code.DUPLICATE, cause, "rename one Project")
 
 
 def identity(cluster: str, item: Item) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from render.estate.model.project import Project
 from render.kube import kinds
 from render.manifests.item import Item
 
@@ -30,10 +31,13 @@ _SERVING = {
 }
 
 
-def retired(items: list[Item], reason: str, workloads: Collection[str]) -> list[Item]:
-    """Secrets and configs stay, since a database or a release that stays may need them."""
-    staying = (item for item in items if _stays(item, workloads))
-    return [item._replace(retire=item.retire or reason) for item in staying]
+def retired(items: list[Item], project: Project) -> list[Item]:
+    """Remove what runs. Secrets and configs stay: a database or a release may still need them."""
+    of_workloads: set[str] = set()
+    for workload in project.workloads.values():
+        of_workloads |= workload.object_names
+    staying = (item for item in items if _stays(item, of_workloads))
+    return [item._replace(retire=item.retire or project.retire) for item in staying]
 
 
 def _stays(item: Item, workloads: Collection[str]) -> bool:

@@ -157,7 +157,7 @@ RULES = (
 
 
 def decide(subject: RuleInput) -> Rule:
-    """The first row that fits."""
+    """Find the first row that fits."""
     for rule in RULES:
         if rule.applies(subject):
             return rule
@@ -165,7 +165,7 @@ def decide(subject: RuleInput) -> Rule:
 
 
 def stamp(subject: RuleInput, rule: Rule) -> Body:
-    """The body with the rule's marks, and with the record of why that `render diff` reads."""
+    """Add the rule's marks to a body, and the record of why, which `render diff` reads."""
     item = subject.item
     if not (rule.marks or item.durability or item.secret_source):
         return item.body

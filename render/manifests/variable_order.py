@@ -24,7 +24,7 @@ def in_variable_order(placement: Placement, items: list[Item]) -> list[Item]:
 
 
 def _keeps_its_order(placement: Placement, name: str) -> bool:
-    """With `defaults: false` a workload is as its live Pods have it, until `env` is merged in."""
+    """Say so of one with `defaults: false`, which mirrors live Pods, until `env` is merged in."""
     if placement.project.workloads[name].has_defaults:
         return False
     merged = [dig(fields, "workloads", name) for fields in placement.overridden_fields]

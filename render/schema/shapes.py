@@ -62,7 +62,7 @@ def _trimmed(value: Any) -> Any:
 
 
 def schema_shape(node: JsonSchema, root: JsonSchema, free_form: Mapping[str, Shape]) -> Shape:
-    """Where a schema wants text. `free_form` has the shapes of fields that it leaves open.
+    """Find where a schema wants text. `free_form` has the shapes of the fields that it leaves open.
 
     Of several types the first decides, so that `user` stays a number though `image` is allowed.
     """

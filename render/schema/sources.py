@@ -78,7 +78,7 @@ def child(node: JsonSchema, key: str, root: JsonSchema) -> JsonSchema:
 
 
 def _read(file: str) -> str:
-    """The schemas are inside the package once it is installed, and beside it in a checkout."""
+    """Read from inside the package once it is installed, and from beside it in a checkout."""
     package = Path(__file__).parent.parent
     top = package if (package / "spec").is_dir() else package.parent
     return (top / "spec/v1" / file).read_text(encoding="utf-8")

@@ -35,7 +35,7 @@ def _matcher(pattern: str) -> Any:
 def _pattern(
     _validator: Any, pattern: str, text: Any, _node: JsonSchema
 ) -> Iterator[ValidationError]:
-    """Python's `re` lets `$` match before a last newline, and can take exponential time."""
+    """Match without `re`, whose `$` matches before a newline, and which can take very long."""
     if not _matcher(pattern).is_valid(text):
         yield ValidationError("no match")
 
@@ -74,7 +74,7 @@ def _worded(error: Any, root: JsonSchema) -> Iterator[WordedFault]:
 
 
 def _only_fitting_form(error: Any) -> list[Any]:
-    """The errors under `anyOf` or `oneOf`, if just one of its forms has the value's type."""
+    """Give the errors under `anyOf` or `oneOf`, if just one of its forms has the value's type."""
     unfit = {e.schema_path[0] for e in error.context if e.validator == "type" and not e.path}
     fitting = [inner for inner in error.context if inner.schema_path[0] not in unfit]
     return fitting if len({inner.schema_path[0] for inner in fitting}) == 1 else []

@@ -12,11 +12,11 @@ from render.estate.resolve import Resolved
 from render.kube import kinds
 from render.kube.mounts import mounts_of
 from render.kube.objects import Body, pod_spec
-from render.manifests.assemble import bodies_in, draft, items_of_others
 from render.manifests.backups.access import unseen_users
 from render.manifests.backups.cron_job import cron_job
 from render.manifests.backups.restore import Restore, restore_job, snapshots_job
 from render.manifests.backups.store import backup_name
+from render.manifests.draft import bodies_in, draft, items_of_others
 from render.manifests.item import Item
 from render.workspace.estates import open_folder, rendered
 

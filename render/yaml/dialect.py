@@ -9,14 +9,14 @@ _COLON = re.compile(r"""["'\[\]{},] *:|:(?=[^\s\[{])""")
 
 
 def respell_markers(text: str) -> str:
-    """This libyaml knows only the directive for 1.1, and wants a space before a comment."""
+    """Respell two markers: this libyaml knows only YAML 1.1, and wants a space before `#`."""
     if "%YAML 1.2" in text:
         text = re.sub(r"(?m)^%YAML 1\.2", "%YAML 1.1", text)
     return text.replace("\n---#", "\n--- #")
 
 
 def colon_mask(text: str) -> str:
-    """A character that the text lacks."""
+    """Pick a character that the text lacks."""
     used = set(text)
     return next((c for c in map(chr, range(0xF0000, 0xFFFFD)) if c not in used), ":")
 

@@ -36,7 +36,7 @@ class _Parser(CParser):  # type: ignore[misc]
 
 
 def compose(text: str, file: str) -> list[Any]:
-    """Each document's root node. Raises YAMLError, or InputError past a limit."""
+    """Parse each document to its root node. Raises YAMLError, or InputError past a limit."""
     text = dialect.respell_markers(text)
     try:
         roots = _compose(text, file)
@@ -50,7 +50,7 @@ def compose(text: str, file: str) -> list[Any]:
 def _expansion(
     node: Any, known: dict[int, tuple[int, int]], file: str, depth: int
 ) -> tuple[int, int]:
-    """Values and characters with aliases expanded, worked out without expanding them."""
+    """Count values and characters as if aliases were expanded, without expanding them."""
     if type(node) is ScalarNode:
         return 1, len(node.value)
     if id(node) not in known:
@@ -96,7 +96,7 @@ def _compose_respelt(text: str, file: str, error: ScannerError) -> list[Any]:
 
 
 def scalar_nodes(roots: list[Any]) -> Iterator[Any]:
-    """The scalar nodes, keys included. What an alias repeats is visited once."""
+    """List the scalar nodes, keys included. What an alias repeats is visited once."""
     unseen, seen = list(roots), set()
     while unseen:
         node = unseen.pop()
@@ -110,7 +110,7 @@ def scalar_nodes(roots: list[Any]) -> Iterator[Any]:
 
 
 def _may_pass_a_limit(text: str) -> bool:
-    """The C composer recurses without a bound, so it gets only text that cannot nest deeply."""
+    """Say whether a text may nest deeply. The C composer would recurse without a bound."""
     return len(text) > 1000 and (
         len(text) > limits.VALUES
         or text.count("[") + text.count("{") > 1000

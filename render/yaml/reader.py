@@ -45,7 +45,7 @@ class Document:
         self._node = node
 
     def value(self, shape: Shape = ANY) -> Any:
-        """Fresh dicts, lists and scalars. Keys are always text. Raises InputError."""
+        """Build fresh dicts, lists and scalars. Keys are always text. Raises InputError."""
         builder = _Builder(self.file)
         value = builder.build(self._node, shape, 0)
         if builder.duplicates:
@@ -53,22 +53,22 @@ class Document:
         return value
 
     def value_as_helm_reads_it(self) -> Any:
-        """By YAML 1.1: `yes` and `off` are booleans, and the last of two equal keys wins."""
+        """Build by YAML 1.1: `yes` and `off` are booleans, and the last of two equal keys wins."""
         return _HelmBuilder(self.file).build(self._node, ANY, 0)
 
     def text_at(self, *path: str | int) -> str | None:
-        """The scalar at `path` as typed, without building the document."""
+        """Give the scalar at `path` as typed, without building the document."""
         _, node, depth = self._descend(path)
         return node.value if depth == len(path) and type(node) is ScalarNode else None
 
     def bare_scalars(self) -> Iterator[tuple[str, Position]]:
-        """Every key and value that is written without quotes."""
+        """List every key and value that is written without quotes."""
         for node in scalar_nodes([self._node]):
             if not node.style:
                 yield node.value, position(self.file, node)
 
     def is_bare(self, path: YamlPath) -> bool:
-        """Whether nothing says that the scalar at `path` is text: no quotes, and no tag."""
+        """Say whether the scalar at `path` has neither quotes nor a tag to make it text."""
         node = self._descend(path)[1]
         return type(node) is ScalarNode and not node.style and str(node.tag) != _TEXT_TAG
 
@@ -76,7 +76,7 @@ class Document:
         return self._descend(path)[2] == len(path)
 
     def at(self, path: YamlPath = (), *, key: bool = False) -> Position:
-        """Where the scalar at `path` stands; else its key, or the nearest key above it."""
+        """Find where the scalar at `path` stands; else its key, or the nearest key above it."""
         key_node, node, depth = self._descend(path)
         is_scalar = depth == len(path) and type(node) is ScalarNode and node.value
         return position(self.file, node if is_scalar and not key else key_node)
@@ -137,7 +137,9 @@ def _find(mapping: Any, name: str | int, seen: set[int]) -> tuple[Any, Any] | No
             return pair[0], pair[1]
     seen.add(id(mapping))
     for key, value in mapping.value:
-        for source in _merged(value) if _is_merge(key) else ():
+        if not _is_merge(key):
+            continue
+        for source in _merged(value):
             fresh = type(source) is MappingNode and id(source) not in seen
             if fresh and len(seen) < limits.NESTING and (found := _find(source, name, seen)):
                 return found

@@ -7,7 +7,7 @@ from render.yaml.reader import LENIENT, read_documents
 
 
 def read_loosely(data: bytes | str, file: str) -> list[tuple[Any, Position]]:
-    """Each document and its place; none if the file is broken."""
+    """Read each document and its place; none if the file is broken."""
     try:
         return [(each.value(LENIENT), each.at()) for each in read_documents(data, file)]
     except InputError:

@@ -25,7 +25,7 @@ _LONGEST_SIMPLE_KEY = 250  # parsers stop looking for the colon after 1,024 byte
 
 
 def dump(value: Any) -> str:
-    """One document, without a leading `---`."""
+    """Write one document, without a leading `---`."""
     lines: list[str] = []
     if value and isinstance(value, dict):
         _mapping(value, "", "", lines)
@@ -42,14 +42,14 @@ def dump_all(values: Iterable[Any]) -> str:
 
 
 def dump_for_people(value: dict[str, Any], comments: Mapping[tuple[str | int, ...], str]) -> str:
-    """A document as one would type it: what fits on a line stands there, in flow style.
+    """Write a document as one would type it: what fits on a line stands there, in flow style.
 
     Each comment goes above the key at its path.
     """
     around = {path[:length] for path in comments for length in range(len(path))}
 
     def lines(lead: str, item: Any, path: tuple[str | int, ...]) -> Iterator[str]:
-        """`lead` ends with the colon of the item's key, or with its dash."""
+        """Write one item after `lead`, which ends with its key's colon or with its dash."""
         indent = " " * (len(lead) - len(lead.lstrip()) + 2)
         yield from (f"{indent[2:]}# {line}" for line in comments.get(path, "").splitlines())
         if not item or not isinstance(item, dict | list):
@@ -78,7 +78,7 @@ def dump_for_people(value: dict[str, Any], comments: Mapping[tuple[str | int, ..
 
 
 def _flow(value: Any, level: int) -> str | None:
-    """None for text of several lines, and for a top-level section of named things."""
+    """Write in flow style; None for text of several lines, or a section of named things."""
     if isinstance(value, str):
         text = inline(value)
         needs_quotes = text == value and not set(value).isdisjoint(",:")
@@ -100,7 +100,7 @@ def _flow(value: Any, level: int) -> str | None:
 
 @lru_cache(maxsize=8192)
 def inline(text: str) -> str:
-    """A string on one line, bare where that is safe."""
+    """Write a string on one line, bare where that is safe."""
     if _BARE.fullmatch(text):
         if text.lower() not in _RETYPED:
             return text
@@ -118,7 +118,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def _mapping(mapping: dict[str, Any], lead: str, indent: str, lines: list[str]) -> None:
-    """`lead` opens the first line: the indent, or the dash of the list that holds the mapping."""
+    """Write a mapping. `lead` opens its first line: the indent, or the dash of its list."""
     for key, value in mapping.items():
         kind = type(value)
         if kind is str:
@@ -150,7 +150,7 @@ _other_pair = lru_cache(maxsize=1024, typed=True)(_pair)
 
 @lru_cache(maxsize=4096)
 def _opening(lead: str, key: str) -> tuple[str, str]:
-    """A key up to its colon, and the indent of what is under it."""
+    """Write a key up to its colon, and give the indent of what is under it."""
     name, indent = inline(key), " " * len(lead)
     if len(name) > _LONGEST_SIMPLE_KEY:
         name = f"? {name}\n{indent}"
@@ -189,7 +189,7 @@ def _leaf(value: Any, indent: str) -> str:
 
 @lru_cache(maxsize=64)  # every kept claim has the same backup script
 def _lines(text: str, indent: str) -> str:
-    """A string of several lines, as a block where that keeps it whole."""
+    """Write a string of several lines, as a block where that keeps it whole."""
     if re.search(_BREAKS_BLOCK, text):
         return inline(text)
     body = (indent + line if line else "" for line in text.removesuffix("\n").split("\n"))

@@ -23,7 +23,7 @@ _SLIPS = (
 def read_specs(
     data: bytes, path: str, kinds: Collection[str], problems: Problems, pin: str = ""
 ) -> list[Spec]:
-    """The file's documents, less those with faults that cannot be cut out."""
+    """Read a file's documents, less those with faults that cannot be cut out."""
     specs: list[Spec] = []
     lost: set[tuple[str, str]] = set()
     with problems:
@@ -48,7 +48,7 @@ def read_specs(
 
 
 def _excusing(spec: Spec, lost_claims: Collection[tuple[str, str]]) -> Spec:
-    """A faulty Claim beside its Project must not also be reported as unknown."""
+    """Note the faulty Claims beside a Project, so that they are not also reported as unknown."""
     names = {name for project, name in lost_claims if project == spec.data.get("name")}
     return spec._replace(damaged=spec.damaged | names)
 

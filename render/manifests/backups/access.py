@@ -9,7 +9,7 @@ from render.estate.model.container import DEFAULT_USER
 from render.kube import kinds
 from render.kube.mounts import Mount, mounts_of, names_claim, on_node_of
 from render.kube.objects import Body, dig, group_kind, list_at, mapping_at
-from render.manifests.generate import pods
+from render.manifests.generate.security import pod_security
 from render.manifests.item import present
 
 SCHEDULING = ("nodeName", "nodeSelector", "tolerations", "affinity")
@@ -46,7 +46,7 @@ def access_of(
     found = context.get("runAsUser") if named.user is None else named.user
     user = int(found) if isinstance(found, int | float) else DEFAULT_USER
     group = context.get("runAsGroup", user) if named.group is None else named.group
-    security = pods.pod_security(user) | {"runAsGroup": group, "fsGroup": context.get("fsGroup")}
+    security = pod_security(user) | {"runAsGroup": group, "fsGroup": context.get("fsGroup")}
     if not pod:
         security["fsGroup"] = group
     elif security["fsGroup"] is None:

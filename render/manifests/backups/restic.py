@@ -7,7 +7,7 @@ from render.kube.quantities import within_limits
 from render.kube.schedules import longest_gap
 from render.manifests.backups import script
 from render.manifests.backups.alerts import FULL_PERCENT
-from render.manifests.generate import pods
+from render.manifests.generate.security import container_security
 from render.manifests.item import Names, present
 
 CLAIM_PATH = "/mnt/claim"
@@ -36,7 +36,7 @@ def saver(
         envFrom=[{"secretRef": {"name": secret}} for secret in credentials],
         env=[{"name": name, "value": str(value)} for name, value in variables.items()],
         resources=present(requests=requests, limits=dict(settings.limits)),
-        securityContext=pods.container_security(user),
+        securityContext=container_security(user),
         volumeMounts=[
             {"name": "claim", "mountPath": CLAIM_PATH, "readOnly": True},
             {"name": "cache", "mountPath": _CACHE_PATH},

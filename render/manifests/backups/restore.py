@@ -15,7 +15,7 @@ from render.kube.objects import Body, dig, list_at, mapping_at, pod_spec
 from render.manifests.backups import restic
 from render.manifests.backups.access import SCHEDULING, access_to
 from render.manifests.backups.script import VOLUME, Script, text_of
-from render.manifests.generate import pods
+from render.manifests.generate.security import container_security
 from render.manifests.item import new_object, present
 
 LONGEST_JOB = 63
@@ -156,7 +156,7 @@ def _choose_user(pod: Body, restore: Restore, bodies: Sequence[Body]) -> None:
     saving = security = mapping_at(pod, "securityContext")
     if restore.into.name != restore.claim.name and not access.is_guessed:
         security = access.security
-        pod["containers"][0]["securityContext"] = pods.container_security(access.user)
+        pod["containers"][0]["securityContext"] = container_security(access.user)
     if "fsGroup" not in access.security and "fsGroup" in saving:
         # The claim is writable here, so an fsGroup would change the group of its files.
         groups = sorted({*security.get("supplementalGroups", ()), saving["fsGroup"]})

@@ -30,7 +30,7 @@ def warn_of_shared_addresses(
     items_of: Callable[[Resolved], list[Item]],
     problems: Problems,
 ) -> None:
-    """`claimed` has the `addresses` of each Placement."""
+    """Warn of two routes for one address. `claimed` has the `addresses` of each Placement."""
 
     def claimants(number: int, address: RouteAddress) -> list[Item]:
         items = items_of(placements[number])
@@ -61,14 +61,16 @@ def _addresses(cluster: str, body: Body) -> Sequence[RouteAddress]:
 def _of_ingress(body: Body) -> Iterator[tuple[str, str, str]]:
     notes = annotations(body)
     name = dig(body, "spec", "ingressClassName") or notes.get("kubernetes.io/ingress.class")
-    for rule in list_at(body, "spec", "rules") if _CANARY not in notes else ():
+    if _CANARY in notes:
+        return
+    for rule in list_at(body, "spec", "rules"):
         for path in list_at(rule, "http", "paths"):
             if isinstance(host := dig(rule, "host"), str) and dig(path, "pathType") == "Prefix":
                 yield str(name), host, str(path.get("path", "/"))
 
 
 def _of_http_route(body: Body) -> Iterator[tuple[str, str, str]]:
-    """A match that also asks for a header or a method is there to share its path."""
+    """List a route's addresses, less matches on a header or a method, which share their path."""
     paths = [
         str(dig(match, "path", "value") or "/")
         for rule in list_at(body, "spec", "rules")

@@ -9,7 +9,7 @@ from render.manifests.item import Item
 
 
 def warn_of_missed_claims(items: Iterable[Item], problems: Problems) -> None:
-    """The claim would be kept and backed up, and the database new after each restart."""
+    """Warn of each: its claim is kept and backed up, and its data goes with each restart."""
     for item in items:
         if item.kind not in (kinds.DEPLOYMENT, kinds.STATEFUL_SET):
             continue

@@ -21,16 +21,16 @@ def manifests(resolved: Resolved, names: Names) -> list[Item]:
 
 
 def tier_objects(resolved: Resolved, names: Names) -> Iterator[Item]:
-    """A namespace has one quota: a guest leaves out what its host's tier already gives."""
+    """Make the tier's objects. A guest leaves out what its host has: a namespace has one quota."""
     placement, host = resolved.placement, resolved.relations.host
     given: dict[object, Item] = {}
     if host and host.bundle.is_whole:
         with Problems():  # the host reports its own errors
             given = {item.id: item for item in _tier(host, _declared_names(host))}
     for item in _tier(placement, names):
-        twin = given.get(item.id)
-        chose_otherwise = twin and placement.tier_name and _content(twin) != _content(item)
-        if not twin or chose_otherwise:
+        of_host = given.get(item.id)
+        chose_otherwise = of_host and placement.tier_name and _content(of_host) != _content(item)
+        if not of_host or chose_otherwise:
             yield item
 
 
@@ -49,7 +49,7 @@ def _tier(placement: Placement, names: Names) -> list[Item]:
 
 
 def _stem(path: str) -> str:
-    """Only characters that no ignore pattern of Flux and no file system objects to."""
+    """Name a file with only characters that Flux's ignore patterns and file systems take."""
     name = re.sub(r"(\.ya?ml|\.json)?(\.j2)?$", "", posixpath.basename(path).lower(), count=1)
     return "-".join(re.findall("[a-z0-9]+", name))[:60] or "file"
 
@@ -69,7 +69,7 @@ def load_files(placement: Placement, files: dict[str, str], names: Names) -> lis
 
 
 def _declared_scopes(bodies: Iterable[Body]) -> dict[GroupKind, bool]:
-    """Whether each kind that a CRD here defines is cluster-scoped."""
+    """Say whether each kind that a CRD here defines is cluster-scoped."""
     return {
         defined_kind(body): dig(body, "spec", "scope") == "Cluster"
         for body in bodies
@@ -78,7 +78,7 @@ def _declared_scopes(bodies: Iterable[Body]) -> dict[GroupKind, bool]:
 
 
 def _placed(body: Body, placement: Placement, scopes: dict[GroupKind, bool]) -> Body:
-    """With our labels, and in the Project's namespace unless it names one or can have none."""
+    """Add our labels, and the Project's namespace unless it names one or can have none."""
     kind, metadata = group_kind(body), body["metadata"]
     namespace = metadata.get("namespace")
     if scopes.get(kind, kind in kinds.CLUSTER_SCOPED) or namespace == "":

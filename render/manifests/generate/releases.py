@@ -48,7 +48,7 @@ def releases(resolved: Resolved, names: Names) -> Iterator[Item]:
 
 
 def _chart(release: Release) -> tuple[str, Body, Body]:
-    """The source's kind and spec, empty if it exists, and the release's reference to it."""
+    """Give the source's kind and spec (empty if it exists), and the reference to it."""
     name, version = release.name, release.version
     if release.chart_ref:
         return "", {}, {"chartRef": dict(release.chart_ref)}

@@ -24,7 +24,7 @@ def routes(resolved: Resolved, names: Names) -> Iterator[Item]:
 
 
 def _backend(placement: Placement, route: Route, by_number: bool) -> tuple[str, str | int]:
-    """The Service, and its port's name or number."""
+    """Name the Service, and its port's name or number."""
     workload = placement.project.workloads.get(route.target)
     service = workload.service if workload else None
     if service and service.lists_port(route.port):

@@ -37,43 +37,54 @@ def workloads(resolved: Resolved, names: Names) -> Iterator[Item]:
 
 
 def _controller(placement: Placement, workload: Workload, names: Names) -> Body:
-    kind, has_defaults = workload.kind, workload.has_defaults
-    shared = {"labels": workload.labels, "annotations": workload.annotations}
-    own, pods = (
-        {field: {**values, **more.get(field, {})} for field, values in shared.items()}
-        for more in (workload.metadata, workload.pod_metadata)
+    template = present(
+        metadata=_pod_metadata(placement, workload), spec=workload_pod(placement, workload, names)
     )
-    if has_defaults:
-        pods["labels"] |= {PROJECT: placement.project.name, WORKLOAD: workload.name}
-    if has_defaults or not kind.ends or workload.metrics or workload.allow_from is not None:
-        pods["labels"] |= workload.selector
-    template = present(metadata=present(**pods), spec=workload_pod(placement, workload, names))
-    if kind is WorkloadKind.CRON_JOB:
-        spec = present(
-            schedule=workload.schedule,
-            suspend=workload.paused,
-            concurrencyPolicy=has_defaults and "Forbid",
-            jobTemplate={"spec": {"template": template}},
-        )
-    elif kind is WorkloadKind.JOB:
-        spec = present(suspend=workload.paused, template=template)
-    else:
-        spec = {
-            **_replicas(workload),
-            **(_deployment(placement, workload) if kind is WorkloadKind.DEPLOYMENT else {}),
-            **(_stateful_set(placement, workload) if kind is WorkloadKind.STATEFUL_SET else {}),
-            "selector": {"matchLabels": dict(workload.selector)},
-            "template": template,
-        }
+    spec = _spec_around(template, placement, workload)
     if workload.rest:
         spec = merge(spec, workload.rest, by_name=True)
-    api_version = "batch/v1" if kind.ends else "apps/v1"
-    metadata = (workload.name, own["annotations"], own["labels"])
-    return new_object(placement, api_version, kind.value, *metadata, spec=spec)
+    return new_object(
+        placement,
+        "batch/v1" if workload.kind.ends else "apps/v1",
+        workload.kind.value,
+        workload.name,
+        {**workload.annotations, **workload.metadata.get("annotations", {})},
+        {**workload.labels, **workload.metadata.get("labels", {})},
+        spec=spec,
+    )
+
+
+def _pod_metadata(placement: Placement, workload: Workload) -> Body:
+    labels = {**workload.labels, **workload.pod_metadata.get("labels", {})}
+    if workload.has_defaults:
+        labels |= {PROJECT: placement.project.name, WORKLOAD: workload.name}
+    is_selected = not workload.kind.ends or workload.metrics or workload.allow_from is not None
+    if workload.has_defaults or is_selected:
+        labels |= workload.selector
+    annotations = {**workload.annotations, **workload.pod_metadata.get("annotations", {})}
+    return present(labels=labels, annotations=annotations)
+
+
+def _spec_around(template: Body, placement: Placement, workload: Workload) -> Body:
+    if workload.kind is WorkloadKind.CRON_JOB:
+        return present(
+            schedule=workload.schedule,
+            suspend=workload.paused,
+            concurrencyPolicy=workload.has_defaults and "Forbid",
+            jobTemplate={"spec": {"template": template}},
+        )
+    if workload.kind is WorkloadKind.JOB:
+        return present(suspend=workload.paused, template=template)
+    spec = _replicas(workload)
+    if workload.kind is WorkloadKind.DEPLOYMENT:
+        spec |= _deployment(placement, workload)
+    elif workload.kind is WorkloadKind.STATEFUL_SET:
+        spec |= _stateful_set(placement, workload)
+    return spec | {"selector": {"matchLabels": dict(workload.selector)}, "template": template}
 
 
 def _replicas(workload: Workload) -> Body:
-    """None under an autoscaler, whose choice Flux would undo on every run."""
+    """Give the count; none under an autoscaler, whose choice Flux would undo on every run."""
     if workload.paused:
         return {"replicas": 0}
     if workload.autoscaling or not workload.kind.has_replicas:
@@ -86,36 +97,41 @@ def _replicas(workload: Workload) -> Body:
 def _deployment(placement: Placement, workload: Workload) -> Body:
     if not workload.has_defaults:
         return {}
-    claims = placement.project.claims
-    # A second Pod could not get the volume, so a rolling update would wait for ever. Another's
-    # claim may be such a one, unless several replicas share it.
-    is_alone = (workload.replicas or 1) == 1 and not workload.autoscaling
-    exclusive = any(claims[name].binds_to_node for name in workload.claims) or (
-        workload.existing_claims and is_alone
-    )
     if chosen := workload.rest.get("strategy"):
-        exclusive = dig(chosen, "type") == "Recreate"
-    return {"strategy": {"type": "Recreate"} if exclusive else _ROLLING}
+        is_recreated = dig(chosen, "type") == "Recreate"
+    else:
+        is_recreated = _holds_volume_alone(placement, workload)
+    return {"strategy": {"type": "Recreate"} if is_recreated else _ROLLING}
+
+
+def _holds_volume_alone(placement: Placement, workload: Workload) -> bool:
+    """Say whether a second Pod may not get a volume, so that a rolling update would never end."""
+    if any(placement.project.claims[name].binds_to_node for name in workload.claims):
+        return True
+    # Someone else's claim may be such a one, unless several replicas share it.
+    has_one_pod = (workload.replicas or 1) == 1 and not workload.autoscaling
+    return bool(workload.existing_claims) and has_one_pod
 
 
 def _stateful_set(placement: Placement, workload: Workload) -> Body:
-    """A template can never change, so the marks are on the claims, which are rendered as well."""
-    templates = [
+    """Give the templates no marks: they never change. The claims are rendered too, with marks."""
+    # Whether or not there is a Service yet: the name cannot change when one comes.
+    spec: Body = {"serviceName": workload.name}
+    if not workload.claim_templates:
+        return spec
+    if workload.has_defaults:
+        spec[RETENTION] = {"whenDeleted": "Retain", "whenScaled": "Retain"}
+    spec["volumeClaimTemplates"] = [
         {"metadata": {"name": name, **claim.metadata}, "spec": claim_spec(placement, claim)}
         for name, claim in workload.claim_templates.items()
     ]
-    retained = {"whenDeleted": "Retain", "whenScaled": "Retain"}
-    retention = {RETENTION: retained} if workload.has_defaults else {}
-    # Whether or not there is a Service yet: the name cannot change when one comes.
-    return {
-        "serviceName": workload.name,
-        **({**retention, "volumeClaimTemplates": templates} if templates else {}),
-    }
+    return spec
 
 
 def _scaling(placement: Placement, workload: Workload) -> Iterator[Body]:
     name = workload.name
-    if (scaling := workload.autoscaling) and not workload.paused:
+    scaling = workload.autoscaling
+    if scaling and not workload.paused:
         spec = {
             "scaleTargetRef": {"apiVersion": "apps/v1", "kind": workload.kind.value, "name": name},
             "minReplicas": scaling.fewest,

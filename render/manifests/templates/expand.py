@@ -38,7 +38,7 @@ class YamlExpansion:
         return self._restore(value) if "\ue000" in self.text else value
 
     def trace(self, at: Position) -> Position:
-        """The place in the template behind a place in the output."""
+        """Find the place in the template behind a place in the output."""
         line = self._template_lines[min(at.line, len(self._template_lines)) - 1]
         return at._replace(line=line)
 
@@ -56,7 +56,7 @@ class YamlExpansion:
 
     @cached_property
     def _template_lines(self) -> list[int]:
-        """For each line of the output, the template's line that ends it."""
+        """List, for each line of the output, the template's line that ends it."""
         template, file, context = self._arguments
         marked = _expand(template + "\n", file, context, self._protect, mark_lines=True)
         lines, line = [], template.count("\n") + 1

@@ -62,7 +62,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return str(self._weighed(template.render(context)))
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A key wins over a method, so that `secrets.copy` or `vars.items` is the user's."""
+        """Prefer a key to a method, so that `secrets.copy` or `vars.items` is the user's."""
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         return super().getattr(obj, attribute)
@@ -141,7 +141,7 @@ class _Verbatim(str):
 
 
 def _weight(value: Any) -> int:
-    """About how long the value prints; an item of a collection counts as its memory."""
+    """Estimate how long a value prints; an item of a collection counts as its memory."""
     if isinstance(value, str | bytes):
         return len(value)
     if isinstance(value, int):

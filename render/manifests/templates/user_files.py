@@ -10,7 +10,7 @@ from render.estate.documents.specs import refuse_slips
 from render.estate.placement import Placement
 from render.kube.data import DATA_KINDS
 from render.kube.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED, HELM_RELEASE, SECRET
-from render.kube.objects import Body, dig, group_kind, is_ciphertext
+from render.kube.objects import Body, dig, group_kind, is_ciphertext, list_at
 from render.manifests.item import Names, Origin
 from render.text import decode
 from render.yaml.reader import Document, Shape, read_documents
@@ -33,18 +33,19 @@ class UserFile:
         self._names = names
 
     def expand(self) -> str:
-        """A template's output, as plain text."""
+        """Give a template's output, as plain text."""
         from render.manifests.templates.expand import expand_text
 
         return expand_text(decode(self.data, self.shown), self.shown, self._context())
 
     def values(self, shape_of: Callable[[Document], Shape]) -> list[tuple[Any, Locate]]:
-        """Each YAML document, and a way to find the line behind any path in it."""
+        """Read each YAML document, with a way to find the line behind any path in it."""
         text = decode(self.data, self.shown)
         if not self.is_template:
             documents = read_documents(text, self.shown)
-            for document in documents if not text.isascii() else ():
-                refuse_slips(document)
+            if not text.isascii():
+                for document in documents:
+                    refuse_slips(document)
             return [(d.value(shape_of(d)), lambda *path, d=d: d.at(path)) for d in documents]
         from render.manifests.templates.expand import YamlExpansion
 
@@ -59,7 +60,7 @@ class UserFile:
             raise InputError(*traced) from None
 
     def objects(self) -> list[tuple[Body, Origin]]:
-        """Its Kubernetes objects, lists unpacked."""
+        """Read its Kubernetes objects, with lists unpacked."""
         if not self.data.strip():
             fix = "restore its objects, or stop listing it"
             raise refusal(Position(self.shown, 1, 1), Code.BAD_MANIFEST, "the file is empty", fix)
@@ -91,7 +92,7 @@ def _unpack(
 ) -> Iterator[tuple[Body, Origin]]:
     kind = dig(value, "kind")
     if isinstance(kind, str) and kind.endswith("List") and "items" in value:
-        for number, item in enumerate(value["items"] if isinstance(value["items"], list) else ()):
+        for number, item in enumerate(list_at(value, "items")):
             yield from _unpack(item, locate, (*path, "items", number))
         return
     if str(dig(value, "apiVersion")).startswith("kustomize.config.k8s.io/"):
@@ -115,7 +116,7 @@ def _unpack(
 
 
 def _refuse_misspelling(body: Body, locate: Locate) -> None:
-    """A kind in the wrong case would slip past the rules, and then stop its Kustomization."""
+    """Refuse a kind in the wrong case: it would slip past the rules, and then stop Flux."""
     group, kind = group_kind(body)
     meant = _RULED_KINDS.get((group, kind.lower()), kind)
     if meant != kind or not re.fullmatch("[A-Za-z][-A-Za-z0-9]*", kind):

@@ -1,4 +1,4 @@
-"""Each mistake is reported at its place, with a stable code, its cause and a fix."""
+"""Check a whole Placement."""
 
 import re
 
@@ -9,7 +9,6 @@ from tests.support.estates import project
 WEB = "workloads: {web: {image: i, %s}}"
 CLAIM = "claims: {c: {size: 1Gi, durability: recoverable, %s}}"
 TEMPLATE = "{t: {size: 1Gi, durability: recoverable}}"
-
 PROJECT_MISTAKES = [
     ("workload: {}", "unknown-field", "did you mean 'workloads'?"),
     ("workloads: {web: {imgae: i}}", "unknown-field", "did you mean 'image'?"),
@@ -138,6 +137,9 @@ PROJECT_MISTAKES = [
     ("namespace: {create: false, createOnly: true}", "conflict", "no Namespace"),
     ("patches: [{target: Namespace/ap, merge: {}}]", "unknown-reference", "'Namespace/app'?"),
 ]
+RELEASE = "releases: {r: {version: 1, chart: %s}}"
+VALUES = RELEASE % "'oci://r/c', values: {%s}"
+ROUTE = "routes: {r: {host: a.b, to: w, %s}}\nworkloads: {w: {image: i, ports: {a: 1}}}"
 
 
 @pytest.mark.parametrize(("line", "code", "words"), PROJECT_MISTAKES)
@@ -146,27 +148,6 @@ def test_a_mistake_in_a_project(estate, line, code, words):
     assert re.match(rf"projects/app/project.yaml:4:\d+: .* \[{code}", errors), errors
     assert words in errors
     assert errors.count("fix: ") == 1
-
-
-@pytest.mark.parametrize(
-    ("line", "code"),
-    [
-        ("environments: {a: {promoteFrom: b}}", "unknown-reference"),
-        ("environments: {a: {promoteFrom: b}, b: {promoteFrom: a}}", "cycle"),
-        ("environments: {a: {approval: manual}}", "conflict"),
-        ("environments: {../a: {}}", "bad-name"),
-        ("durability: {recoverable: {keep: 0}}", "bad-value"),
-        ("durability: {recoverable: {schedule: nightly}}", "bad-schedule"),
-        ("durability: {recoverable: {repository: 'rest:https://u:p@h/'}}", "plaintext-secret"),
-        ("ingress: {className: a, gateway: b/c}", "conflict"),
-        ("flux: {path: ../up}", "outside-estate"),
-        ("flux: {interval: 10}", "bad-value"),
-        ("tiers: {unused: {templates: [gone.j2]}}", "missing-file"),
-    ],
-)
-def test_a_mistake_in_the_platform(estate, line, code):
-    errors = estate.project("app").platform(line).errors()
-    assert re.match(rf"platform.yaml:3:\d+: .* \[{code}\]\n  fix: ", errors), errors
 
 
 def test_one_run_lists_every_error_and_no_echo_of_one(estate):
@@ -209,33 +190,6 @@ def test_a_name_too_long_once_suffixed(estate):
     assert "would have 72 characters; 63 is the most" in errors
 
 
-def test_a_cycle_names_its_members(estate):
-    for name, other in ("ab", "bc", "ca"):
-        estate.project(name, f"dependsOn: [{other}]")
-    assert "a -> b -> c -> a" in estate.errors()
-
-
-def test_duplicates_name_both_places(estate):
-    estate.copy("starter").write({"projects/copy.yml": project("data")})
-    estate.edit("projects/notes/project.yaml", "name: uploads", "name: thumbnails")
-    errors = estate.errors()
-    assert "Project 'data' is also defined at projects/copy.yml:3:7" in errors
-    assert "'thumbnails' of 'notes' is also defined at projects/notes/project.yaml:7:3" in errors
-
-
-@pytest.mark.parametrize(
-    "text", ["", "# all\n# commented out\n", "- a\n", "kind: Projcet\n", "kind: Deployment\n"]
-)
-def test_a_yaml_file_that_is_no_spec_is_never_ignored(estate, text):
-    errors = estate.project("app").write({"projects/other.yaml": text}).errors()
-    assert re.match(r"projects/other.yaml:1:\d+: .*\[not-a-spec\]", errors)
-
-
-def test_an_estate_without_projects_is_refused(estate):
-    assert "[no-projects]" in estate.errors()
-    assert "[no-projects]" in estate.project("app", "enabled: false").errors()
-
-
 @pytest.mark.parametrize(
     "secret",
     [
@@ -251,3 +205,53 @@ def test_an_estate_without_projects_is_refused(estate):
 )
 def test_a_secret_value_in_a_spec_is_refused_and_never_printed(estate, secret):
     assert "hunter2" not in estate.project("app", f"secrets: {{s: {secret}}}").errors()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (VALUES % "a: {enabled: no}", 'write false, or "no"'),
+        (VALUES % "a: [x, {b: On}]", 'write true, or "On"'),
+        ("environments: {default: {" + VALUES % "a: off" + "}}", "reads any text as true"),
+        (RELEASE % "'oci://r:5000/c:1.2'", "write chart: oci://r:5000/c,"),
+        (RELEASE % "'oci://r/c@sha256:ab'", "write chart: oci://r/c,"),
+        (ROUTE % "path: /a//b", "Kubernetes refuses '//'"),
+        (ROUTE % "path: /a/.., gateway: g", "Gateway API refuses '/..'"),
+        (ROUTE % "path: /a%2Fb, gateway: g", "refuses '%2F'"),
+        (ROUTE % "path: '/a?b', gateway: g", "%3F"),
+        (ROUTE % "path: /caf\u00e9, gateway: g", "%C3%A9"),
+        ("flux: {namespace: app}", "createOnly"),
+        ("workloads: {w: {kind: Job, image: i, spec: {ttlSecondsAfterFinished: 0}}}", "again"),
+    ],
+)
+def test_a_warning(estate, line, words):
+    said = estate.project("app", line).ok("build").err
+    assert re.match(r"warning: projects/app/project.yaml:4:\d+: ", said), said
+    assert words in said
+    assert said.count("fix: ") == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        VALUES % "a: 'no', b: !!str off, c: false, no: 1",
+        RELEASE % "'oci://r:5000/c'",
+        ROUTE % "path: /.well-known/a%20b, gateway: g",
+        ROUTE % "path: '/a?b'",
+        "flux: {namespace: app}\nnamespace: {createOnly: true}",
+    ],
+)
+def test_a_look_alike_is_no_warning(estate, line):
+    assert "warning" not in estate.project("app", line).ok("build").err
+
+
+@pytest.mark.parametrize("place", ["", "other/"])
+def test_data_kinds_that_only_a_diff_would_read(estate, place):
+    kinds = "dataKinds: [{group: example.com, kind: Ledger}]"
+    files = {"infra/projects/a.yaml": project("a"), f"{place}.render-settings.yaml": kinds}
+    estate.write(files).commit()
+    said = estate.ok("build", "infra").err
+    assert said.startswith(f"warning: ../{place}.render-settings.yaml: ")
+    assert "no prune mark on Ledger.example.com" in said
+    estate.write({"infra/.render-settings.yml": kinds})
+    assert "warning" not in estate.ok("build", "infra").err

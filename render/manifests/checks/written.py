@@ -61,7 +61,7 @@ def _is_against(key: str, value: str, item: Item, rule: Rule) -> bool:
 def content_faults(
     item: Item, placement: Placement, names: Names, siblings: Collection[ObjectId]
 ) -> Iterator[Fault]:
-    """For an object that a user wrote or patched."""
+    """Check an object that a user wrote or patched."""
     if item.kind == kinds.SECRET:
         yield from _plaintext(item)
     if is_sops_encrypted(item.body) and not placement.decryption:
@@ -107,7 +107,9 @@ def _unhashed(
         for key, name in known.items()
         if key != name and ObjectId("", kind, namespace, key) not in siblings
     }
-    for key in sorted(hidden & {*_references(item.body, kind, "", namespace)} if hidden else ()):
+    if not hidden:
+        return
+    for key in sorted(hidden.intersection(_references(item.body, kind, "", namespace))):
         variable = f"{section}.{key}" if key.isidentifier() else f'{section}["{key}"]'
         cause = f"{item.id} refers to the {kind} '{key}', whose real name is '{known[key]}'"
         fix = f"write {{{{ {variable} }}}} in a .j2 manifest or patch, or use a field of the spec"
@@ -115,7 +117,7 @@ def _unhashed(
 
 
 def _references(value: Any, kind: str, field: str, namespace: str) -> Iterator[str]:
-    """Text under fields such as secretName, existingSecret, secretRef.name or {kind, name}."""
+    """Find text under fields such as secretName, existingSecret, secretRef.name or {kind, name}."""
     if isinstance(value, str):
         if re.search(f"(?i){kind}s?[-_]?(key)?(name|ref)?s?$", field):
             yield value

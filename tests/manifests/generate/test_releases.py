@@ -1,4 +1,4 @@
-"""What a release does after a failure, and the rest of its spec."""
+"""HelmReleases, each with the source of its chart."""
 
 import pytest
 

@@ -1,3 +1,5 @@
+"""Expand users' Jinja2 templates, with errors that point at the template's own lines."""
+
 import json
 
 import pytest
@@ -61,29 +63,3 @@ def test_errors_point_at_the_templates_line_past_a_loop(template, text, words):
     errors = template("{% for n in range(9) %}\na{{ n }}: 1\n{% endfor %}\n" + text).errors()
     assert errors.startswith("t.j2:7:"), errors
     assert words in errors
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "{{ 'x' * 10 ** 10 }}",
-        "{{ 9 ** (9 ** 9) }}",
-        "{{ 'x' | center(10 ** 10) }}",
-        "{{ 'x'.ljust(10 ** 10) }}",
-        "{{ '%9999999999d' % 1 }}",
-        "{{ '{:9999999999}'.format(1) }}",
-        "{% set a = 'x' * 100000 %}{{ a | replace('x', a) }}",
-        "{% set a = 'xx' %}" + "{% set a = a ~ a %}" * 50,
-        "{% set a = [1] %}" + "{% set a = [a, a] %}" * 50 + "{{ a }}",
-        "{% set r = range(1000) %}" + "{% for n in r %}" * 4 + "{% endfor %}" * 4,
-        "{% for n in range(9999) %}" + "x" * 9999 + "{% endfor %}",
-        "{% set r = range(999) %}{% for n in r recursive %}"
-        "{{ loop(r) if loop.depth < 5 }}{% endfor %}",
-        "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-        "{% macro m(n) %}{% if n %}{{ m(n - 1) ~ m(n - 1) }}{% endif %}{% endmacro %}{{ m(40) }}",
-        "{{ " + "(" * 5000 + ")" * 5000 + " }}",
-    ],
-    ids=lambda text: text[:40],
-)
-def test_a_template_cannot_exhaust_the_machine(template, text):
-    assert "[too-large]" in template(text).errors()

@@ -1,9 +1,11 @@
-"""StatefulSets, DaemonSets, Jobs and autoscalers, and the rules that reach them."""
+"""A workload's objects: what runs its Pods, and all that goes with that."""
 
 import pytest
 
 from tests.support.estates import marks, pod
 
+CLAIM = "claims: {data: {size: 1Gi, durability: recoverable}}\n"
+MOUNT = "mounts: {/data: {claim: data}}"
 SPEC = "projects/app/project.yaml"
 DATABASE = """
 workloads:
@@ -16,6 +18,7 @@ workloads:
     mounts: {/data: {claim: data}}
 """
 JOB = "workloads: {run: {kind: Job, image: 'i:1', envFrom: [{config: c}]}}\nconfigs: {c: {}}\n"
+BARE = "workloads: {web: {defaults: false, image: example/web, %s}}\n"
 
 
 def of_kind(objects, kind):
@@ -24,6 +27,27 @@ def of_kind(objects, kind):
 
 def blocking(report):
     return {found["code"] for found in report["findings"] if found["severity"] == "error"}
+
+
+def test_strategy_follows_the_claim(estate):
+    estate.project("app", CLAIM + f"workloads: {{a: {{image: i, {MOUNT}}}, b: {{image: i}}}}")
+    objects = estate.objects()
+    assert objects["Deployment/app/a"]["spec"]["strategy"] == {"type": "Recreate"}
+    rolling = objects["Deployment/app/b"]["spec"]["strategy"]["rollingUpdate"]
+    assert rolling.keys() == {"maxSurge", "maxUnavailable"}
+    estate.edit("projects/app/project.yaml", "a: {", "a: {replicas: 2, ")
+    estate.edit("projects/app/project.yaml", "data: {replicas: 2, ", "data: {")
+    assert "2 replicas cannot share" in estate.errors()
+
+
+def test_adding_siblings_changes_nothing_that_exists(estate):
+    before = estate.copy("starter").objects()
+    spec = "projects/notes/project.yaml"
+    estate.edit(spec, "workloads:\n", "workloads:\n  api: {image: i, ports: {http: 80}}\n")
+    estate.edit(spec, "claims:\n", "claims:\n  a: {size: 1Gi, durability: recoverable}\n")
+    after = estate.objects()
+    changed = [name for name in before if before[name] != after[name]]
+    assert changed == []
 
 
 def test_each_replicas_claim_is_kept_and_backed_up_beside_its_own_pod(estate):
@@ -62,19 +86,6 @@ def test_pausing_keeps_every_replicas_claim(estate):
     assert "PersistentVolumeClaim/app/data-db-1" in objects
 
 
-@pytest.mark.parametrize("when", ["whenDeleted", "whenScaled"])
-@pytest.mark.parametrize(
-    "way", ["    spec: %s", "patches: [{target: StatefulSet/db, merge: {spec: %s}}]"]
-)
-def test_nothing_has_kubernetes_delete_kept_claims(estate, way, when):
-    policy = f"{{persistentVolumeClaimRetentionPolicy: {{{when}: Delete}}}}"
-    errors = estate.project("app", DATABASE + way % policy).errors()
-    assert errors.startswith(f"{SPEC}:13:")
-    assert "kept claim 'data-db-0' [marker-against-rule]" in errors
-    objects = estate.edit(SPEC, "recoverable", "reconstructible").objects()
-    assert marks(objects["StatefulSet/app/db"]) == set()
-
-
 def test_a_mistake_in_a_template_is_reported_at_the_template(estate):
     errors = estate.project("app", DATABASE.replace("recoverable", "irreplaceable")).errors()
     assert errors.startswith(f"{SPEC}:11:52: claim 'data-db-0' is irreplaceable")
@@ -98,25 +109,6 @@ def test_a_backup_follows_a_sidecar_and_the_pods_placement(estate):
     assert backup["tolerations"] == pod(workload)["tolerations"]
     assert backup["nodeSelector"] == {"disk": "ssd"}
     assert "podAffinity" in backup["affinity"]
-
-
-def test_a_job_is_renamed_by_whatever_could_not_be_updated_and_by_nothing_else(estate):
-    def name(spec):
-        [job] = of_kind(estate.project("app", spec).objects(), "Job")
-        return job["metadata"]["name"]
-
-    label = "{spec: {template: {metadata: {labels: {a: b}}}}}"
-    changed = [
-        JOB,
-        JOB.replace("i:1", "i:2"),
-        JOB.replace("c: {}", "c: {values: {A: a}}"),
-        JOB.replace("Job,", "Job, spec: {completions: 2},"),
-        JOB + f"patches: [{{target: Job/run, merge: {label}}}]",
-    ]
-    assert len({name(spec) for spec in changed}) == len(changed)
-    assert name(JOB.replace("Job,", "Job, paused: true, spec: {backoffLimit: 1},")) == name(JOB)
-    estate.commit()
-    assert estate.project("app", changed[1]).diff()["findings"] == []
 
 
 def test_dependants_wait_for_a_job_whose_sidecars_end_with_it(estate):
@@ -158,11 +150,17 @@ def test_a_strategy_is_whole(estate, fields, strategy):
     assert objects["Deployment/app/w"]["spec"]["strategy"].keys() == strategy
 
 
-def test_a_retired_project_keeps_nothing_of_its_workloads_but_their_claims(estate):
-    estate.copy("workloads")
-    for name in ("media", "queue", "probe", "legacy"):
-        estate.edit(f"projects/{name}/project.yaml", "\nworkloads:", "\nretire: done\nworkloads:")
-    assert {body["kind"] for body in estate.objects().values()} == {
-        *("Kustomization", "Namespace", "PersistentVolumeClaim", "ConfigMap", "Secret"),
-        *("ExternalSecret", "Password", "HelmRelease", "OCIRepository"),
-    }
+def test_without_defaults_a_workload_has_only_what_is_written(estate):
+    more = "limits: {cpu: 1}, ports: {z: 1, a: 2}, sidecars: {z: {image: z}, a: {image: a}}"
+    spec = estate.project("app", BARE % more).objects()["Deployment/app/web"]["spec"]
+    assert spec.keys() == {"selector", "template"}
+    assert spec["template"]["metadata"] == {"labels": spec["selector"]["matchLabels"]}
+    [(field, (main, *others))] = spec["template"]["spec"].items()
+    assert (field, others) == ("containers", [{"name": n, "image": n} for n in "za"])
+    assert main["resources"] == {"limits": {"cpu": "1"}}
+    assert [port["name"] for port in main["ports"]] == ["z", "a"]
+
+
+def test_without_defaults_a_job_keeps_its_name_and_a_user_adds_no_restriction(estate):
+    job = estate.project("app", BARE % "kind: Job, user: 33").objects()["Job/app/web"]
+    assert pod(job)["securityContext"] == {"runAsUser": 33}

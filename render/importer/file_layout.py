@@ -2,14 +2,16 @@
 
 import copy
 import posixpath
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from render.files.paths import is_within
 from render.importer.draft import Draft
 from render.importer.source_files import SourceFile
-from render.kube.objects import Body
+from render.kube.objects import Body, ObjectId
 from render.layout import PROJECTS
+from render.yaml.writer import inline
 
 SHARED = f"{PROJECTS}/_shared"
 """Has the files that several Projects use, where they cannot stay in their place."""
@@ -116,8 +118,12 @@ def _manifest_files(drafts: Sequence[Draft]) -> list[_File]:
     """Put documents in one file if they come from one, and the same drafts have them."""
     first_file: dict[tuple[str, str], SourceFile | None] = {}
     users: dict[tuple[SourceFile | str, str], list[Draft]] = {}
+    templates = _shared_templates(drafts)
     for draft in drafts:
         for name, (text, file) in draft.manifests.items():
+            if (draft, name) in templates:
+                users.setdefault(templates[draft, name], []).append(draft)
+                continue
             if not (file and file.is_encrypted):
                 file = first_file.setdefault((draft.subject.name, text), file)
             source = file or f"{draft.subject.name}/{name.kind.lower()}.yaml"
@@ -126,6 +132,26 @@ def _manifest_files(drafts: Sequence[Draft]) -> list[_File]:
     for (source, text), having in users.items():
         texts.setdefault((source, tuple(having)), []).append(text)
     return [_manifest_file(source, found, having) for (source, having), found in texts.items()]
+
+
+def _shared_templates(drafts: Sequence[Draft]) -> dict[tuple[Draft, ObjectId], tuple[str, str]]:
+    """Find the objects that apps make of one file, with only their own names filled in.
+
+    Gives for each the name of its template, and its text there.
+    """
+    found = {}
+    projects: dict[tuple[str, str], set[str]] = {}
+    for draft in drafts:
+        subject = draft.subject
+        own_name = re.compile(f"(?<![A-Za-z0-9]){subject.name}(?![A-Za-z0-9])")
+        for name, (text, file) in draft.manifests.items():
+            at = subject.original.objects[name].at
+            is_plain_text = inline(subject.name) == subject.name and not re.search("{[{%#]", text)
+            if not file and at and at.file in subject.files_of_other_apps and is_plain_text:
+                template = (f"{at.file}.j2", own_name.sub("{{ project.name }}", text))
+                found[draft, name] = template
+                projects.setdefault(template, set()).add(subject.name)
+    return {key: template for key, template in found.items() if len(projects[template]) > 1}
 
 
 def _manifest_file(source: SourceFile | str, texts: list[str], users: tuple[Draft, ...]) -> _File:

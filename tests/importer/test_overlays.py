@@ -125,3 +125,16 @@ def test_it_moves_into_an_estate_that_cannot_reach_it(estate):
     handed_over(estate, "--all", "--dir=estate")
     copies = [path for path, data in estate.files().items() if data == content]
     assert copies == ["estate/projects/_shared/manifests/objects.yaml"]
+
+
+def test_a_shared_file_with_the_apps_name_as_a_variable_becomes_one_template(estate):
+    saver = thing("example.com/v1", "Saver", "${APP}-saver", spec={"of": "${APP}", "keep": "long"})
+    entry = [flux(name, postBuild={"substitute": {"APP": name}}) for name in ("blog", "shop")]
+    write(estate, {ENTRY: entry, "common": [saver]})
+    for name in ("blog", "shop"):
+        write(estate, {name: [workload(name)]})
+        text = listing("objects.yaml", "../common/objects.yaml")
+        estate.write({f"{name}/kustomization.yaml": text})
+    handed_over(estate, "--all")
+    assert written(estate).count("keep: long") == 1 and not estate.files("common")
+    assert estate.objects()["Saver/data/shop-saver"]["spec"] == {"of": "shop", "keep": "long"}

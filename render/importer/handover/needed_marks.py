@@ -1,10 +1,11 @@
 """The marks that must be on the cluster before the hand-over is merged."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from render.flux.markers import IF_NOT_PRESENT, is_spared
-from render.importer.originals import Original
+from render.importer.originals import STAYS, Obstacle, Original
 from render.importer.plan import Imported
 from render.kube import kinds
 from render.kube.data import holds_data
@@ -36,6 +37,7 @@ def needed_marks(
     projects = {(each.original.cluster, each.original.id) for each in imported}
     in_parts = {(e.original.split_from, name) for e in imported for name in e.original.objects}
     kept = _kept_objects(imported, everything, data_kinds)
+    copies = Counter((each.cluster, name) for each in everything for name in each.objects)
     for original, _, rendered in imported:
         if original.parent and not original.split_from:
             parent = appliers[original.cluster, original.parent]
@@ -50,8 +52,31 @@ def needed_marks(
                 continue
             is_kept = (original.cluster, name) in kept
             moves = bool(original.split_from) or name not in rendered
-            if is_kept or moves:
+            # Where two apply one object, each takes off a mark that only the other has.
+            if is_kept or moves or copies[original.cluster, name] > 1:
                 yield NeededMark(original.applied_by, found, original, is_kept, moves)
+
+
+def shared_with_hand_written(
+    imported: Sequence[Imported], everything: Sequence[Original]
+) -> dict[Original, Obstacle]:
+    """Find those with an object that stays in another Kustomization too. The two would fight."""
+    leaving = {(e.original.applied_by, name) for e in imported for name in e.original.objects}
+    projects = {(each.original.cluster, each.original.id) for each in imported}
+    staying = {
+        (each.cluster, name): each
+        for each in everything
+        for name in each.objects
+        if (each, name) not in leaving and (each.cluster, name) not in projects
+    }
+    obstacles: dict[Original, Obstacle] = {}
+    for original, _, _ in imported:
+        for name in original.objects:
+            other = staying.get((original.cluster, name))
+            if other:
+                fix = f"import both together, keep that object in only one, or {STAYS}"
+                obstacles.setdefault(original, Obstacle(f"{other} applies {name} too", fix))
+    return obstacles
 
 
 def _kept_objects(

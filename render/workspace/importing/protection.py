@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from render.diagnostics import Position
 from render.flux.markers import without_marks
-from render.importer.handover.needed_marks import NeededMark, needed_marks
+from render.importer.handover.needed_marks import NeededMark, needed_marks, shared_with_hand_written
 from render.importer.originals import STAYS, Obstacle, Original
 from render.importer.plan import Imported
 from render.importer.temporary_mark import patch_for_all, patches_for
@@ -39,6 +39,7 @@ def plan_protection(
     needed = list(needed_marks(imported, place.everything, place.to.data_kinds))
     skipped = [each for each in needed if each.never_lands]
     stuck = {each.imported: _cannot(each, "Flux skips it") for each in skipped if each.moves}
+    stuck |= shared_with_hand_written(imported, place.everything)
     needed = [each for each in needed if not each.never_lands]
     if stuck or not needed:
         return Protection({}, [], skipped, stuck)

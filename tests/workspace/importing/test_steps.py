@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from tests.support.estates import PRUNE, objects_in
-from tests.support.handover import handed_over, imported, one_app, refused, run
-from tests.support.trees import ENTRY, claim, config, workload
+from tests.support.estates import PRUNE, Estate, objects_in
+from tests.support.handover import both_steps, handed_over, imported, one_app, refused, run, write
+from tests.support.trees import ENTRY, claim, config, flux, namespace, thing, workload
 
 HAND_OVER = ("app", "--step=hand-over")
 PROTECT = ("app", "--step=protect")
@@ -126,3 +126,20 @@ def test_a_run_that_is_killed_can_be_run_again(app, monkeypatch, arguments, rena
         (app.root / path).unlink()
     imported(app.write(before), *arguments)
     assert resumed == app.files()
+
+
+def test_an_object_that_two_apply_is_marked_in_both_or_keeps_both_out(estate):
+    role = thing("rbac.authorization.k8s.io/v1", "ClusterRole", "reader", namespace=None)
+    write(one_app(estate, role, beside=[flux("other")]), {"other": [namespace(), role]})
+    assert "flux-system/other applies Namespace/data too" in refused(estate, *PROTECT)
+    for _ in both_steps(estate, "--all"):
+        estate.ok("diff", "HEAD^", "HEAD", "--entry", ENTRY)
+
+
+def test_edits_are_seen_where_flux_has_only_a_folder_of_the_repository(estate):
+    inner = one_app(Estate(estate.root / "deploy"), claim())
+    estate.commit()
+    imported(inner, *PROTECT)
+    assert "edits that are not committed" in refused(inner, *HAND_OVER)
+    estate.commit()
+    imported(inner, *HAND_OVER)

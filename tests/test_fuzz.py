@@ -6,6 +6,7 @@ A longer run: python -m tests.test_fuzz SECONDS [PARSER...]
 import gzip
 import io
 import itertools
+import json
 import random
 import re
 import signal
@@ -53,7 +54,7 @@ from render.workspace.marks.manifest_file import CannotMark, ManifestFile
 from render.yaml.reader import LENIENT, read_documents, read_values
 from render.yaml.writer import dump
 from tests.support.charts import archive, chart_files
-from tests.support.estates import EXAMPLES, files_in, platform, project
+from tests.support.estates import EXAMPLES, files_in, platform, preview, project
 from tests.support.stages import PLATFORM, SHOP, SPEC
 
 OUR_ERRORS = (BuildError, CannotMark, FetchError, OpaqueError, SubstitutionError)
@@ -247,6 +248,32 @@ def envsubst(text):
 @parser("*/5 1-3,7 * jan-mar mon", "@every 1h30m", "0 0 29 2 *", "0 0 30 2,3 ?", "0 0 31 */2 */2")
 def cron(text):
     assert check_schedule(text) or longest_gap(text) > 0
+
+
+@parser(
+    "db.{{ projects.db.namespace }}:{{vars.port}}/{{ environment }} {{ .x }} {{ enviroment }}",
+    "$(B) $$(A) $(C)$(",
+    "postgres:17.2-alpine@sha256:0",
+    "nas:/a/../b",
+)
+def text_in_a_workload(text):
+    quoted = json.dumps(text)
+    web = f"image: i, env: {{A: {quoted}, B: '$(A)'}}, mounts: {{/d: {{claim: d}}}}"
+    for more in (f"paused: {quoted}", f"image: {quoted}", f"mounts: {{/n: {{nfs: {quoted}}}}}", ""):
+        files = {
+            "platform.yaml": platform("environments: {dev: {vars: {port: 1}}}"),
+            "projects/db.yaml": project("db", "shared: true"),
+            "projects/app.yaml": project(
+                "app",
+                f"claims: {{d: {{size: 1Gi, durability: reconstructible}}}}\n"
+                f"workloads: {{web: {{{web}}}}}\n"
+                f"environments: {{dev: {{workloads: {{web: {{{more}}}}}}}}}",
+            ),
+            **preview("pr-1", f"overrides: {{app: {{workloads: {{web: {{{more}}}}}}}}}"),
+        }
+        with suppress(InputError):
+            encoded = {path: content.encode() for path, content in files.items()}
+            render_tree(EstateFiles(Snapshot("damaged", encoded)))
 
 
 @parser("250m", "1.5Gi", "+1e-3", ".5")

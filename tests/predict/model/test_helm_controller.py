@@ -152,7 +152,9 @@ def test_a_kustomization_still_prunes_what_helm_has_adopted():
 
 def test_a_kustomization_prunes_a_shared_set_as_the_chart_has_written_it():
     chart = installing(stateful_set(retention={"whenDeleted": "Delete"}))
-    assert fate(app(chart, stateful_set()), app(chart), "data-db-0") == "deleted?"
+    result = judge_releases(app(chart, stateful_set()), app(chart))
+    assert (result.actions["data-db-0"], result.alarms) == ("deleted?", {"data-loss db"})
+    assert "prune: disabled" in result.finding("data-loss", "db").fix
     assert fate(app(chart, stateful_set(notes=MARK)), app(chart), "data-db-0") is None
 
 

@@ -67,7 +67,9 @@ def _keep_container(result: ClusterResult, loss: Loss) -> Remedy:
 
 
 def _keep_from_pruning(result: ClusterResult, changed: ObjectResult, loss: Loss, it: str) -> Remedy:
-    owner, mark = loss.chain[-2], loss.copy.marks.prune
+    owner = loss.chain[-2]
+    # Another owner, which reads other marks, may have written the object last.
+    mark = result.base.owners[changed.key].get(owner, loss.copy).marks.prune
     heir = new_owner(result, changed.key, loss)
     unskipped = ", and without `IfNotPresent`" if loss.copy.if_not_present else ""
     if loss.cause is Cause.FINALIZED and changed.after and owner.id.group_kind == KUSTOMIZATION:

@@ -98,7 +98,7 @@ def move_race(result: ClusterResult) -> Iterator[Finding]:
     for key, changed in result.objects.items():
         if not (changed.risk and changed.after) or key in bound:
             continue
-        if is_release(key.id) or key.id.group_kind == CLAIM or key in result.lost_data:
+        if is_release(key.id) or key.id.group_kind == CLAIM or _loses_data(result, key):
             continue
         drops = [x for x in changed.risk.losses if x.cause in (Cause.PRUNED, Cause.FINALIZED)]
         if not drops:
@@ -115,3 +115,8 @@ def move_race(result: ClusterResult) -> Iterator[Finding]:
             *way_to_keep(result, changed, drops[0]),
             chain=drops[0].chain,
         )
+
+
+def _loses_data(result: ClusterResult, key: Key) -> bool:
+    claims = result.stateful_sets.claims_of.get(key, ())
+    return any(one in result.lost_data for one in (key, *claims))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 from typer._coercion import PassThroughRuntimeParam
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from render import __version__
 
@@ -21,6 +21,12 @@ def _take_as_given(command: Any, ctx: Any) -> None:
             parameter._runtime_param = PassThroughRuntimeParam(
                 described.parameter_info, described.validation_annotation
             )
+
+
+class _HookCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _take_as_given(self, ctx)
+        return super().parse_args(ctx, args)
 
 
 class _LazyGroup(TyperGroup):
@@ -39,11 +45,9 @@ class _LazyGroup(TyperGroup):
             return None
         one = typer.Typer(add_completion=False, rich_markup_mode=None)
         module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
-        one.command(cmd_name)(import_module(f"render.cli.{module}").command)
-        command = typer.main.get_command(one)
-        if cmd_name == "build":
-            _take_as_given(command, ctx)
-        return command
+        kind = _HookCommand if cmd_name == "build" else None
+        one.command(cmd_name, cls=kind)(import_module(f"render.cli.{module}").command)
+        return typer.main.get_command(one)
 
     def invoke(self, ctx: Any) -> Any:
         try:

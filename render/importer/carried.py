@@ -30,10 +30,11 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def without(body: Body, keys: Collection[str]) -> Body:
-    """Without these labels and annotations."""
+    """Give the object without these labels and annotations."""
     metadata = dict(mapping_at(body, "metadata"))
     for field in ("labels", "annotations"):
-        if isinstance(given := metadata.pop(field, None), dict) and given.keys() - keys:
+        given = metadata.pop(field, None)
+        if isinstance(given, dict) and given.keys() - keys:
             metadata[field] = {key: value for key, value in given.items() if key not in keys}
     return {**body, "metadata": metadata}
 
@@ -57,7 +58,7 @@ def needs_create_only(body: Body) -> bool:
 
 
 def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
-    """With the annotations that make the rules give it the marks that it has."""
+    """Give the object with the annotations for which the rules give it the marks that it has."""
     kind, notes = group_kind(body), {}
     is_kept = kind in (kinds.NAMESPACE, kinds.HELM_RELEASE) or holds_data(body, data_kinds)
     declared = durability_of(body)
@@ -84,7 +85,7 @@ def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
 
 
 def users_metadata(body: Body) -> Body:
-    """A spec's `metadata` for the object, if it needs any."""
+    """Give a spec's `metadata` for the object, if it needs any."""
     ours = [key for key in (*labels(body), *annotations(body)) if key.startswith(marks.OURS)]
     rest = without(body, {*ours, *_MARKS, LAST_APPLIED, FORCE_ENABLED.key})
     return present(metadata=present(labels=labels(rest), annotations=annotations(rest)))

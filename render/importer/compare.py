@@ -60,13 +60,14 @@ class FieldChange(NamedTuple):
 
 
 def plain(body: Body) -> dict[str, Any]:
-    """The object without what the API server would fill in anyway."""
+    """Give the object without what the API server would fill in anyway."""
     found: dict[str, Any] = _plain(body, "", object_id(body).namespace)
     found.pop("status", None)
     spec = found.get("spec")
     if body.get("kind") == "ExternalSecret" and isinstance(spec, dict):
         spec.setdefault("refreshInterval", "1h")
-        if isinstance(target := spec.setdefault("target", {}), dict):
+        target = spec.setdefault("target", {})
+        if isinstance(target, dict):
             target.setdefault("name", object_id(body).name)
     return found
 
@@ -93,7 +94,7 @@ def _plain(value: Any, under: str, namespace: str) -> Any:
 
 
 def changes(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[FieldChange]:
-    """Items of a list are told apart by name where they have one. Few lists' order matters."""
+    """List the fields that differ. Items of a list are told apart by name where they have one."""
     if is_same(old, new):
         return
     if isinstance(old, list) and isinstance(new, list):
@@ -116,7 +117,7 @@ def _by_name(items: list[Any]) -> dict[str, Any]:
 
 
 def patch_between(old: Body, new: Body, *, by_name: bool = True) -> dict[str, Any]:
-    """What `merge` needs to make `new` of `old`. It cannot take an item out of a named list."""
+    """Give what `merge` needs to make `new` of `old`. It cannot remove a named item of a list."""
     patch: dict[str, Any] = {}
     for key in {**new, **old}:
         before, after = old.get(key), new.get(key)
@@ -148,7 +149,7 @@ def _changed_items(old: list[Body], new: list[Body]) -> Iterator[Body]:
 
 
 def size(value: Any) -> int:
-    """How many values a patch holds."""
+    """Count the values that a patch holds."""
     if not isinstance(value, dict | list) or not value:
         return 1
     return sum(map(size, value.values() if isinstance(value, dict) else value))

@@ -89,7 +89,7 @@ def _moved(imported: Imported) -> Iterator[tuple[ObjectId, str]]:
 
 
 def _why_new(name: ObjectId) -> str:
-    if name.name.endswith(marks.BACKUP_SUFFIX):
+    if name.name.endswith((marks.BACKUP_SUFFIX, "-backup-script")):
         return "is new, for the backup"
     is_claim = name.group_kind == kinds.CLAIM
     return "is new in Git, and must match the live claim's size" if is_claim else "is new"
@@ -110,8 +110,9 @@ def _words(old: Body, new: Body) -> str:
     found = [each for each in changes(was, now) if each != _DEFAULT_REPLICAS]
     if group_kind(old) == kinds.SECRET:  # an annotation may hold its values too
         said = [_change(each) for each in found if each.path[-1] in _MARKS]
-        lost = ["its values are not written, and stay only in the cluster"]
-        return "; ".join(said + lost * (len(said) < len(found)))
+        if len(said) < len(found):
+            said.append("its values are not written, and stay only in the cluster")
+        return "; ".join(said)
     return "; ".join(map(_change, found))
 
 

@@ -33,6 +33,8 @@ class FileLayout:
         """`estate` is its folder in the repository. The files `in_use` stay there in any case."""
         self.files: dict[str, bytes] = {}
         """Those to write, by path in the estate."""
+        self.users: dict[str, str] = {}
+        """For each file, one of the Projects that name it."""
         self._estate = estate
         self._in_use = in_use
         self._environments: dict[str, set[str]] = {}
@@ -71,6 +73,11 @@ class FileLayout:
         return fields
 
     def _place(self, file: _File) -> str:
+        path = self._path_for(file)
+        self.users[path] = file.users[0].subject.name
+        return path
+
+    def _path_for(self, file: _File) -> str:
         projects = {draft.subject.name for draft in file.users}
         is_shared = len(projects) > 1 or file.origin in self._in_use
         if is_shared and file.origin and self._can_stay(file.origin):

@@ -25,7 +25,7 @@ def find_obstacle(original: Original) -> Obstacle | None:
 
 
 def _image_markers(original: Original) -> Iterator[Obstacle]:
-    """Flux would update the spec, but nothing would render it: the updates would stop."""
+    """Find image automation. It could update a spec, but nothing would render that."""
     marked = [file for file in original.files.values() if file.lines_that_flux_updates()]
     if original.own_file and original.own_file.lines_that_flux_updates(original.manifest.at):
         marked.append(original.own_file)
@@ -35,7 +35,7 @@ def _image_markers(original: Original) -> Iterator[Obstacle]:
 
 
 def _encrypted_inputs(original: Original) -> Iterator[Obstacle]:
-    """Flux decrypts a patch or a generator's file before kustomize reads it."""
+    """Find the patches and generators' files that Flux decrypts before kustomize reads them."""
     for path, file in original.files.items():
         if path not in original.resources and _CIPHERTEXT.search(file.content):
             cause = f"kustomize reads the encrypted file {path}, which a Project cannot"
@@ -43,7 +43,7 @@ def _encrypted_inputs(original: Original) -> Iterator[Obstacle]:
 
 
 def _made_secrets(original: Original) -> Iterator[Obstacle]:
-    """As `filled`, such a Secret would keep today's values, and be empty on a new cluster."""
+    """Find Secrets whose values Flux makes. As `filled`, they would be empty on a new cluster."""
     for name, found in chain(original.before_substitution.items(), original.objects.items()):
         if not is_placeholder(found.body):
             continue
@@ -85,7 +85,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _copied_secrets(original: Original) -> Iterator[Obstacle]:
-    """kustomize's `replacements` and `vars` can carry a Secret's value into any object."""
+    """Find the `replacements` and `vars` that carry a Secret's value into another object."""
     for path, file in original.files.items():
         if path in original.resources or b"fieldpath" not in file.content.lower():
             continue
@@ -112,5 +112,5 @@ def _reads_secret(value: Any) -> bool:
 
 
 def _lower_keys(value: Any) -> dict[str, Any]:
-    """Go matches a field's name in any case."""
+    """Give a mapping with its keys in lower case, since Go matches a field's name in any."""
     return {key.lower(): item for key, item in mapping_at(value).items()}

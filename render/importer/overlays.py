@@ -8,7 +8,7 @@ from itertools import combinations
 from render.importer.carried import is_rendered
 from render.importer.originals import Original
 from render.importer.parts import is_app
-from render.importer.platform import Site, as_name
+from render.importer.sites import Site, as_name
 from render.kube import kinds
 
 _NO_APP_NAME = {"base", "bases", "common", "shared", "app", "apps"}

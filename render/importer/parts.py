@@ -8,7 +8,7 @@ from typing import NamedTuple
 from render.files.paths import folders_above
 from render.importer.carried import but, is_rendered, unmarked
 from render.importer.originals import Original
-from render.importer.platform import as_name
+from render.importer.sites import as_name
 from render.kube import kinds
 from render.kube.objects import Body, ObjectId, mapping_at, pod_spec
 from render.predict.build.outcome import Manifest
@@ -60,7 +60,7 @@ def _why_unsafe(whole: Original, everything: Sequence[Original]) -> str:
 
 
 def _apps_by_folder(whole: Original, apps: Collection[str]) -> dict[str, set[str]]:
-    """For each file, and each folder above it, give the apps that have objects there."""
+    """Give the apps that have objects in each file, and in each folder above it."""
     found: dict[str, set[str]] = {}
     for name, manifest in whole.objects.items():
         if manifest.at and _namespace_of(name) in apps:
@@ -99,7 +99,7 @@ def _part(
     own_files = {found.at.file for found in objects.values() if found.at}
 
     def bears_on_part(path: str) -> bool:
-        """A patch, a generator's file or a kustomization file bears on the apps around it."""
+        """Whether it has the part's objects, or else lies nearest to the part's folder."""
         if path in whole.resources:
             return path in own_files
         around = (

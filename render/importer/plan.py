@@ -16,17 +16,9 @@ from render.importer.obstacles import find_obstacle
 from render.importer.originals import STAYS, Obstacle, Original
 from render.importer.overlays import family_name, find_families, overlay_sites
 from render.importer.parts import Split, split
-from render.importer.platform import (
-    Place,
-    as_name,
-    commonest,
-    flux_settings,
-    ingress_settings,
-    platform_file,
-    sites,
-    unfit_environment,
-)
+from render.importer.platform import flux_settings, ingress_settings, platform_file
 from render.importer.project import draft_project
+from render.importer.sites import Place, as_name, commonest, sites, unfit_environment
 from render.importer.spec_files import UNLIKE, spec_path, write_spec
 from render.importer.subjects import Sharing, project_names, subjects
 from render.kube import kinds
@@ -102,7 +94,7 @@ class Planner:
         self._obstacles |= obstacles
 
     def plan(self) -> ImportPlan:
-        """Without a Project that fails, others keep its Kustomization and wait for it by name."""
+        """Plan until no Project fails. Others then keep a failed one, and wait for it by name."""
         while chosen := self._places():
             outcome = self._try(chosen)
             if isinstance(outcome, ImportPlan):
@@ -169,13 +161,14 @@ class Planner:
         in_use = self._sharing.files_left_in_use({*chosen, *self._present})
         in_use |= files_named_by_specs(self._before, self._to.folder)
         found = self._subjects(chosen, read_platform(self._to.files.with_changes(files)), in_use)
-        failures = self._add_projects(found, in_use, files)
+        users: dict[str, str] = {}
+        failures = self._add_projects(found, in_use, files, users)
         if failures:
             return failures
         try:
             tree = self._render(files)
         except InputError as error:
-            return _blamed(error, names)
+            return _blamed(error, names, users)
         imported = _as_rendered(tree, chosen)
         return _faults(found, imported) or self._plan(files, imported, tree)
 
@@ -196,9 +189,13 @@ class Planner:
         return [*subjects(chosen, projects, platform, self._sharing, in_use, self._to.data_kinds)]
 
     def _add_projects(
-        self, found: Sequence[Subject], in_use: Collection[str], files: dict[str, bytes]
+        self,
+        found: Sequence[Subject],
+        in_use: Collection[str],
+        files: dict[str, bytes],
+        users: dict[str, str],
     ) -> Failures:
-        """Add the specs and their files to `files`."""
+        """Add the specs and their files to `files`, and each file's Project to `users`."""
         failures: Failures = {}
         drafts: dict[str, list[Draft]] = {}
         namespaces: dict[str, set[str]] = {}
@@ -213,6 +210,7 @@ class Planner:
             return failures
         layout = FileLayout([d for own in drafts.values() for d in own], self._to.folder, in_use)
         files |= layout.files
+        users |= layout.users
         for name, own in drafts.items():
             spec = write_spec(own, layout, namespaces)
             if isinstance(spec, Obstacle):
@@ -289,13 +287,14 @@ def _flux(everything: Sequence[Original], to: Destination) -> Body:
     return flux_settings([each for each in built if each.root == root], "" if path == "." else path)
 
 
-def _blamed(error: InputError, names: Collection[str]) -> Failures:
+def _blamed(error: InputError, names: Collection[str], users: Mapping[str, str]) -> Failures:
     """Find the Projects at fault. A clash is reported at either, and names the other's file."""
     blamed = {}
     for fault in reversed(error.diagnostics):
         obstacle = Obstacle(f"its spec would not build: {fault.cause}", fault.fix)
         for text in (fault.at.file if fault.at else "", fault.cause):
             found = [name for name in names if f"{PROJECTS}/{name}/" in text]
+            found += [users[text]] if text in users else []
             if found:
                 blamed[min(found)] = obstacle
                 break

@@ -1,24 +1,22 @@
-"""The Platform that the imported Projects need, and the environment that each goes to."""
+"""The Platform that the imported Projects need."""
 
 import io
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
 from render.estate.documents.specs import API_VERSION
 from render.estate.files import EstateFiles
 from render.estate.platform import Platform
 from render.flux.sources import FLUX_SYSTEM
-from render.importer.carried import but, is_rendered
+from render.importer.carried import but
 from render.importer.compare import plain
-from render.importer.draft import Subject
-from render.importer.originals import Obstacle, Original
+from render.importer.originals import Original
 from render.importer.sections.routes import HTTP_ROUTE, INGRESS, gateway_name
-from render.kube import marks
+from render.importer.sites import Place, commonest
 from render.kube.marks import Durability, durability_of
-from render.kube.objects import Body, dig, labels, list_at
-from render.layout import EDITOR_SCHEMAS, PLATFORM_FILES, RENDERED_CLUSTERS
+from render.kube.objects import Body, ObjectId, dig, list_at
+from render.layout import EDITOR_SCHEMAS, PLATFORM_FILES
 from render.manifests.item import present
 from render.text import decode
 from render.yaml.writer import dump_for_people
@@ -26,72 +24,7 @@ from render.yaml.writer import dump_for_people
 OPEN_TIER = "imported"
 """Has no quota and no Pod Security level, under which an app that runs today might not."""
 
-_Value = TypeVar("_Value")
 _SCHEMA_LINE = f"# yaml-language-server: $schema={EDITOR_SCHEMAS}/platform.schema.json\n"
-
-
-class Site(NamedTuple):
-    """Where a Kustomization's Project goes, in the Platform's names."""
-
-    environment: str
-    cluster: str
-
-
-class Place(NamedTuple):
-    """A site, and the Project's name."""
-
-    environment: str
-    cluster: str
-    project: str
-
-
-def as_name(text: str) -> str:
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:63].strip("-") or "main"
-
-
-def commonest(values: Iterable[_Value]) -> _Value | None:
-    return next(iter(Counter(values).most_common(1)), (None,))[0]
-
-
-def sites(originals: Sequence[Original], platform: Platform | None) -> dict[Original, Site]:
-    """`originals` are all of the repository's. `platform` is None until there is one."""
-    clusters = {each.cluster: as_name(each.cluster) for each in originals}
-    environments = platform.environments.values() if platform else ()
-    known = {cluster for environment in environments for cluster in environment.clusters}
-    by_hand = {e.cluster for e in originals if e.parent and not rendered_for(e.spec.path)}
-    by_hand &= {e.cluster for e in originals if e.parent and not is_rendered(e.manifest.body)}
-    if len(known) == len(by_hand) == 1:
-        clusters |= dict.fromkeys(by_hand, *known)
-    clusters |= {
-        e.cluster: name for e in originals if (name := rendered_for(e.spec.path)) and e.parent
-    }
-
-    def site(original: Original) -> Site:
-        cluster = clusters[original.cluster]
-        there = [each for each in environments if cluster in each.clusters]
-        there.sort(key=lambda e: (bool(e.promote_from), e.ephemeral, len(e.suffix)))
-        own = str(labels(original.manifest.body).get(marks.ENVIRONMENT, ""))
-        return Site(own or (there[0].name if there else cluster), cluster)
-
-    return {original: site(original) for original in originals}
-
-
-def rendered_for(path: str) -> str | None:
-    """The cluster whose rendered Kustomizations lie at the path."""
-    found = re.search(f"(?:^|/){RENDERED_CLUSTERS}/([^/]+)$", path)
-    return found[1] if found else None
-
-
-def unfit_environment(subject: Subject) -> Obstacle | None:
-    environment = subject.environment
-    fix = "import it into an estate of its own with --dir, and then move the Project here"
-    if environment.promote_from:
-        return Obstacle(f"its environment '{environment.name}' renders only pins", fix)
-    if environment.ephemeral and not is_rendered(subject.original.manifest.body):
-        return Obstacle(f"its environment '{environment.name}' is ephemeral, so keeps no data", fix)
-    if not subject.namespace.endswith(environment.suffix):
-        return Obstacle(f"its namespace lacks the suffix of '{environment.name}'", fix)
-    return None
 
 
 def platform_file(
@@ -102,19 +35,15 @@ def platform_file(
     usual: Collection[str],
     settings: Body,
 ) -> dict[str, bytes]:
-    """A new one, or the one that exists with additions which change none of its Projects.
+    """Give a new one, or the one that exists with additions that change none of its Projects.
 
     `usual` names the environments that stand for a whole cluster. Any other lists its Projects.
     """
     written = known.spec.data if known else {}
-    additions = (
-        {}
-        if has_projects
-        else present(
-            flux=but(settings["flux"], *written.get("flux", ())),
-            ingress="ingress" not in written and settings["ingress"],
-        )
-    )
+    additions: Body = {}
+    if not has_projects:
+        additions |= present(flux=but(settings["flux"], *written.get("flux", ())))
+        additions |= present(ingress="ingress" not in written and settings["ingress"])
     additions |= present(environments=_environments(known, () if has_projects else usual, chosen))
     if needs_open_tier(written) and OPEN_TIER not in written["tiers"]:
         additions["tiers"] = {OPEN_TIER: {}}
@@ -130,7 +59,7 @@ def needs_open_tier(platform: Mapping[str, Any]) -> bool:
 
 
 def flux_settings(originals: Collection[Original], path: str) -> Body:
-    """What most of the Kustomizations that are built from this repository have."""
+    """Give what most of the Kustomizations that are built from this repository have."""
     namespaces = {each.id.namespace for each in originals}
     home = (
         FLUX_SYSTEM if FLUX_SYSTEM in namespaces else commonest(e.id.namespace for e in originals)
@@ -154,23 +83,30 @@ def flux_settings(originals: Collection[Original], path: str) -> Body:
 
 
 def ingress_settings(originals: Iterable[Original]) -> Body:
-    """The Gateway or the class that most routes have. Where charts make them all, a Gateway."""
-    votes: list[tuple[str, str]] = []
-    for name, found in (item for original in originals for item in original.objects.items()):
-        if name.group_kind == HTTP_ROUTE:
-            parents = list_at(plain(found.body), "spec", "parentRefs")
-            gateways = (p for p in parents if isinstance(p, dict) and "kind" not in p)
-            votes += (("gateway", gateway_name(each, name.namespace)) for each in gateways)
-        elif name.group_kind == (HTTP_ROUTE[0], "Gateway"):
-            votes.append(("gateway", f"{name.namespace}/{name.name}"))
-        elif name.group_kind == INGRESS and (each := dig(found.body, "spec", "ingressClassName")):
-            votes.append(("className", str(each)))
-    if not (vote := commonest(vote for vote in votes if re.fullmatch("[-./:a-z0-9]+", vote[1]))):
+    """Give the Gateway or the class that most routes have. Where charts make all, any Gateway."""
+    objects = (found for original in originals for found in original.objects.values())
+    named = (entrance for found in objects for entrance in _entrances(found.id, found.body))
+    usual = commonest((f, value) for f, value in named if re.fullmatch("[-./:a-z0-9]+", value))
+    if usual is None:
         return {}
-    field, (value, _, listener) = vote[0], vote[1].partition(":")
-    namespace, _, gateway = value.partition("/")
-    with_listener = {"name": gateway, "namespace": namespace, "sectionName": listener}
-    return {field: with_listener if listener else value}
+    field, value = usual
+    gateway, _, listener = value.partition(":")
+    if not listener:
+        return {field: value}
+    namespace, _, name = gateway.partition("/")
+    return {field: {"name": name, "namespace": namespace, "sectionName": listener}}
+
+
+def _entrances(name: ObjectId, body: Body) -> Iterator[tuple[str, str]]:
+    """List the Gateways or the class that an object names, as fields of `ingress`."""
+    if name.group_kind == HTTP_ROUTE:
+        for parent in list_at(plain(body), "spec", "parentRefs"):
+            if isinstance(parent, dict) and "kind" not in parent:
+                yield "gateway", gateway_name(parent, name.namespace)
+    elif name.group_kind == (HTTP_ROUTE[0], "Gateway"):
+        yield "gateway", f"{name.namespace}/{name.name}"
+    elif name.group_kind == INGRESS and dig(body, "spec", "ingressClassName"):
+        yield "className", str(body["spec"]["ingressClassName"])
 
 
 def _environments(
@@ -202,7 +138,7 @@ def _new_environment(members: Mapping[Original, Place]) -> Body:
 
 
 def _extended(data: bytes, file: str, additions: Body) -> bytes:
-    """Comments and quotes stay."""
+    """Add fields to the Platform's file. Its comments and quotes stay."""
     from ruamel.yaml import YAML
 
     def add(mapping: Any, more: Body) -> None:

@@ -68,7 +68,7 @@ def _split_lines(imported: Imported, plan: ImportPlan) -> Iterator[str]:
         yield f"It cannot be split by namespace, since {split.why_not}."
     elif split:
         parts = [each for each in plan.imported if each.original in split.parts]
-        yield f"It is split by namespace: {plural(len(parts), 'app')} get a Project of their own."
+        yield f"It is split by namespace: {plural(len(parts), 'new Project')}."
 
 
 def _pods(imported: Imported) -> str:

@@ -31,7 +31,7 @@ def spec_path(name: str) -> str:
 def write_spec(
     drafts: Sequence[Draft], layout: FileLayout, namespaces: Mapping[str, Collection[str]]
 ) -> bytes | Obstacle:
-    """`drafts` has one for each place. `namespaces` has those that each environment lives in."""
+    """Write one spec from the drafts for each place. `namespaces` has each environment's."""
     by_environment: dict[str, Body] = {}
     for draft in drafts:
         fields = layout.fields_of(draft) | _place_fields(draft, drafts)

@@ -9,7 +9,7 @@ from render.importer.carried import is_rendered
 from render.importer.draft import Subject
 from render.importer.originals import Original
 from render.importer.parts import is_app
-from render.importer.platform import Place, as_name, commonest
+from render.importer.sites import Place, as_name, commonest
 from render.kube import kinds, marks
 from render.kube.objects import Body, GroupKind, ObjectId, labels
 
@@ -62,7 +62,7 @@ def subjects(
     in_use: Collection[str],
     data_kinds: Collection[GroupKind],
 ) -> Iterator[Subject]:
-    """`projects` has the chosen ones, and those that the estate has already."""
+    """Give a subject for each chosen one. `projects` has them, and those of the estate."""
     objects = _own_objects(chosen, projects)
     homes = {each: _home(each.id, objects[each]) for each in chosen}
     _give_each_object_one_owner(objects, homes)
@@ -116,7 +116,7 @@ def _own_objects(
 def _give_each_object_one_owner(
     objects: dict[Original, dict[ObjectId, Body]], homes: Mapping[Original, str]
 ) -> None:
-    """An object that several apply goes to the first; a Namespace, to one that lives in it."""
+    """Give an object that several apply to the first; a Namespace, to one that lives in it."""
     owners: dict[tuple[str, ObjectId], Original] = {}
     for each, own in objects.items():
         namespace = ObjectId(*kinds.NAMESPACE, "", homes[each])

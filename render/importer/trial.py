@@ -9,6 +9,7 @@ from render.estate.checks.project import check_placement
 from render.estate.documents.schema import spec_shape
 from render.estate.documents.source import Layers, Source, Spec
 from render.estate.place import place
+from render.estate.placement import Placement
 from render.estate.resolve import Relations, Resolved
 from render.importer.carried import unmarked
 from render.importer.compare import plain
@@ -17,6 +18,7 @@ from render.kube.objects import Body, ObjectId, pod_spec
 from render.manifests.assemble import assemble
 from render.manifests.finishing import finish
 from render.manifests.generate import generate
+from render.manifests.item import Item
 from render.schema.shapes import schema_faults
 from render.yaml.reader import Shape, YamlPath
 
@@ -44,39 +46,48 @@ class _Fields(Layers):
 def try_out(draft: Draft, *, only_workloads: bool = False) -> Trial:
     subject, problems = draft.subject, Problems()
     fields = _as_read(draft.fields, spec_shape("Project"))
-    if faults := schema_faults("project", fields):
+    faults = schema_faults("project", fields)
+    if faults:
         return Trial({}, {fault.path: fault.cause for fault in faults})
     files = {path: file.content for path, file in draft.files.items()}
     bundle = Bundle(Spec(fields, _NO_TEXT), {}, {}, _NO_TEXT, files, is_whole=True)
-    for placement in place(bundle, subject.environment, subject.platform, problems)[:1]:
-        placement = placement._replace(layers=_Fields(*placement.layers))
-        # A route may lead to a manifest's Service, but reading the manifests would only cost time.
-        project = placement.project._replace(manifests=[str(name) for name in draft.left])
-        check_placement(placement._replace(project=project), problems)
-        if (
-            not draft.subject.is_rendered
-        ):  # its backups are new, so there is nothing to hold them against
-            placement = placement._replace(environment=subject.environment._replace(ephemeral=True))
-        relations = Relations({}, None, list, False, {}, {}, {}, is_whole=True)
+    placements = place(bundle, subject.environment, subject.platform, problems)
+    if placements:
+        resolved = _checked(placements[0], draft, problems)
         with problems:
             problems.raise_any()
-            resolved = Resolved(placement, relations)
-            if only_workloads:
-                items = [
-                    finish(item, placement, problems)
-                    for item in generate(resolved, problems)[0]
-                    if item.key and pod_spec(item.body)
-                ]
-                problems.raise_any()
-            else:
-                ruled = assemble(resolved, subject.data_kinds)
-                items = [item for item, _ in ruled if item.id in draft.wanted]
-            return Trial({i.id: plain(unmarked(i.body)) for i in items}, {})
+            items = _workloads(resolved, problems) if only_workloads else _guessed(resolved, draft)
+            return Trial({item.id: plain(unmarked(item.body)) for item in items}, {})
     return Trial({}, {_field(draft, fault.at): fault.cause for fault in problems.found})
 
 
+def _checked(placement: Placement, draft: Draft, problems: Problems) -> Resolved:
+    """Check the Project, and give it as one that is alone in its estate."""
+    placement = placement._replace(layers=_Fields(*placement.layers))
+    # A route may lead to a manifest's Service, but reading the manifests would only cost time.
+    project = placement.project._replace(manifests=[str(name) for name in draft.left])
+    check_placement(placement._replace(project=project), problems)
+    if not draft.subject.is_rendered:
+        # Its backups are new, so there is nothing to hold them against. This leaves them out.
+        placement = placement._replace(environment=placement.environment._replace(ephemeral=True))
+    return Resolved(placement, Relations({}, None, list, False, {}, {}, {}, is_whole=True))
+
+
+def _workloads(resolved: Resolved, problems: Problems) -> list[Item]:
+    items, _ = generate(resolved, problems)
+    workloads = [item for item in items if item.key and pod_spec(item.body)]
+    finished = [finish(item, resolved.placement, problems) for item in workloads]
+    problems.raise_any()
+    return finished
+
+
+def _guessed(resolved: Resolved, draft: Draft) -> list[Item]:
+    ruled = assemble(resolved, draft.subject.data_kinds)
+    return [item for item, _ in ruled if item.id in draft.wanted]
+
+
 def _as_read(value: Any, shape: Shape | None) -> Any:
-    """As it would come back from its file, where some numbers and booleans are text."""
+    """Give a value as it comes back from its file, where some numbers and booleans are text."""
     if not shape or not (shape.text or shape.keys or shape.rest):
         return value
     if isinstance(value, dict):

@@ -75,7 +75,7 @@ def unresolved(
 
 
 def _escaped_again(value: Any) -> Any:
-    """Each substitution turns `$$` into `$`, and there are now two."""
+    """Double each `$$`: a substitution turns it into `$`, and there are now two."""
     if isinstance(value, dict):
         return {_escaped_again(key): _escaped_again(item) for key, item in value.items()}
     if isinstance(value, list):

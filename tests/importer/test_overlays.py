@@ -138,3 +138,14 @@ def test_a_shared_file_with_the_apps_name_as_a_variable_becomes_one_template(est
     handed_over(estate, "--all")
     assert written(estate).count("keep: long") == 1 and not estate.files("common")
     assert estate.objects()["Saver/data/shop-saver"]["spec"] == {"of": "shop", "keep": "long"}
+
+
+def test_a_later_import_goes_to_the_clusters_own_environment(estate):
+    for name in ("demo", "test"):
+        overlay(estate, name, name, name)
+    entry = [flux("wiki-demo", "wiki/demo"), flux("wiki-test", "wiki/test"), flux("a"), flux("b")]
+    write(estate, {ENTRY: entry, "a": [namespace("a")], "b": [namespace("b")]})
+    imported(estate, "wiki-demo", "wiki-test", "a")
+    imported(estate, "b")
+    estate.ok("build")
+    assert estate.files("rendered/projects/main/b")

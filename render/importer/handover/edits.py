@@ -1,7 +1,7 @@
 """What the hand-over changes in the hand-written files, and what it keeps of them."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from render.estate.platform import Platform
@@ -12,7 +12,7 @@ from render.importer.handover.references import References
 from render.importer.handover.staying import StayingEdits
 from render.importer.originals import Original
 from render.importer.plan import Destination, Imported, ImportPlan, files_named_by_specs
-from render.importer.platform import rendered_for
+from render.importer.sites import rendered_for
 from render.importer.source_files import SourceFile
 from render.kube.objects import ObjectId
 from render.layout import PINS, PROJECTS, RENDERED, RENDERED_CLUSTERS
@@ -210,8 +210,9 @@ def _switched_off(
     replaced: Collection[str], unread: Sequence[str], staying: Sequence[Original], tree: Snapshot
 ) -> dict[str, str]:
     """Name what lies beside the replaced files, and is read by no build."""
-    entries = {folder for each in staying if not each.parent for folder in _with_above(each.folder)}
-    folders = {posixpath.dirname(path) for path in replaced} - entries
+    entries = [each.folder for each in staying if not each.parent]
+    around_entries = {*entries, *(folder for entry in entries for folder in folders_above(entry))}
+    folders = {posixpath.dirname(path) for path in replaced} - around_entries
     beside = {path for path in unread if not folders.isdisjoint(folders_above(path))}
     mixed = {folder for path in tree.paths if path not in beside for folder in folders_above(path)}
 
@@ -219,7 +220,3 @@ def _switched_off(
         return next((f"{each}/" for each in folders_above(path) if each not in mixed), path)
 
     return {outermost(path): "no Kustomization reads it, so it is not imported" for path in beside}
-
-
-def _with_above(folder: str) -> Iterator[str]:
-    yield from (*folders_above(folder), folder)

@@ -20,8 +20,9 @@ from render.yaml.editing import (
     section_at,
     split_sections,
 )
+from render.yaml.search import read_loosely
 
-_LISTS = ("resources", "bases")
+_LISTS = ("resources", "bases", "components")
 
 
 class StayingEdits:
@@ -66,8 +67,8 @@ class StayingEdits:
 
     def remove_temporary_patches(self, applier: Original) -> None:
         at = applier.manifest.at
-        for _ in filter(is_temporary_patch, list_at(applier.spec.fields, "patches")):
-            if at:
+        for patch in list_at(applier.spec.fields, "patches"):
+            if at and is_temporary_patch(patch):
                 self.edit(at.file, at.line, _without_temporary_patch)
 
     def edit(self, path: str, line: int | None, change: Callable[[EditableDocument], str]) -> None:
@@ -151,20 +152,16 @@ class _Walk:
         return {leaves for file in files for leaves in self._places.get(file, {}).values()}
 
     def _listed(self, listing: str) -> list[str]:
-        for section in (
-            self._applier.files[listing].sections if listing in self._applier.files else []
-        ):
-            try:
-                fields = EditableDocument(section.text).value
-            except CannotEdit:
-                continue
-            items = [item for name in (*_LISTS, "components") for item in list_at(fields, name)]
-            return [_target(listing, item) for item in items]
-        return []
+        file = self._applier.files.get(listing)
+        if file is None:
+            return []
+        documents = [fields for fields, _ in read_loosely(file.content, listing)]
+        items = (item for each in documents[:1] for name in _LISTS for item in list_at(each, name))
+        return [_target(listing, item) for item in items]
 
     def _unlist(self, listing: str, path: str) -> None:
         def change(document: EditableDocument) -> str:
-            for name in (*_LISTS, "components"):
+            for name in _LISTS:
                 for number, item in enumerate(list_at(document.value, name)):
                     if _target(listing, item) == path:
                         return document.without((name, number))
@@ -195,5 +192,8 @@ def _without_temporary_patch(document: EditableDocument) -> str:
     patches = list_at(document.value, "spec", "patches")
     for number, patch in enumerate(patches):
         if is_temporary_patch(patch):
-            return document.without(("spec", "patches", number)[: 2 if len(patches) == 1 else 3])
+            is_alone = len(patches) == 1
+            return document.without(
+                ("spec", "patches") if is_alone else ("spec", "patches", number)
+            )
     raise CannotEdit

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from render.importer.handover.edits import HandOver
 from render.importer.originals import STAYS, Obstacle, Original
 from render.importer.plan import Imported
-from render.importer.platform import rendered_for
+from render.importer.sites import rendered_for
 from render.kube import kinds
 from render.kube.objects import ObjectId, dig
 
@@ -51,7 +51,7 @@ def _faults_of_staying(
     leaving: Mapping[ObjectId, Original],
     moving: Collection[Original],
 ) -> dict[Original, Obstacle]:
-    """A Kustomization that stays must lose what leaves, and build all else as before."""
+    """Check that a Kustomization loses what leaves it, and builds all else as before."""
     fix = f"give it a file or a folder of its own that nothing else reads, or {STAYS}"
     faults = {
         owner: Obstacle(f"{name} cannot be taken out of {old}", fix)

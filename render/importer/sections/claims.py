@@ -26,7 +26,7 @@ def add_claims(draft: Draft) -> None:
 
 
 def claim_fields(draft: Draft, field: YamlPath, body: Body, names: list[str]) -> Body:
-    """For a claim, or for a template of the claims `names`."""
+    """Give the fields of a claim, or of a template of the claims `names`."""
     spec, declared = mapping_at(body, "spec"), marks.durability_of(body)
     durability = declared if declared in _CLASSES else Durability.RECOVERABLE
     fields: Body = {"size": str(dig(spec, "resources", "requests", "storage"))}
@@ -73,7 +73,7 @@ def _why_no_backup(draft: Draft, field: YamlPath, body: Body, names: list[str]) 
 def _rendered_backup(
     draft: Draft, field: YamlPath, body: Body, durability: Durability
 ) -> Body | None:
-    """The terms that give the backup which the claim has. None where they cannot."""
+    """Find the terms that render the backup which the claim has. None if none do."""
     notes, (*_, namespace, name) = annotations(body), object_id(body)
     store = draft.named(kinds.CLAIM, namespace, name + marks.BACKUP_SUFFIX)
     job = draft.named(kinds.CRON_JOB, namespace, name + marks.BACKUP_SUFFIX)
@@ -85,12 +85,10 @@ def _rendered_backup(
     if not draft.takes((*field, "backup"), *parts, leeway=EXACT, has_marks=True):
         return None
     usual = draft.subject.platform.backup.terms[durability]
+    keep = str(notes[marks.BACKUP_KEEP])
     terms = {
         "schedule": (notes.get(marks.BACKUP_SCHEDULE), usual.schedule),
-        "keep": (
-            int(keep) if (keep := str(notes[marks.BACKUP_KEEP])).isdecimal() else 0,
-            usual.keep,
-        ),
+        "keep": (int(keep) if keep.isdecimal() else 0, usual.keep),
         "size": [dig(each, "spec", "resources", "requests", "storage") for each in (store, body)],
         "className": [dig(each, "spec", "storageClassName") for each in (store, body)],
     }

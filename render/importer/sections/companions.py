@@ -29,22 +29,26 @@ def add_companions(
     ports = {name: port for each in containers for name, port in each.get("ports", {}).items()}
     if body["kind"] not in ("Job", "CronJob"):
         service = _service(draft, field, body, ports, pods)
-        fields |= present(service=service) or (
-            {"service": False} if service is None and ports else {}
-        )
+        if service:
+            fields["service"] = service
+        elif service is None and ports:
+            fields["service"] = False
         fields |= _scaling(draft, field, body)
     fields |= _account(draft, field, body) | _network(draft, field, body, ports)
 
 
+def _serves(service: Body, pods: Body) -> bool:
+    """Whether a Service has ports, and selects Pods with these labels."""
+    selector, ports = mapping_at(service, "spec", "selector"), list_at(service, "spec", "ports")
+    if not selector or not ports or not all(isinstance(port, dict) for port in ports):
+        return False
+    return all(pods.get(key) == value for key, value in selector.items())
+
+
 def _service(draft: Draft, field: YamlPath, body: Body, ports: Body, pods: Body) -> Body | None:
     selector = dig(body, "spec", "selector", "matchLabels")
-    found = [
-        service
-        for service in draft.find(kinds.SERVICE, object_id(body).namespace)
-        if (selects := mapping_at(service, "spec", "selector"))
-        and all(pods.get(key) == value for key, value in selects.items())
-        and all(isinstance(port, dict) for port in list_at(service, "spec", "ports") or [None])
-    ]
+    services = draft.find(kinds.SERVICE, object_id(body).namespace)
+    found = [service for service in services if _serves(service, pods)]
     found.sort(key=lambda s: (s["spec"]["selector"] != selector, object_id(s).name != field[1]))
     if not found or not draft.takes((*field, "service"), found[0]):
         return None
@@ -120,7 +124,7 @@ def _account(draft: Draft, field: YamlPath, body: Body) -> Body:
 
 
 def _network(draft: Draft, field: YamlPath, body: Body, ports: Body) -> Body:
-    """Only where they are just what the short field renders."""
+    """Take the monitor and the NetworkPolicy, if they are just what the short fields render."""
     namespace, name, fields = object_id(body).namespace, field[1], {}
     for kind, listed in _MONITORS.items():
         monitor = draft.named((_MONITORING, kind), namespace, name)

@@ -34,7 +34,7 @@ def add_configs(draft: Draft) -> None:
 
 
 def _files(body: Body) -> dict[str, bytes]:
-    """The keys that read better as files, and that come back from a checkout as they are."""
+    """Give the keys that read better as files, and that come back from a checkout as they are."""
     files = {
         key: text.encode(errors="replace")
         for key, text in mapping_at(body, "data").items()

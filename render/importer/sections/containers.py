@@ -61,7 +61,7 @@ def container_fields(pod: Pod, field: YamlPath, container: Body) -> Body:
 
 
 def _ports(container: Body) -> Body:
-    """All or none: a port that gains a name would restart the Pods."""
+    """Give all ports or none: a port that gains a name would restart the Pods."""
     ports = list_at(container, "ports")
     if not all(dig(port, "name") for port in ports):
         return {}
@@ -72,7 +72,7 @@ def _ports(container: Body) -> Body:
 
 
 def _env(pod: Pod, container: Body) -> Body:
-    """Up to the first that has no short form, since `$(NAME)` makes their order matter."""
+    """Give the variables up to the first with no short form: `$(NAME)` makes the order matter."""
     env: Body = {}
     for variable in list_at(container, "env"):
         value = _variable(pod, variable) if isinstance(variable, dict) else None
@@ -83,10 +83,11 @@ def _env(pod: Pod, container: Body) -> Body:
 
 
 def _variable(pod: Pod, variable: Body) -> object:
-    if not (source := mapping_at(variable, "valueFrom")):
-        return value if isinstance(value := variable.get("value", ""), str) else None
-    if path := dig(source, "fieldRef", "fieldPath"):
-        return {"field": path}
+    source, value = mapping_at(variable, "valueFrom"), variable.get("value", "")
+    if not source:
+        return value if isinstance(value, str) else None
+    if dig(source, "fieldRef", "fieldPath"):
+        return {"field": source["fieldRef"]["fieldPath"]}
     for noun, kind, field in (
         ("secret", kinds.SECRET, "secretKeyRef"),
         ("config", kinds.CONFIG_MAP, "configMapKeyRef"),
@@ -97,7 +98,7 @@ def _variable(pod: Pod, variable: Body) -> object:
 
 
 def _env_from(pod: Pod, container: Body) -> list[Body]:
-    """All or none, since the list has no names to merge by."""
+    """Give all sources or none, since the list has no names to merge by."""
     sources = []
     for source in list_at(container, "envFrom"):
         reference = mapping_at(source, "secretRef") or mapping_at(source, "configMapRef")
@@ -135,12 +136,14 @@ def _mounts(pod: Pod, container: Body) -> Body:
 
 
 def _source(pod: Pod, volume: object) -> Body:
-    if claim := dig(volume, "persistentVolumeClaim", "claimName"):
+    claim = dig(volume, "persistentVolumeClaim", "claimName")
+    empty, nfs = dig(volume, "emptyDir"), mapping_at(volume, "nfs")
+    if claim:
         return {"claim" if pod.key(kinds.CLAIM, claim) else "existingClaim": claim}
-    if isinstance(empty := dig(volume, "emptyDir"), dict):
+    if isinstance(empty, dict):
         size = str(empty.get("sizeLimit", UNLIMITED))
         return present(scratch=size, memory=empty.get("medium") == "Memory")
-    if nfs := mapping_at(volume, "nfs"):
+    if nfs:
         return {"nfs": f"{nfs.get('server')}:{nfs.get('path')}"}
     return present(
         hostPath=dig(volume, "hostPath", "path"),
@@ -150,7 +153,7 @@ def _source(pod: Pod, volume: object) -> Body:
 
 
 def sourceless_volumes(pod: Body, containers: Collection[Body]) -> list[Any]:
-    """Those that mounts only name. A spec is not valid without them."""
+    """List the volumes that mounts only name. A spec is not valid without them."""
     mounts = [mount for each in containers for mount in each.get("mounts", {}).values()]
     names = [mount["volume"] for mount in mounts if mount.keys().isdisjoint(MOUNT_SOURCES)]
     return [volume for volume in list_at(pod, "volumes") if dig(volume, "name") in names]

@@ -60,7 +60,7 @@ def kustomization_patch(draft: Draft) -> Iterator[Body]:
 
 
 def _checks_of_other_objects(original: Original) -> list[object]:
-    """A Project waits for its own workloads and releases. Under `wait`, Flux reads no list."""
+    """List the health checks that the Project lacks. Under `wait`, Flux ignores them all."""
     if original.spec.wait:
         return []
     own = {(name.kind, name.name) for name in original.objects if name.group_kind in AWAITED}
@@ -69,7 +69,7 @@ def _checks_of_other_objects(original: Original) -> list[object]:
 
 
 def _retirement(draft: Draft) -> str | None:
-    """A retired Project runs nothing, and all that has a durability carries the reason."""
+    """Give the reason if the Project is retired: it runs nothing, and all its data says why."""
     bodies = draft.subject.objects.values()
     reasons = [annotations(b).get(marks.RETIRED) for b in bodies if marks.durability_of(b)]
     return reasons[0] if reasons and all(reasons) and not any(map(pod_spec, bodies)) else None

@@ -56,7 +56,7 @@ def explain_releases_left(draft: Draft) -> None:
 
 
 def _is_pinned(draft: Draft, version: object) -> bool:
-    """Then it does not matter how often Flux looks for a new one."""
+    """Whether the version is exact, so that it does not matter how often Flux looks for one."""
     is_exact = isinstance(version, str) and not re.search(RANGE, version)
     return is_exact and not draft.subject.is_rendered
 

@@ -21,7 +21,7 @@ def add_routes(draft: Draft) -> None:
 
 
 def gateway_name(parent: Mapping[str, object], namespace: str) -> str:
-    """As a spec writes it, for a route in that namespace."""
+    """Spell a Gateway as a spec does, for a route in that namespace."""
     listener = f":{parent['sectionName']}" if "sectionName" in parent else ""
     return f"{parent.get('namespace', namespace)}/{parent.get('name')}{listener}"
 

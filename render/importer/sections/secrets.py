@@ -14,28 +14,39 @@ from render.yaml.search import read_loosely
 
 def add_secrets(draft: Draft) -> None:
     for body in draft.find(kinds.SECRET):
-        name = object_id(body).name
-        field = ("secrets", name)
         if is_placeholder(body) and marks.REPLICATE_FROM not in annotations(body):
-            if draft.takes(field, plain(carried(body, ())), leeway=ANY_PATCH, has_marks=True):
-                fields = present(type=body.get("type"), filled=True) | users_metadata(body)
-                draft.put(*field, fields | present(retire=own_retirement(draft, body)))
-        elif (file := _encrypted_file(draft, body)) and draft.takes(field, body, leeway=ANY_PATCH):
-            path = f"secrets/{name}/{posixpath.basename(file)}"
-            draft.put(
-                *field, {"sops": draft.file(path, draft.subject.original.files[file].content, body)}
-            )
+            _add_filled(draft, body)
+        else:
+            _add_encrypted(draft, body)
     for body in draft.find(kinds.EXTERNAL_SECRET):
-        name = dig(body, "spec", "target", "name")
-        if isinstance(name, str) and draft.takes(("secrets", name), body):
-            secret_type = dig(body, "spec", "target", "template", "type")
-            fields = present(type=secret_type, external=_external(body, name))
-            fields |= users_metadata(body)
-            draft.put("secrets", name, fields | present(retire=own_retirement(draft, body)))
+        _add_external(draft, body)
+
+
+def _add_filled(draft: Draft, body: Body) -> None:
+    field = ("secrets", object_id(body).name)
+    if draft.takes(field, plain(carried(body, ())), leeway=ANY_PATCH, has_marks=True):
+        fields = present(type=body.get("type"), filled=True) | users_metadata(body)
+        draft.put(*field, fields | present(retire=own_retirement(draft, body)))
+
+
+def _add_encrypted(draft: Draft, body: Body) -> None:
+    name, file = object_id(body).name, _encrypted_file(draft, body)
+    if file and draft.takes(("secrets", name), body, leeway=ANY_PATCH):
+        path = f"secrets/{name}/{posixpath.basename(file)}"
+        content = draft.subject.original.files[file].content
+        draft.put("secrets", name, {"sops": draft.file(path, content, body)})
+
+
+def _add_external(draft: Draft, body: Body) -> None:
+    name = dig(body, "spec", "target", "name")
+    if isinstance(name, str) and draft.takes(("secrets", name), body):
+        secret_type = dig(body, "spec", "target", "template", "type")
+        fields = present(type=secret_type, external=_external(body, name)) | users_metadata(body)
+        draft.put("secrets", name, fields | present(retire=own_retirement(draft, body)))
 
 
 def _encrypted_file(draft: Draft, body: Body) -> str | None:
-    """The file that holds just this Secret. kustomize may have changed only its metadata."""
+    """Find the file that holds just this Secret. kustomize may have changed only its metadata."""
     original = draft.subject.original
     at = original.objects[object_id(body)].at
     if not (at and is_sops_encrypted(body) and at.file in original.files):

@@ -96,7 +96,7 @@ def _in_order(fields: Body) -> Body:
 
 
 def _identity(pod: Pod, field: YamlPath, holder: Body, workload: Body | None) -> Body:
-    """`user` and `group`, from the Pod's security context or from a further container's."""
+    """Take `user` and `group` from the Pod's security context, or a further container's."""
     user, group = (dig(holder, "securityContext", key) for key in ("runAsUser", "runAsGroup"))
     if pod.has_defaults:
         group = None if group == user else group
@@ -159,7 +159,7 @@ def add_the_rest(draft: Draft, made: Mapping[ObjectId, Body]) -> None:
 
 
 def _ordered(volumes: list[Body], old: Body, new: Body) -> list[Body]:
-    """With the names of all the others too, if that is needed to keep their order."""
+    """Add the names of the other volumes, if that is needed to keep their order."""
     was, wanted = ([dig(each, "name") for each in list_at(pod, "volumes")] for pod in (old, new))
     if was == wanted[: len(was)]:
         return volumes

@@ -10,7 +10,7 @@ from render.files.edited import EditedSnapshot
 from render.files.snapshot import Snapshot
 from render.importer.originals import Original, load_originals, named
 from render.importer.plan import Destination, ImportPlan, Planner
-from render.importer.platform import rendered_for
+from render.importer.sites import rendered_for
 from render.workspace import transaction
 from render.workspace.estates import data_kinds, open_folder
 from render.workspace.init import editor_schemas

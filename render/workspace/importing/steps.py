@@ -159,7 +159,7 @@ def _files_read(pending: Sequence[Imported]) -> Iterable[str]:
 
 
 def _require_committed(place: Workplace, repository: Repository, paths: Collection[str]) -> None:
-    """Only then are the marks in a commit, and Git has every file that is removed."""
+    """Refuse edited files, so that the marks are in a commit and Git has all that is removed."""
     listing = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     uncommitted = {repository.top / record[3:] for record in repository.records(*listing)}
     edited = sorted(path for path in paths if place.top / path in uncommitted)
@@ -172,7 +172,7 @@ def _require_committed(place: Workplace, repository: Repository, paths: Collecti
 
 
 def _require_no_ignored_file(place: Workplace, changes: Mapping[str, bytes | None]) -> None:
-    """Git ignores such a file, so it would not be committed, and may be the only copy."""
+    """Refuse to write a file that Git ignores: the commit would lack it."""
     new = [
         path for path, data in changes.items() if data is not None and path not in place.tree.paths
     ]

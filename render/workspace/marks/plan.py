@@ -60,7 +60,7 @@ class PlannedMarks:
 
 
 def plan_marks(tree: Snapshot, options: Options, on_disk: Callable[[str], bytes]) -> PlannedMarks:
-    """Writes nothing. `on_disk` gives a file as it is stored, or raises CannotMark."""
+    """Plan the edits. `on_disk` gives a file as it is stored, or raises CannotMark."""
     before = audit(tree, options)
     built = _built(before)
     file = cache(lambda path: ManifestFile(on_disk(path)))
@@ -98,7 +98,7 @@ def marked_files(
 
 
 def _to_mark(finding: Finding) -> Name | None:
-    """Its chain leads from the applier, through what lacks the mark, to the data."""
+    """Name what a finding asks to mark. Its chain leads from the applier, by that, to the data."""
     asks = finding.code in _MISSING_MARK and finding.severity is not Severity.NOTE
     return (finding.cluster, finding.chain[1]) if asks else None
 
@@ -118,7 +118,7 @@ def _unmarked(found: Audit) -> Iterator[tuple[Survey, Key, Applied]]:
 
 
 def _source(survey: Survey, key: Key, owner: Key, found: Manifest | None) -> Position:
-    """Where a mark for the object belongs. Raises CannotMark."""
+    """Find where a mark for the object belongs. Raises CannotMark."""
     if found is None:
         raise CannotMark(f"{owner} generates it, so the mark belongs in its template")
     if project := project_of(found.body):
@@ -131,7 +131,7 @@ def _source(survey: Survey, key: Key, owner: Key, found: Manifest | None) -> Pos
 
 
 def _built(found: Audit) -> dict[Applied, Manifest]:
-    """What Kustomizations build. A chart may draw new values each time, and has no file to edit."""
+    """Give what Kustomizations build. A chart has no file to edit, and may draw new values."""
     return {
         Applied(survey.result.cluster_of(Key(id, version.target)), applier, id): manifest
         for survey in found.surveys
@@ -151,7 +151,7 @@ def _faults(
     wanted: Mapping[Applied, Position],
     disposable: set[Name],
 ) -> Iterator[tuple[Position, str]]:
-    """The edits to give up, each with the reason. A change that none explains condemns all."""
+    """List the edits to give up, with the reason. A change that none explains condemns all."""
     edited = set(wanted.values())
     for one in sorted(before.keys() | after.keys()):
         old, new = before.get(one), after.get(one)

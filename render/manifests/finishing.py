@@ -52,7 +52,7 @@ def retrying(release: Body) -> Body:
 
 
 def _refuse_uninstall(release: Item, placement: Placement, problems: Problems) -> None:
-    """Refuse what a patch has asked for. The same in the release's `spec` never gets this far."""
+    """Refuse what the patches have asked for. What the spec itself says never gets this far."""
     if release.durability and release.durability.is_kept:
         for _, cause, fix in uninstalling_actions(mapping_at(release.body, "spec")):
             report = problems.warn if placement.is_pinned else problems.add

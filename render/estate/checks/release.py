@@ -7,7 +7,7 @@ from render.diagnostics import Code
 from render.estate.checks.checker import SpecChecker
 from render.estate.model.release import Release, uninstalling_actions
 from render.kube.marks import Durability
-from render.kube.objects import Body
+from render.kube.objects import Body, dig, mapping_at
 from render.yaml.reader import OLD_BOOLEANS, YamlPath
 
 _LONGEST_RELEASE = 53
@@ -21,9 +21,20 @@ def check_release(check: SpecChecker, field: YamlPath, release: Release) -> None
         _check_values_source(check, (*field, "valuesFrom", number), source, release)
     _warn_of_old_booleans(check, (*field, "values"), release.values)
     if release.durability.is_kept:
-        for action, cause, fix in uninstalling_actions(release.rest):
-            here = (*field, "spec", action, "remediation")
-            check.report(here, Code.MARKER_AGAINST_RULE, cause, fix, key=True)
+        _refuse_uninstall(check, field, release)
+
+
+def _refuse_uninstall(check: SpecChecker, field: YamlPath, release: Release) -> None:
+    """Check the patches in the spec too, so that a later stage's is refused before it is pinned."""
+    for action, cause, fix in uninstalling_actions(release.rest):
+        here = (*field, "spec", action, "remediation")
+        check.report(here, Code.MARKER_AGAINST_RULE, cause, fix, key=True)
+    if check.placement.is_pinned:
+        return
+    for number, patch in enumerate(check.project.patches):
+        if dig(patch, "target") == f"HelmRelease/{release.name}":
+            for _, cause, fix in uninstalling_actions(mapping_at(patch, "merge", "spec")):
+                check.report(("patches", number, "target"), Code.MARKER_AGAINST_RULE, cause, fix)
 
 
 def _check_chart(check: SpecChecker, field: YamlPath, release: Release) -> None:

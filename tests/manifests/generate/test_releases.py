@@ -44,3 +44,13 @@ def test_a_patch_that_asks_for_it_is_the_same_one_error(estate, remediation):
     assert in_patch.startswith("projects/app/project.yaml:5:20: ")
     assert in_patch.partition(" ")[2] == in_spec.partition(" ")[2]
     assert spec_of(estate, "durability: reconstructible", patch)
+
+
+def test_it_is_refused_from_a_patch_file_and_from_a_stage_that_has_no_pin_yet(estate):
+    patch = f"{{target: HelmRelease/r, merge: {{spec: {{{UNINSTALLS[0]}}}}}}}"
+    estate.platform("environments: {dev: {}, live: {cluster: far, promoteFrom: dev}}")
+    estate.project("app", RELEASE % "" + f"environments: {{live: {{patches: [{patch}]}}}}")
+    assert estate.errors().count("would uninstall the release") == 1
+    estate.project("app", RELEASE % "" + "patches: [retry.yaml]")
+    said = estate.write({"projects/app/retry.yaml": patch}).errors()
+    assert said.startswith("projects/app/retry.yaml:1:1: a failed install would uninstall")

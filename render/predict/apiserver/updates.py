@@ -12,6 +12,7 @@ from render.kube.objects import (
     group_kind,
     is_ciphertext,
     is_sops_encrypted,
+    is_unseen,
     list_at,
     mapping_at,
 )
@@ -67,6 +68,8 @@ def _immutable_fields(live: Body, desired: Body) -> Iterator[Refusal]:
     lasts = dig(live, "spec", "ttlSecondsAfterFinished") is None
     for name, default in kinds.IMMUTABLE_FIELDS.get(kind, {}).items():
         old, new = (normal(dig(body, *name.split("."))) or default for body in (live, desired))
+        if kind == kinds.SECRET and (is_unseen(old) or is_unseen(new)):
+            continue  # a copy has the type of an original that Git does not show
         if old != new and not (is_ciphertext(old) or is_ciphertext(new)):
             yield _immutable(name, _WAY_AROUND.get(kind, _REPLACE), sure=lasts)
 

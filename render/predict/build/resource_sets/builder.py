@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 from render.files.programs import find_program
 from render.flux.resource_set import ResourceSet, SetStep
+from render.kube.fillers import copy_source
 from render.kube.kinds import PLACEHOLDERS, SECRET
-from render.kube.objects import Body, annotations, group_kind, mapping_at
+from render.kube.objects import Body, annotations, mapping_at
 from render.predict.build.builder import BuildContext
 from render.predict.build.helm.values import scalars
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
 from render.predict.build.other_secrets import made_from_secrets, with_other_secrets
-from render.predict.build.outcome import Built
+from render.predict.build.outcome import Built, Manifest
 from render.predict.build.resource_sets.generate import generate_objects
 from render.predict.build.resource_sets.inputs import inputs_of
 from render.predict.build.secret_inputs import has_plain_secret, has_substituted_secret
@@ -105,7 +106,7 @@ class ResourceSetBuilder:
         output = self._jobs.result(inputs.job, context.secrecy)
         common = json.loads(inputs.common_metadata)
         found = [
-            scoped_manifest(with_common_metadata(_with_copied_keys(body), *common), None)
+            scoped_manifest(with_common_metadata(_as_copied(body, context), *common), None)
             for body in output.bodies
         ]
         names = {part for one in found for part in one.id}
@@ -120,11 +121,18 @@ class ResourceSetBuilder:
         return Built({one.id: one for one in found}, tuple(gaps))
 
 
-def _with_copied_keys(body: Body) -> Body:
-    """Mirrors copyResources, which fills a Secret from its `copyFrom` before it is applied."""
-    if group_kind(body) != SECRET or _COPY_FROM not in annotations(body):
+def _as_copied(body: Body, context: BuildContext) -> Body:
+    """Mirrors copyResources, which gives a Secret the data and the type of its `copyFrom`."""
+    source = copy_source(body) if _COPY_FROM in annotations(body) else None
+    if source is None or source.group_kind != SECRET:
         return body
-    required = PLACEHOLDERS.get(str(body.get("type")))
+    if not body.get("type"):
+        original = context.find(source)
+        if isinstance(original, Manifest):
+            body = {**body, "type": original.body.get("type", "Opaque")}
+        else:
+            body = {**body, "type": f"${{the type of {source}}}"}
+    required = PLACEHOLDERS.get(str(body["type"]))
     return {**body, "data": {**required, **mapping_at(body, "data")}} if required else body
 
 

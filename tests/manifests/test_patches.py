@@ -49,6 +49,7 @@ def test_a_patch_file_in_any_form(estate, text):
         ("{target: Namespace/app, merge: {metadata: {name: b}}}", "into another object"),
         ("{target: Namespace/app, merge: {metadata: null}}", "into another object"),
         ("{target: ConfigMap/c, merge: {data: {a: b}}}", "edit configs.c instead"),
+        ("{target: ConfigMap/c, merge: {binaryData: {a: Yg==}}}", "edit configs.c instead"),
     ],
 )
 def test_a_patch_cannot_rename_or_outdate_a_hash(estate, patch, words):

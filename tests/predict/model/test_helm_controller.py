@@ -303,3 +303,23 @@ def test_definitions_are_applied_unless_they_are_skipped(step, policy, action):
     head = with_chart(app(installing(**{step: {"crds": policy}})), chart, version="2.0.0")
     base = with_chart(app(installing()) if step == "upgrade" else app())
     assert verdict(base, head).actions["clusters.postgresql.cnpg.io"] == action
+
+
+def test_a_new_chart_name_uninstalls_first():
+    base, head = with_chart(app(installing(claim()))), app(installing(claim()))
+    assert (
+        verdict(base, with_chart(head, name="other", version="2.0.0")).actions["pg"] == "recreated"
+    )
+
+
+def test_an_upgrade_that_may_not_take_over_accepts_what_it_has_already():
+    strict = {"disableTakeOwnership": True}
+    base = app(installing(claim(), upgrade=strict))
+    assert fate(base, app(installing(config(), upgrade=strict))) == "deleted"
+
+
+@pytest.mark.parametrize(("skips", "action"), [(False, "created"), (True, "skipped")])
+def test_the_older_switch_skips_definitions_too(skips, action):
+    files = {"crds/cluster.yaml": json.dumps(definition())}
+    head = with_chart(app(installing(install={"skipCRDs": skips})), files)
+    assert verdict(with_chart(app(), files), head).actions["clusters.postgresql.cnpg.io"] == action

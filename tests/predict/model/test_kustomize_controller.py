@@ -264,3 +264,78 @@ def test_a_move_to_another_cluster_is_a_certain_loss():
 def test_a_new_kube_config_leaves_the_old_cluster_as_it_is():
     result = judge(app(claim(), **remote("one")), app(claim(), **remote("two")))
     assert result.alarms == {"orphaned pg"}
+
+
+@pytest.mark.parametrize(
+    ("path", "image", "action"),
+    [
+        ("/spec/template/spec/containers/0/image", "example/db:2", "skipped"),
+        ("/spec/template/spec/containers/1/image", "example/db:2", "configured"),
+        ("/spec/template/spec/containers/0/image/tag", "example/db:2", "configured"),
+        ("/spec/template/spec/containers/0/name", "example/db:2", "configured"),
+    ],
+)
+def test_an_ignored_path_may_lead_through_a_list(path, image, action):
+    head = edited(workload(), "spec.template.spec.containers", [{"name": "main", "image": image}])
+    ignore = [{"paths": [path]}]
+    assert judge(app(workload(), ignore=ignore), app(head, ignore=ignore)).actions == {"db": action}
+
+
+@pytest.mark.parametrize(("selector", "action"), [("team", "skipped"), ("team=b", "configured")])
+def test_ignore_rules_select_by_annotation(selector, action):
+    ignore = [{"paths": ["/data"], "target": {"annotationSelector": selector}}]
+    base, head = (app(config(value=v, notes={"team": "a"}), ignore=ignore) for v in "12")
+    assert judge(base, head).actions == {"settings": action}
+
+
+@pytest.mark.parametrize(("stays", "action"), [(True, "deleted"), (False, "deleted?")])
+def test_a_finalizer_may_find_its_service_account_gone(stays, action):
+    account = thing("v1", "ServiceAccount", "deployer", namespace="flux-system")
+    base = {ENTRY: [account, flux("app", serviceAccountName="deployer")], "app": [claim()]}
+    assert judge(base, {ENTRY: [account] if stays else []}).actions["pg"] == action
+
+
+def test_an_owner_reference_puts_a_namespace_at_risk_but_not_a_config_map():
+    def owned(body):
+        owner = {"apiVersion": "v1", "kind": "Namespace", "name": "other", "uid": "1"}
+        return edited(edited(body, "metadata.ownerReferences", [owner]), "metadata.labels.a", "b")
+
+    result = judge(app(namespace("team"), config()), app(owned(namespace("team")), owned(config())))
+    assert result.actions == {"team": "recreated?", "settings": "configured"}
+
+
+def test_a_kind_that_the_base_uses_is_known_whoever_brings_its_definition():
+    base = {ENTRY: [flux("app"), flux("late", after=["app"])], "app": [], "late": []}
+    head = base | {"app": [database()], "late": [definition()]}
+    assert judge(base, head).actions["main"] == "rejected"
+    in_use = base | {"app": [database(size="1Gi")]}
+    assert judge(in_use, head).actions["main"] == "configured"
+    assert judge(base | {"late": [definition()]}, head).actions["main"] == "created"
+
+
+def test_a_storage_class_rules_only_its_own_cluster():
+    edge = flux("edge", **remote("edge"))
+    fixed = [storage_class(allowVolumeExpansion=False)]
+    base = {ENTRY: [flux("app"), edge], "app": [claim()], "edge": fixed}
+    assert judge(base, base | {"app": [claim(size="3Gi")]}).actions == {"pg": "configured"}
+
+
+def test_a_deletion_policy_does_not_bear_on_a_prune():
+    assert judge(*(app(*x, deletionPolicy="Orphan") for x in ([claim()], []))).actions == {
+        "pg": "deleted"
+    }
+    spec = {"deletionPolicy": "Delete", "prune": False}
+    assert judge(app(claim(), **spec), app(**spec)).actions == {"pg": "orphaned"}
+
+
+def test_a_dependency_may_be_in_another_namespace():
+    taker = flux("b", namespace="team")
+    base = {ENTRY: [flux("a", after=[{"name": "b", "namespace": "team"}]), taker]}
+    assert judge(base | {"a": [claim()], "b": []}, base | {"a": [], "b": [claim()]}).actions == {}
+
+
+def test_a_kube_config_from_a_config_map_is_another_cluster_too():
+    edge = flux("edge", kubeConfig={"configMapRef": {"name": "edge"}})
+    base = {ENTRY: [flux("app"), edge], "app": [claim()], "edge": [claim()]}
+    assert judge(base, base | {"app": [claim(), config()]}).alarms == set()
+    assert judge(base, base | {"edge": []}).actions == {"pg": "deleted"}

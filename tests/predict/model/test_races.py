@@ -1,5 +1,7 @@
 """Races between Kustomizations, and between a child and the parent that updates it."""
 
+import pytest
+
 from render.predict.model import orders, races
 from tests.support.loading import git_source, judge
 from tests.support.trees import ENTRY, MARK, ONCE, app, claim, config, flux, namespace, workload
@@ -193,3 +195,48 @@ def test_what_is_in_a_namespace_whose_race_is_too_large_is_not_played(monkeypatc
     assert set(result.actions.values()) == {"recreated?"}
     assert len(result.actions) == 21
     assert sum(unfinished) <= 2
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "action"),
+    [
+        (app(claim(), force=True), app(claim(size="1Gi"), force=True), "recreated?"),
+        (app(claim(), force=True), app(claim(size="1Gi")), "recreated?"),
+        (app(claim()), app(claim(size="1Gi")), "rejected"),
+        (app(claim(), force=True), app(claim(size="3Gi"), force=True), "configured"),
+        (app(claim()), app(prune=False), "deleted?"),
+        (app(claim()), {ENTRY: []}, "deleted?"),
+        (app(claim(), deletionPolicy="Orphan"), {ENTRY: []}, "orphaned"),
+    ],
+)
+def test_a_race_too_large_to_play_still_tells_force_prune_and_finalizer(
+    monkeypatch, base, head, action
+):
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 0)
+    assert judge(base, head).actions["pg"] == action
+
+
+def test_a_namespace_in_a_race_too_large_to_play_takes_marked_claims_along(monkeypatch):
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 0)
+    owners = [flux("a", after=["b"]), flux("b"), flux("c")]
+    base = {ENTRY: owners, "a": [namespace()], "b": [], "c": [claim(notes=MARK)]}
+    assert judge(base, base | {"a": [], "b": [namespace()]}).actions["pg"] == "recreated?"
+
+
+@pytest.mark.parametrize("how", [{"suspend": True}, {"path": "missing"}])
+def test_one_that_waits_for_a_dependency_which_cannot_run_does_not_save_the_object(how):
+    kustomizations = [flux("a"), flux("b", after=["c"]), flux("c")]
+    head = [*kustomizations[:2], flux("c", **how)]
+    assert move(*kustomizations, head_kustomizations=head)["pg"] == "deleted?"
+
+
+def test_one_that_waits_for_a_refused_dependency_prunes_nothing():
+    base = {ENTRY: [flux("a", after=["b"]), flux("b")], "a": [claim()], "b": [workload()]}
+    assert judge(base, base | {"a": [], "b": [workload(app="other")]}).actions["pg"] == "skipped"
+
+
+def test_a_new_owner_whose_namespace_is_deleted_does_not_save_the_object():
+    other = config(namespace="team")
+    owners = [flux("a"), flux("b", after=["c"]), flux("c")]
+    base = {ENTRY: owners, "a": [claim()], "b": [other], "c": [namespace("team")]}
+    assert judge(base, base | {"a": [], "b": [other, claim()], "c": []}).actions["pg"] == "deleted"

@@ -31,7 +31,9 @@ def parallel_map(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> li
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, _start_worker, (work, items))
     try:
-        rest = pool.map(_work_on, range(1, len(items)), chunksize=len(items) // (8 * workers))
+        # Small chunks, so that no worker waits long for the other's last one.
+        chunk = len(items) // (_ITEMS_WORTH_A_PROCESS * workers)
+        rest = pool.map(_work_on, range(1, len(items)), chunksize=chunk)
         return _gather(chain([first], rest), len(items), work.__name__)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -29,9 +29,13 @@ def losses(lab, commits, cluster="main"):
 
 
 def test_a_handover_there_and_back_replaces_no_object_of_the_app(lab, tmp_path):
-    found = losses(lab, next(walks(HANDOVER, tmp_path)))
-    assert len(found) >= 3
-    assert {name.partition("/")[0] for name in set().union(*found)} == {"Kustomization"}
+    commits, is_rendered = next(walks(HANDOVER, tmp_path)), []
+    with deployed(lab, next(commits)) as cluster:
+        for _ in commits:
+            assert [name for name in cluster.merge() if "Kustomization/" not in name] == []
+            pages = cluster.sync.state().objects["PersistentVolumeClaim/wiki/pages"]
+            is_rendered.append("gitops-render/project" in pages["metadata"]["labels"])
+    assert [state for state, _ in itertools.groupby(is_rendered)] == [False, True, False]
 
 
 def test_retargeting_deletes_only_the_old_placement(lab, tmp_path):
@@ -62,6 +66,7 @@ def mounted_by(state, kind):
         for body in of_kind(state.objects, kind)
         if status(body).get("succeeded") or status(body).get("replicas")
         for name in claims_of(body["spec"]["template"] | {"metadata": body["metadata"]})
+        if not name.endswith("-backup")
     }
 
 

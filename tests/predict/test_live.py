@@ -76,7 +76,7 @@ def test_a_mark_that_has_not_landed_is_named_with_the_reason(kubectl, tmp_path):
     ("name", "code", "said"),
     [
         ("orphan_policy_has_not_landed", "data-loss", "from the base in `spec.deletionPolicy`"),
-        ("earlier_removal_of_a_kustomization", "data-loss", "If its removal was merged earlier"),
+        ("earlier_removal_of_a_kustomization", "data-loss", "lets an earlier removal through"),
         ("claim_grown_by_hand", "apply-rejected", "cannot shrink (10Gi to 5Gi)"),
         ("keep_annotated_by_hand_then_uninstalled", "release-uninstalled", "a new `version`"),
         ("retirement_has_not_landed", "orphaned", "The base has no such mark"),

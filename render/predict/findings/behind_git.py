@@ -22,11 +22,10 @@ def backlog_released(result: ClusterResult) -> Iterator[Finding]:
                 " It now applies and prunes all that was merged meanwhile, which is not known "
                 "here. The marks in the base may not be on the cluster, so they are ignored."
             )
-            fix = (
-                "Run `render diff` on commits, in a clone with the history. Or first let it run "
-                "again, in a pull request that removes nothing."
-            )
-            yield finding(result, key, FindingCode.NOT_ANALYSED, Severity.WARNING, message, fix)
+            fix = "Run `render diff` on commits, in a clone with the history."
+            advice = "Without history, first let it run, in a pull request that removes nothing."
+            code = FindingCode.NOT_ANALYSED
+            yield finding(result, key, code, Severity.WARNING, message, fix, advice)
             continue
         owned = (one for applier in stuck for one in result.base.appliers[applier].objects)
         deleted = [one for one in owned if one in result.risks]
@@ -51,8 +50,8 @@ def ignored_then_removed(result: ClusterResult) -> Iterator[Finding]:
                 Severity.ERROR,
                 f"may be deleted, with {its_data(live.body)}. Only Git says that Flux is to ignore "
                 "it: Flux never writes that marker to the cluster, and prunes by the live object.",
-                f"First merge `{PRUNE_DISABLED}` in place of that marker. Or, if the live object "
-                f"has the marker, accept this finding. {how_to_check(changed.key)}",
+                f"First merge `{PRUNE_DISABLED}` in place of that marker, unless the live object "
+                f"has it. {how_to_check(changed.key)}",
                 intended=why_disposable(live.body),
             )
 

@@ -152,9 +152,9 @@ def _removal_not_landed(
     if not is_only_live or goes_with_its_owner:
         return None
     return (
-        f"The base no longer has {it} either, but the cluster does.",
-        f"If its removal was merged earlier, this change lets that through: to keep {it}, "
-        "put it back in Git. If it was added after the base, rebase.",
+        f"The base no longer has {it} either, but the cluster does: this change lets an earlier "
+        "removal through, or the base is out of date.",
+        f"Rebase, and put {it} back in Git if it is still missing.",
     )
 
 

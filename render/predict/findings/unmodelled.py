@@ -33,7 +33,7 @@ def release_repointed(result: ClusterResult) -> Iterator[Finding]:
 
 
 def unknown_kinds(result: ClusterResult) -> Iterator[Finding]:
-    fix = "If this kind owns data, add it to the data kinds in the settings."
+    fix = "If this kind owns data, add it to `dataKinds` in .render-settings.yaml."
     for key, changed in result.objects.items():
         if not changed.before or is_known(key.id.group_kind) or is_release(key.id):
             continue

@@ -161,7 +161,8 @@ class LiveSurvey:
                 FindingCode.ORPHANED,
                 Severity.WARNING,
                 "holds data that nothing in Git manages.",
-                "Put it in Git with a prune mark, or delete it by hand once it is not needed.",
+                "Put it in Git with a prune mark.",
+                "Data that is no longer needed must be deleted by hand.",
             )
         if self.disposable(key) or not survey.result.owns_data(body):
             return
@@ -201,6 +202,12 @@ class LiveSurvey:
         return str(dig(self._observed.find(Key(name)), "status", "lastSuccessfulTime") or NEVER)
 
     def _finding(
-        self, key: Key, code: FindingCode, severity: Severity, message: str, fix: str
+        self,
+        key: Key,
+        code: FindingCode,
+        severity: Severity,
+        message: str,
+        fix: str,
+        advice: str = "",
     ) -> Finding:
-        return finding(self._survey.result, key, code, severity, message, fix)
+        return finding(self._survey.result, key, code, severity, message, fix, advice)

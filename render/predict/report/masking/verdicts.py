@@ -35,6 +35,7 @@ def _finding(finding: Finding, secrets: SecretValues) -> Finding:
         id=secrets.mask_id(finding.id),
         message=secrets.mask_message(finding.message, about),
         fix=secrets.mask_message(finding.fix, about),
+        advice=secrets.mask_message(finding.advice, about),
         chain=tuple(map(secrets.mask_id, finding.chain)),
         at=_place(finding.at, secrets),
     )

@@ -38,7 +38,12 @@ def claim_named(name, namespace="data"):
 def test_no_part_of_a_report_shows_a_value(format):
     id = claim_named("a-hunter2")
     found = finding(
-        id, message="is hunter2", fix="not hunter2", chain=(id, id), at=Position("hunter2/a", 1)
+        id,
+        message="is hunter2",
+        fix="not hunter2",
+        advice="nor hunter2",
+        chain=(id, id),
+        at=Position("hunter2/a", 1),
     )
     made = change(None, config("hunter2", hunter2="xhunter2x"), via=id)
     verdict = Verdict((made,), (found,), secrets=frozenset({"hunter2"}))
@@ -206,3 +211,25 @@ def test_a_diff_shows_which_value_changed():
 
 def test_values_that_overlap_are_masked_together():
     assert shown("abc123xyz789", secrets=["abc123xyz", "123xyz789"]) == "(hidden)"
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        config(k="kind: Secret\ndata: {p: other}\n---\nnote: hunter2\n"),
+        manifest("Pod", "web", spec={"args": ["a", "hunter2"]}),
+    ],
+)
+def test_a_value_is_hidden_in_a_list_and_beside_what_is_hidden_by_place(holding):
+    lines = lines_of_diff(None, holding, secrets=frozenset({"hunter2"}))
+    assert "hunter2" not in "".join(lines)
+
+
+def test_a_short_value_is_hidden_in_a_later_line_of_a_text():
+    sets = {"substituted": frozenset({"zq"}), "landings": frozenset({landing("pin: zq")})}
+    assert "zq" not in "".join(lines_of_diff(None, config(k="mode: fast\npin: zq\n"), **sets))
+
+
+@pytest.mark.parametrize("value", ["[hunter2x, b]", "{a: [hunter2x]}"])
+def test_what_yaml_makes_of_a_substituted_collection_is_hidden(value):
+    assert shown("hunter2x", substituted={value}).startswith("(hidden")

@@ -127,6 +127,10 @@ def test_data_records_its_standing_terms_and_retirement(every_row):
         "gitops-render/backup-keep": "14",
     }
     assert notes(objects["Namespace/app"])[DURABILITY] == "kept"
+    assert notes(objects["PersistentVolumeClaim/app-pr/kept"])[DURABILITY] == "ephemeral"
+    assert notes(objects["Secret/gone/filled"])["gitops-render/retired"] == "done"
+    assert "gitops-render/retired" not in notes(objects["Secret/gone/copied"])
+    assert notes(objects["Secret/app/copied"])["gitops-render/secret-source"] == "copy"
 
 
 def test_kustomizations_prune_and_never_force(every_row):

@@ -63,6 +63,21 @@ HIDING_PLACES = {
     "data under metadata": lambda v: secret() | {"metadata": {"name": "a", "data": {"p": v}}},
     "no space after the colon": lambda v: secret(stringData={f"p:{v}": None}),
     "line of an env file": lambda v: secret(data={v: ""}),
+    "nested, misindented": lambda v: release(extraObjects=[secret(password=v)]),
+    "chart's own form, in text": lambda v: config(k=f"login:\n  stringData:\n    p: {v}\n"),
+    "sops block of a Secret": lambda v: secret() | {"sops": {v: "a"}},
+    "patch as a mapping": lambda v: patched({"data": {"p": v}}, kind="Secret"),
+    "patch of another field": lambda v: patched(
+        f"- {{op: add, path: /password, value: {v}}}", kind="Secret"
+    ),
+    "patch of a copy": lambda v: patched(
+        f"- {{op: add, path: /metadata/annotations/a~1last-applied, value: {v}}}", kind="Secret"
+    ),
+    "patch that calls itself a ConfigMap": lambda v: patched(
+        f"kind: ConfigMap\ndata: {{p: {v}}}", kind="Secret"
+    ),
+    "merge patch by name": lambda v: patched(f"kind: any\ndata: {{p: {v}}}", name="login"),
+    "slip with a value": lambda v: secret(stringData={f"p:{v}": "a"}),
     "broken patch": lambda v: patched(f"data: {{p: {v}", kind="Secret"),
 }
 
@@ -101,6 +116,9 @@ def test_a_diff_tells_which_keys_changed_came_and_went():
         lambda v: patched(f"- {{op: add, path: /data/p, value: {v}}}", kind="ConfigMap"),
         lambda v: patched(f"- {{op: add, path: /metadata/labels/a, value: {v}}}", kind="Secret"),
         lambda v: secret(annotations={"owner": v}),
+        lambda v: patched(f"- {{op: remove, path: /data/{v}}}", kind="Secret"),
+        lambda v: patched(f"kind: ConfigMap\ndata: {{p: {v}}}", name="settings"),
+        lambda v: patched(f"- {{op: add, path: /spec/mode, value: {v}}}", name="app"),
     ],
 )
 def test_what_only_looks_like_a_secret_is_shown(holding):

@@ -1,3 +1,3 @@
 """Render specs into Flux-ready trees, and predict what Flux will do with a change."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -14,6 +14,7 @@ from tests.support.pages import follow, text_of
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *(p for d in ("docs", "adr", "spec") for p in (ROOT / d).rglob("*.md")),
 ]
 
@@ -105,5 +106,5 @@ def test_the_files_and_tests_that_the_docs_name_exist():
 def test_the_demo_renders_and_blocks(capsys):
     demo.main()
     shown = capsys.readouterr().out
-    assert "17 files written" in shown
+    assert "19 files written" in shown
     assert "error[claim-replaced]" in shown

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.charts import archive, chart_files
 from tests.support.commands import program, render, write_files
+from tests.support.pages import text_of
 from tests.support.trees import ENTRY, MARK, app, claim, files_of, namespace, release, thing
 
 FORMATS = ("markdown", "github")
@@ -81,7 +82,11 @@ def test_a_removed_kustomization(folder, snapshot):
     claims = [claim(f"disk-{number}", size=f"{number}Gi") for number in range(1, 9)]
     write_files(folder / "before", files_of(app(namespace(), *claims)))
     write_files(folder / "after", files_of({ENTRY: []}))
-    assert reports(folder, "diff", "before", "after", "--entry", ENTRY) == snapshot
+    written = reports(folder, "diff", "before", "after", "--entry", ENTRY)
+    assert written == snapshot
+    in_readme = text_of("README.md#On any Flux repository").partition("\n>")[2].splitlines()
+    assert len(in_readme) > 10
+    assert [line for line in in_readme if line.lstrip("> ") not in written] == []
 
 
 def test_a_chart_bump(folder, snapshot):

@@ -24,9 +24,9 @@ from ruamel.yaml import YAML
 from render.diagnostics import InputError, Problems
 from render.estate.files import EstateFiles
 from render.estate.model.schedules import check_schedule
-from render.estate.promotion.pins import pin_folders, read_pin
+from render.estate.pins.record import pin_folders, read_pin
+from render.estate.pins.set_fields import parse_assignment
 from render.estate.promotion.plan import Planner
-from render.estate.promotion.set_fields import parse_assignment
 from render.estate.promotion.stages import Stages
 from render.estate.read import read_sources
 from render.files.snapshot import Snapshot

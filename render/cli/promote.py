@@ -7,8 +7,8 @@ import typer
 from render.cli.boundary import say
 from render.cli.options import DirectoryOption
 from render.diagnostics import Code, refusal
+from render.estate.pins.set_fields import parse_assignment
 from render.estate.promotion.plan import Take
-from render.estate.promotion.set_fields import parse_assignment
 from render.workspace.promote import PromotionRequest, promote_projects
 
 

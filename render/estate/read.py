@@ -18,9 +18,9 @@ from render.estate.documents.source import Spec
 from render.estate.documents.specs import read_specs
 from render.estate.environments import read_environment_files
 from render.estate.files import EstateFiles
+from render.estate.pins.record import Pin, PinFolder, modified, pin_folders, read_pin
 from render.estate.platform import NO_PLATFORM, Platform, build_platform
 from render.estate.projects import gather_projects, read_spec_files
-from render.estate.promotion.pins import Pin, PinFolder, modified, pin_folders, read_pin
 from render.layout import PLATFORM_FILES, PROJECTS
 from render.parallel import parallel_map
 

@@ -4,8 +4,8 @@ import base64
 
 from render.importer.originals import Original
 from render.kube import kinds
+from render.kube.entries import entries_of
 from render.kube.objects import is_sops_encrypted, mapping_at
-from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.build.outcome import Manifest
 
 

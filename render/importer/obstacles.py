@@ -8,8 +8,8 @@ from typing import Any
 from render.importer.carried import LAST_APPLIED, but, is_placeholder, without
 from render.importer.originals import STAYS, Obstacle, Original
 from render.kube import kinds
+from render.kube.entries import entries_of
 from render.kube.objects import Body, dig, is_ciphertext, mapping_at
-from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.report.masking.objects import values_hidden_in
 from render.yaml.search import read_loosely
 

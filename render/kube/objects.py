@@ -127,3 +127,12 @@ def is_unseen(value: object) -> bool:
 
 def is_visible(value: object) -> bool:
     return isinstance(value, str) and not is_unseen(value)
+
+
+def scalars(value: Any) -> Iterator[str]:
+    """List each text and number in a value, as text."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from scalars(item)
+    elif value not in (None, "") and not isinstance(value, bool):
+        yield str(value)

@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from render.files.snapshot import Snapshot
 from render.kube.objects import GroupKind
 from render.predict.sources.fetching.fetcher import Fetcher
+from render.predict.sources.resolver import SourcePlaces
 from render.predict.verdict import FoundBy
-
-SourcePlaces = Mapping[str, str | Snapshot]
-"""By a source's `[NAMESPACE/]NAME`: a folder of the repository, or another checkout."""
 
 
 class LiveContext(NamedTuple):

@@ -13,11 +13,12 @@ from render.files.paths import clean
 from render.files.snapshot import Snapshot
 from render.predict.load.entries.find import has_folder
 from render.predict.load.entries.pairing import locate_folder
-from render.predict.options import LiveContext, Options, SourcePlaces
+from render.predict.options import LiveContext, Options
 from render.predict.report.content import Report
 from render.predict.sources.fetching.cache import Cache, cache_folder
 from render.predict.sources.fetching.fetcher import Fetcher
 from render.predict.sources.fetching.hosts import TrustedHosts
+from render.predict.sources.resolver import SourcePlaces
 from render.predict.verdict import FoundBy
 from render.settings import FILE, Settings, base_settings, read_settings, respelt, settings_across
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, InputError, Problems, refusal
 from render.estate.files import EstateFiles
+from render.estate.pins.record import RECORD, Pin
+from render.estate.pins.set_fields import Assignment, spelled
 from render.estate.promotion import plan
-from render.estate.promotion.pins import RECORD, Pin
 from render.estate.promotion.plan import Planner, Revision, Step, Take
-from render.estate.promotion.set_fields import Assignment, spelled
 from render.estate.promotion.stages import Stages, differing_files
 from render.estate.read import read_sources
 from render.estate.resolve import Resolved

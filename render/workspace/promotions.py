@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from render.diagnostics import Position, Problems
-from render.estate.promotion.pins import RECORD, Pin
+from render.estate.pins.record import RECORD, Pin
 from render.estate.promotion.stages import Stages
 from render.estate.read import read_platform, read_sources
 from render.files.paths import is_within, join

@@ -9,8 +9,8 @@ from typing import Any
 from render.diagnostics import Position, Problems
 from render.estate.documents.source import Layers, Source
 from render.estate.overrides import overridden, overrides_of
+from render.estate.pins.set_fields import leaves
 from render.estate.placement import Placement
-from render.estate.promotion.set_fields import leaves
 from render.estate.read import Estate, read_estate
 from render.estate.resolve import Resolved, resolve
 from render.files.paths import is_within, join

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from render.diagnostics import Problems
+from render.estate.pins.set_fields import spelled
 from render.estate.promotion.progress import Progress, StageState, progress
-from render.estate.promotion.set_fields import spelled
 from render.estate.promotion.stages import Stages
 from render.estate.read import Estate, read_estate
 from render.estate.resolve import Resolved, resolve

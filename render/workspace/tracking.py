@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from render.diagnostics import Code, Diagnostic, InputError, Position
+from render.estate.pins.record import RECORD
 from render.estate.placement import Placement
 from render.estate.platform import NO_PLATFORM
-from render.estate.promotion.pins import RECORD
 from render.files.git import Repository, find_repository
 from render.files.paths import folders_above
 from render.layout import PINS, pin_folder

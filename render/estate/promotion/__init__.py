@@ -1,1 +1,1 @@
-"""Pins, what each stage holds, and the steps that move a Project on."""
+"""What each stage holds, and the steps that move a Project on."""

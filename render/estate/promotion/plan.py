@@ -8,9 +8,9 @@ from typing import NamedTuple
 from render.diagnostics import Code, InputError, refusal, suggest
 from render.estate.bundle import locate, named_files
 from render.estate.environments import Environment
+from render.estate.pins.record import Content, History, Pin
+from render.estate.pins.set_fields import Assignment, applied, with_assignment
 from render.estate.promotion import renames
-from render.estate.promotion.pins import Content, History, Pin
-from render.estate.promotion.set_fields import Assignment, applied, with_assignment
 from render.estate.promotion.stages import Stages, bundle_of, pinned_fields
 from render.estate.resolve import Resolved
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from render.diagnostics import Problems
 from render.estate.members import members
-from render.estate.promotion.pins import Content, Pin
+from render.estate.pins.record import Content, Pin
 from render.estate.promotion.stages import Stages, differing_files
 from render.estate.read import Estate
 

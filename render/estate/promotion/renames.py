@@ -6,7 +6,7 @@ A pin's copies never change, so they keep the override under the old name. The p
 from render.diagnostics import Code, refusal
 from render.estate.bundle import Bundle
 from render.estate.environments import Environment
-from render.estate.promotion.pins import Pin
+from render.estate.pins.record import Pin
 from render.estate.promotion.stages import Stages, bundle_of
 from render.layout import PINS
 

@@ -9,10 +9,10 @@ from render.estate.bundle import Bundle
 from render.estate.environments import Environment
 from render.estate.files import EstateFiles
 from render.estate.overrides import overridden
+from render.estate.pins.copies import copy_of
+from render.estate.pins.record import Content, Pin, pin_folders, read_pin
+from render.estate.pins.set_fields import SetField, check_names
 from render.estate.platform import Platform
-from render.estate.promotion.copies import copy_of
-from render.estate.promotion.pins import Content, Pin, pin_folders, read_pin
-from render.estate.promotion.set_fields import SetField, check_names
 from render.estate.read import open_pin
 from render.kube.objects import dig
 

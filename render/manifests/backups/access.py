@@ -9,8 +9,8 @@ from render.estate.model.container import DEFAULT_USER
 from render.kube import kinds
 from render.kube.mounts import Mount, mounts_of, names_claim, on_node_of
 from render.kube.objects import Body, dig, group_kind, list_at, mapping_at
-from render.manifests.generate.security import pod_security
 from render.manifests.item import present
+from render.manifests.security import pod_security
 
 SCHEDULING = ("nodeName", "nodeSelector", "tolerations", "affinity")
 ANY_TAINT = [{"operator": "Exists", "effect": "NoSchedule"}]

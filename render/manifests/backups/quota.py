@@ -9,7 +9,7 @@ from render.kube import kinds
 from render.kube.marks import BACKUP_OF
 from render.kube.objects import Body, annotations, dig, list_at, mapping_at, pod_spec
 from render.kube.quantities import ONE, parse_quantity
-from render.manifests.generate.claims import claim_spec
+from render.manifests.claim_objects import claim_spec
 from render.manifests.item import Item
 
 _QUOTA = ("", "ResourceQuota")

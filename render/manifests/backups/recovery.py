@@ -24,7 +24,7 @@ from render.manifests.backups.restore import (
 )
 from render.manifests.backups.script import Script
 from render.manifests.backups.store import backup_name, recorded_terms
-from render.manifests.generate.claims import claim_item
+from render.manifests.claim_objects import claim_item
 from render.manifests.item import Item, new_object, with_metadata
 
 _FILE = "recovery.yaml"

@@ -7,8 +7,8 @@ from render.kube.quantities import within_limits
 from render.kube.schedules import longest_gap
 from render.manifests.backups import script
 from render.manifests.backups.alerts import FULL_PERCENT
-from render.manifests.generate.security import container_security
 from render.manifests.item import Names, present
+from render.manifests.security import container_security
 
 CLAIM_PATH = "/mnt/claim"
 _STORE_PATH = "/mnt/snapshots"

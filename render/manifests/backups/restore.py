@@ -15,8 +15,8 @@ from render.kube.objects import Body, dig, list_at, mapping_at, pod_spec
 from render.manifests.backups import restic
 from render.manifests.backups.access import SCHEDULING, access_to
 from render.manifests.backups.script import VOLUME, Script, text_of
-from render.manifests.generate.security import container_security
 from render.manifests.item import new_object, present
+from render.manifests.security import container_security
 
 LONGEST_JOB = 63
 _FOR_SAVING_ONLY = ("KEEP", "PERIOD", "SLICES", "ALERT_PERCENT")

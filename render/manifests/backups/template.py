@@ -9,8 +9,8 @@ from render.kube.mounts import mounts_of
 from render.kube.objects import Body
 from render.manifests.backups.access import access_to
 from render.manifests.backups.store import recorded_terms, saver_annotations, selecting_labels
-from render.manifests.generate.handwritten import load_files
 from render.manifests.item import Item, Names, with_metadata
+from render.manifests.templates.items import load_files
 
 
 def from_template(

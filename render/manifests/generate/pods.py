@@ -12,9 +12,9 @@ from render.kube.merging import merge
 from render.kube.mounts import POD_NAME, on_node_of
 from render.kube.objects import Body, dig, list_at
 from render.manifests.generate.containers import container_body
-from render.manifests.generate.security import security_of_container, security_of_pod
 from render.manifests.generate.volumes import PodVolumes
 from render.manifests.item import Names, present
+from render.manifests.security import security_of_container, security_of_pod
 from render.yaml.reader import YamlPath
 
 _NAMING_CONFIGS = ("configMap", "configMapRef", "configMapKeyRef")

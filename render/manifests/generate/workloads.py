@@ -10,8 +10,8 @@ from render.estate.resolve import Resolved
 from render.kube.marks import PROJECT, WORKLOAD
 from render.kube.merging import merge
 from render.kube.objects import Body, dig
+from render.manifests.claim_objects import claim_spec
 from render.manifests.generate.accounts import account_objects
-from render.manifests.generate.claims import claim_spec
 from render.manifests.generate.pods import workload_pod
 from render.manifests.generate.services import network_objects
 from render.manifests.item import Item, Names, elsewhere, generated, new_object, present

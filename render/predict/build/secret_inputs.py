@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from render.kube.objects import mapping_at
-from render.predict.build.helm.values import scalars
-from render.predict.build.kustomize.postbuild.variables import entries_of
+from render.kube.entries import entries_of
+from render.kube.objects import mapping_at, scalars
 from render.predict.secrecy import Secrecy
 
 _SECRET_KIND = re.compile(r"""kind["']?: *["']?Secret\b""")

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from render.flux.sources import without_access
+from render.kube.entries import entries_of
 from render.kube.fillers import VALUE_KINDS, all_filled, fills, spellings
 from render.kube.kinds import HELM_RELEASE
 from render.kube.objects import Body, mapping_at
 from render.predict.build.builder import Absent
-from render.predict.build.kustomize.postbuild.variables import entries_of, is_filled_elsewhere
+from render.predict.build.kustomize.postbuild.variables import is_filled_elsewhere
 from render.predict.build.outcome import Opaque, unseen_objects
 from render.predict.findings.unread import causes_of, report
 from render.predict.findings.wording import finding, listed

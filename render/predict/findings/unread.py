@@ -15,7 +15,7 @@ from render.kube.references import references
 from render.predict.build.kustomize.inputs import KustomizationInputs
 from render.predict.build.outcome import Built, Opaque, gaps_of, unread_of, unseen_objects
 from render.predict.errors import no_download
-from render.predict.findings.helm.unopened import doubt_about_upgrade
+from render.predict.findings.release_values import doubt_about_upgrade
 from render.predict.findings.unmodelled import shows_storage
 from render.predict.findings.wording import is_precious, listed, not_analysed
 from render.predict.load.tree import Key

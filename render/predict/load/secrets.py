@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from render.kube.entries import entries_of
 from render.kube.kinds import SECRET
 from render.kube.objects import ObjectId
-from render.predict.build.kustomize.postbuild.variables import entries_of
 from render.predict.build.outcome import known_objects
 from render.predict.load.tree import Applier, Transition
 from render.predict.verdict import Verdict

@@ -82,7 +82,16 @@ class Walk:
         self.catalog: Catalog = Catalog(base.catalog if base else None)
         self.catalog.add(source for entry in entries for source in entry.sources)
         options = _with_source_folders(shared.options, entries)
-        self.resolver = Resolver(PROVIDERS, checkouts, root, shared.own, self._find_source, options)
+        self.resolver = Resolver(
+            PROVIDERS,
+            checkouts,
+            root,
+            shared.own,
+            self._find_source,
+            named=options.sources,
+            proposed=options.proposed_sources,
+            fetcher=options.fetcher,
+        )
         self._entries: list[Entry] = []
         self._appliers: dict[Key, Applier] = {}
         self.follow(entries)

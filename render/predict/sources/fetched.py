@@ -14,7 +14,7 @@ _KEEP_ALL = {"ignore": "!*"}
 
 
 def fetched_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
-    fetcher, spec = resolver.options.fetcher, resolver.spec(source)
+    fetcher, spec = resolver.fetcher, resolver.spec(source)
     if not (fetcher and spec and source.kind in ("GitRepository", "OCIRepository")):
         return None
     kind = GitRevision if source.kind == "GitRepository" else OciArtifact

@@ -4,14 +4,13 @@ from functools import lru_cache
 
 from render.files.snapshot import Snapshot
 from render.kube.objects import ObjectId
-from render.predict.options import SourcePlaces
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.checkout import Checkouts
-from render.predict.sources.resolver import Resolver
+from render.predict.sources.resolver import Resolver, SourcePlaces
 
 
 def named_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
-    return _artifact(source, resolver, resolver.options.sources)
+    return _artifact(source, resolver, resolver.named)
 
 
 def proposed_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
@@ -19,7 +18,7 @@ def proposed_artifact(source: ObjectId, resolver: Resolver) -> Artifact | None:
 
     It is tried last, so that a change cannot point the check away from its own files.
     """
-    return _artifact(source, resolver, resolver.options.proposed_sources)
+    return _artifact(source, resolver, resolver.proposed)
 
 
 def _artifact(source: ObjectId, resolver: Resolver, places: SourcePlaces) -> Artifact | None:

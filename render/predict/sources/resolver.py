@@ -1,18 +1,21 @@
 """From a source's name to its artifact, for one side of one cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from render.diagnostics import Position
+from render.files.snapshot import Snapshot
 from render.flux.sources import GitRepository
 from render.kube.objects import Body, ObjectId, dig, mapping_at
 from render.predict.errors import OpaqueError
-from render.predict.options import Options
 from render.predict.sources.artifact import Artifact
 from render.predict.sources.checkout import Checkouts
+from render.predict.sources.fetching.fetcher import Fetcher
 from render.predict.unread import Obstacle
 
+SourcePlaces = Mapping[str, str | Snapshot]
+"""By a source's `[NAMESPACE/]NAME`: a folder of the repository, or another checkout."""
 Provider = Callable[[ObjectId, "Resolver"], Artifact | None]
 """Gives None, or raises OpaqueError to say why, for a source that it cannot serve."""
 
@@ -48,7 +51,10 @@ class Resolver:
     own: OwnSources
     find: Callable[[ObjectId], Applied | None]
     """Looks an object up among those that Flux applies."""
-    options: Options
+    named: SourcePlaces
+    proposed: SourcePlaces
+    """The places that only the head's settings name."""
+    fetcher: Fetcher | None
     _artifacts: dict[ObjectId, Artifact] = field(default_factory=dict, init=False)
 
     def artifact(self, source: ObjectId) -> Artifact:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from render.flux.helm_release import HelmRelease
 from render.kube.data import holds_data
 from render.kube.kinds import NAMESPACE
-from render.kube.objects import Body, ObjectId, dig, is_ciphertext
+from render.kube.objects import Body, ObjectId, dig, is_ciphertext, scalars
 from render.predict.build.builder import Absent, BuildContext
 from render.predict.build.helm.chart import Chart
 from render.predict.build.helm.hooks import Hook
@@ -16,7 +16,7 @@ from render.predict.build.helm.rendering import Objects, Rendering, RenderingJob
 from render.predict.build.helm.repeated import looks_up
 from render.predict.build.helm.request import ChartRequest, is_published, request_of
 from render.predict.build.helm.templating import Templating, templating_of
-from render.predict.build.helm.values import UNSEEN_VALUE, Values, scalars, values_of
+from render.predict.build.helm.values import UNSEEN_VALUE, Values, values_of
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import as_json
 from render.predict.build.outcome import Built, Manifest, Opaque

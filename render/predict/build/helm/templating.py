@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from render.flux.helm_release import HelmRelease, ReleaseTarget
-from render.kube.objects import ObjectId, is_unseen
+from render.kube.objects import ObjectId, is_unseen, scalars
 from render.predict.build.builder import BuildContext
 from render.predict.build.helm.capabilities import api_versions_for
 from render.predict.build.helm.chart import DEFAULTS, Chart
@@ -13,7 +13,7 @@ from render.predict.build.helm.post_render import PostRender
 from render.predict.build.helm.rendering import RenderingJob
 from render.predict.build.helm.request import ChartRequest
 from render.predict.build.helm.template import HelmRun
-from render.predict.build.helm.values import Values, merge_maps, scalars
+from render.predict.build.helm.values import Values, merge_maps
 from render.predict.build.helm.version_suffix import version_suffix
 from render.predict.build.kustomize.documents import as_json
 from render.predict.secrecy import Secrecy

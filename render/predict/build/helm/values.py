@@ -2,14 +2,14 @@
 
 import base64
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from render.diagnostics import InputError
 from render.digest import sha256
 from render.flux.helm_release import HelmRelease, ValuesReference
 from render.kube.kinds import SECRET
-from render.kube.objects import Body, ObjectId, dig, is_sops_encrypted, mapping_at
+from render.kube.objects import Body, ObjectId, dig, is_sops_encrypted, mapping_at, scalars
 from render.predict.build.helm import strvals
 from render.predict.build.kustomize.postbuild.variables import is_filled_elsewhere
 from render.predict.errors import BuildError
@@ -88,15 +88,6 @@ def read_values_file(data: bytes | str, name: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise BuildError(f"{name} is not a YAML mapping")
     return values
-
-
-def scalars(value: Any) -> Iterator[str]:
-    """List each text and number in a value, as text."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from scalars(item)
-    elif value not in (None, "") and not isinstance(value, bool):
-        yield str(value)
 
 
 def _is_unreadable(body: Body, reference: ValuesReference) -> bool:

@@ -8,9 +8,8 @@ from render.files.programs import find_program
 from render.flux.resource_set import ResourceSet, SetStep
 from render.kube.fillers import copy_source
 from render.kube.kinds import PLACEHOLDERS, SECRET
-from render.kube.objects import Body, annotations, mapping_at
+from render.kube.objects import Body, annotations, mapping_at, scalars
 from render.predict.build.builder import BuildContext
-from render.predict.build.helm.values import scalars
 from render.predict.build.jobs import Jobs
 from render.predict.build.kustomize.documents import scoped_manifest, with_common_metadata
 from render.predict.build.other_secrets import made_from_secrets, with_other_secrets

@@ -11,7 +11,7 @@ from render.flux.markers import PRUNE_DISABLED, Marker
 from render.kube.data import leaves_data_in_namespace
 from render.kube.kinds import CLAIM, CRD, STATEFUL_SET
 from render.kube.objects import Body, GroupKind, dig, group_kind, is_ciphertext, list_at
-from render.predict.findings.helm.unopened import hints_of
+from render.predict.findings.release_values import hints_of
 from render.predict.findings.wording import is_kept, its_contents, size_of, why_disposable
 from render.predict.load.tree import Key, Transition
 from render.predict.model.helm_controller import revision_of

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from render.flux.helm_release import HelmRelease
 from render.kube import kinds
 from render.kube.fillers import VALUE_KINDS
-from render.kube.objects import ObjectId
-from render.predict.build.helm.values import scalars
+from render.kube.objects import ObjectId, scalars
 from render.predict.build.outcome import Opaque
 from render.predict.findings.unread import causes_of, report
 from render.predict.findings.wording import listed

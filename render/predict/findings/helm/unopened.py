@@ -1,17 +1,14 @@
 """Findings on a release whose chart is not opened, from its HelmRelease and its values alone."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.flux.helm_release import Remediation
 from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
-from render.kube.objects import Body, ObjectId, dig
-from render.kube.quantities import parse_quantity
+from render.kube.objects import ObjectId, dig
 from render.predict.build.helm.hints import (
     Hints,
     ValuesPath,
-    claim_settings,
     deletes_pods_claims,
     name_overrides,
     own_storage,
@@ -23,6 +20,12 @@ from render.predict.build.outcome import Built, Opaque
 from render.predict.findings.helm.causes import KEEP_FIRST, NO_UNINSTALL, retargeted
 from render.predict.findings.helm.releases import uninstall_loses_data
 from render.predict.findings.loss.remedies import way_to_keep
+from render.predict.findings.release_values import (
+    hints_of,
+    is_in_template,
+    next_hints,
+    storage_places,
+)
 from render.predict.findings.wording import (
     FIRST,
     Remedy,
@@ -34,14 +37,9 @@ from render.predict.findings.wording import (
 )
 from render.predict.load.tree import Key
 from render.predict.model.helm_controller import revision_of
-from render.predict.model.index import Index
 from render.predict.model.result import ClusterResult, ObjectResult
 from render.predict.model.state import Cause
 from render.predict.verdict import Finding, FindingCode, Severity
-
-
-def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
-    return Hints.of(body or side.body(key), lambda name: side.body(Key(name, key.remote)) or None)
 
 
 def release_holds_data(result: ClusterResult, release: Key) -> bool:
@@ -62,7 +60,7 @@ def _deleted_storage(hints: Hints) -> dict[ValuesPath, str]:
     return {
         path: size
         for path, size in hints.storage.items()
-        if not _is_in_template(path) or "nodeSets" in path
+        if not is_in_template(path) or "nodeSets" in path
     }
 
 
@@ -117,44 +115,13 @@ def unopened_releases(result: ClusterResult) -> Iterator[Finding]:
         if after.applier.inputs == before.applier.inputs:
             continue
         release = _Release(result, key, hints_of(result.base, key))
-        new = _next_hints(result, key)
+        new = next_hints(result, key)
         if not (was_opened and new.release.target != release.old.release.target):
             yield from _retargeted(release, new)
         yield from _storage_switched_off(release, new)
         yield from _storage_renamed(release, new)
         yield from _definitions_switched_off(release, new)
         yield from _may_be_remediated(release, new)
-
-
-def doubt_about_upgrade(result: ClusterResult, release: Key) -> str | None:
-    """Say why the change to a release that is not opened may cost data, if its values show that."""
-    if why_disposable(result.base.body(release)):
-        return None
-    return _doubt(hints_of(result.base, release), _next_hints(result, release))
-
-
-def _next_hints(result: ClusterResult, release: Key) -> Hints:
-    """Read the values of the next upgrade, also if a suspension still holds them back."""
-    changed, live = result.objects.get(release), result.live(release)
-    is_held_up = changed is not None and changed.held_by is not None
-    return hints_of(result.head, release, live.body if live and not is_held_up else None)
-
-
-def _doubt(old: Hints, new: Hints) -> str | None:
-    was, now = (re.findall(r"\d+", hints.version)[:2] for hints in (old, new))
-    is_major = was[:1] != now[:1] or (was[:1] == ["0"] and was != now and bool(old.storage))
-    if was and now and is_major and old.chart == new.chart:
-        return f"The major step from {old.version} to {new.version} may rename or drop its PVCs"
-    before, after = old.storage, new.storage
-    for path in sorted(before.keys() & after.keys()):
-        size, wanted = (parse_quantity(storage[path]) or 0 for storage in (before, after))
-        is_fixed = wanted != size if _is_in_template(path) else 0 < wanted < size
-        if is_fixed or claim_settings(old.values, path) != claim_settings(new.values, path):
-            return f"The API server may refuse the new size, class or mode at {'.'.join(path)}"
-    beside = {path: size for path, size in after.items() if path not in before}
-    if any(path[:-1] == other[:-1] for path in beside for other in before.keys() & after.keys()):
-        return f"Some charts rename a PVC when another is added, as at {_places(beside)}"
-    return None
 
 
 def _deleted(release: _Release, changed: ObjectResult) -> Iterator[Finding]:
@@ -191,11 +158,11 @@ def _uninstalled(
     if held := _held_on_cluster(release.result, release.key):
         stake = f", with {listed(held)}."
     elif storage:
-        stake = f", with the storage that its values ask for at {_places(storage)}."
+        stake = f", with the storage that its values ask for at {storage_places(storage)}."
     elif release.is_kept:
         stake = ", with any PVC that its chart made. It is annotated as kept."
     elif release.old.storage:
-        stake = f". The PVCs made from {_places(release.old.storage)} stay behind, unused."
+        stake = f". The PVCs made from {storage_places(release.old.storage)} stay behind, unused."
     else:
         stake = ". Its values show no storage of its own, but its chart's defaults may."
     if templates_definitions(release.old.values):
@@ -219,14 +186,14 @@ def _storage_switched_off(release: _Release, new: Hints) -> Iterator[Finding]:
     is_renamed = any(path[:-1] == other[:-1] for path in gone for other in added)
     is_doubtful = not had or (len(added) >= len(gone) and not is_renamed)
     effect, way = "The upgrade may delete the PVC that the chart made for it.", KEEP_FIRST
-    if all(map(_is_in_template, gone)):
+    if all(map(is_in_template, gone)):
         effect = "Its Pods' PVCs are left behind, and the app starts without their data."
         way = "A release can go on using such PVCs as existing claims."
     may_have_moved = set(new.unseen) - set(old.unseen)
     is_hidden = may_have_moved and all(dig(new.values, *path) is None for path in gone)
     yield release.uninstalled(
         not is_hidden and (release.is_kept or not is_doubtful),
-        f"no longer asks for the storage at {_places(gone)}. {effect}",
+        f"no longer asks for the storage at {storage_places(gone)}. {effect}",
         Remedy("Keep those values.", way),
     )
 
@@ -251,7 +218,7 @@ def _storage_renamed(release: _Release, new: Hints) -> Iterator[Finding]:
         yield release.uninstalled(
             True,
             f"renames its chart's objects {how}. The upgrade replaces the PVCs"
-            f"{f' for {_places(renamed)}' if renamed else ''} with empty ones.",
+            f"{f' for {storage_places(renamed)}' if renamed else ''} with empty ones.",
             Remedy(f"{fix}.", KEEP_FIRST),
         )
 
@@ -273,20 +240,10 @@ def _may_be_remediated(release: _Release, new: Hints) -> Iterator[Finding]:
         yield release.uninstalled(
             False,
             "is uninstalled if this upgrade fails, with the storage that its values ask for at "
-            f"{_places(storage)}.",
+            f"{storage_places(storage)}.",
             NO_UNINSTALL,
         )
 
 
-def _is_in_template(path: ValuesPath) -> bool:
-    return "volumeclaimtemplate" in ".".join(path).lower()
-
-
 def _nested(one: ValuesPath, other: ValuesPath) -> bool:
     return one[: len(other)] == other[: len(one)]
-
-
-def _places(storage: dict[ValuesPath, str]) -> str:
-    return listed(
-        ".".join(path) + (f" ({size})" if size else "") for path, size in sorted(storage.items())
-    )

@@ -11,7 +11,7 @@ from render.kube.marks import BACKUP_OF
 from render.kube.objects import Body, ObjectId, annotations, dig, list_at, mapping_at, pod_spec
 from render.kube.stateful_sets import claim_templates, without_shadowed_volumes
 from render.predict.build.helm.hints import borrowed_claims
-from render.predict.findings.helm.unopened import hints_of
+from render.predict.findings.release_values import hints_of
 from render.predict.findings.wording import (
     finding,
     intent,

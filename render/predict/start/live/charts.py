@@ -11,11 +11,10 @@ from render.flux.helm_release import RESOURCE_POLICY
 from render.flux.markers import without_marks
 from render.flux.status import installed_release, is_stalled, why_not_ready
 from render.kube.merging import merge
-from render.kube.objects import Body, ObjectId, annotations, dig, is_unseen
+from render.kube.objects import Body, ObjectId, annotations, dig, is_unseen, scalars
 from render.predict.build.helm.builder import BuiltRelease, ReleaseInputs
 from render.predict.build.helm.chart import METADATA
 from render.predict.build.helm.templating import Templating
-from render.predict.build.helm.values import scalars
 from render.predict.build.kustomize.documents import as_json
 from render.predict.load.tree import Applier
 from render.predict.start.live.cluster import LiveCluster

@@ -1,13 +1,12 @@
 """The variables of a Kustomization's `postBuild`. Mirrors LoadVariables."""
 
-import base64
-import json
 import re
 from typing import NamedTuple
 
 from render.digest import sha256
 from render.flux.kustomization import Kustomization
 from render.flux.markers import IF_NOT_PRESENT
+from render.kube.entries import entries_of, entry_text
 from render.kube.fillers import copy_source
 from render.kube.objects import Body, mapping_at
 from render.predict.build.builder import Absent, BuildContext
@@ -58,7 +57,7 @@ def load_variables(spec: Kustomization, context: BuildContext) -> Variables | No
                 if source.kind == "Secret":
                     from_secrets.add((name, known[name]))
     for name, value in spec.substitute.items():
-        known[name] = _text(value).replace("\n", "")
+        known[name] = entry_text(value).replace("\n", "")
     for name in (*known, *encrypted):
         if not _NAME.fullmatch(name):
             raise BuildError(f"'{name}' is not a valid name for a variable")
@@ -86,24 +85,3 @@ def is_filled_elsewhere(body: Body) -> bool:
 def _is_seeded(body: Body) -> bool:
     values = mapping_at(body, "data").values()
     return body.get("kind") == "ConfigMap" and IF_NOT_PRESENT.on(body) and all(values)
-
-
-def entries_of(body: Body) -> dict[str, str]:
-    """Read a ConfigMap's or a Secret's data as plain text."""
-    entries = {name: _text(value) for name, value in mapping_at(body, "data").items()}
-    if body.get("kind") == "Secret":
-        entries = {name: _decoded(value) for name, value in entries.items()}
-        entries |= {name: _text(value) for name, value in mapping_at(body, "stringData").items()}
-    is_encrypted_env = "sops_mac" in entries
-    return {k: v for k, v in entries.items() if not (is_encrypted_env and k.startswith("sops_"))}
-
-
-def _decoded(text: str) -> str:
-    try:
-        return base64.b64decode(text.replace("\n", ""), validate=True).decode(errors="replace")
-    except ValueError:
-        return text if "ENC[" in text else ""
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)

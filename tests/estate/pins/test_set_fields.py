@@ -2,7 +2,7 @@
 
 import pytest
 
-from render.estate.promotion.set_fields import parse_assignment, spelled
+from render.estate.pins.set_fields import parse_assignment, spelled
 from tests.support.commands import git
 from tests.support.estates import objects_in, pod
 from tests.support.stages import SPEC, refused, released, set_in, stages_of, text_in, versions

@@ -9,8 +9,8 @@ from render.digest import sha256
 from render.estate.documents.source import Override, Source
 from render.estate.documents.specs import API_VERSION, read_specs
 from render.estate.files import EstateFiles, canonical, is_litter, join_inside
-from render.estate.promotion.copies import hide_markers, show_markers
-from render.estate.promotion.set_fields import SetField, leaves
+from render.estate.pins.copies import hide_markers, show_markers
+from render.estate.pins.set_fields import SetField, leaves
 from render.layout import PINS, pin_folder
 from render.yaml.faults import find_conflict
 from render.yaml.writer import dump

@@ -5,7 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from render.estate.promotion.copies import hide_markers, show_markers
+from render.estate.pins.copies import hide_markers, show_markers
 from tests.support.stages import SHOP, release, released, stages_of, text_in, versions
 
 MARKER = '# {"$imagepolicy": "flux-system:shop"}'

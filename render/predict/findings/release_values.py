@@ -1,0 +1,63 @@
+"""What a release's values show of its storage, for the findings on charts that are not opened."""
+
+import re
+
+from render.kube.objects import Body
+from render.kube.quantities import parse_quantity
+from render.predict.build.helm.hints import (
+    Hints,
+    ValuesPath,
+    claim_settings,
+)
+from render.predict.findings.wording import (
+    listed,
+    why_disposable,
+)
+from render.predict.load.tree import Key
+from render.predict.model.index import Index
+from render.predict.model.result import ClusterResult
+
+
+def hints_of(side: Index, key: Key, body: Body | None = None) -> Hints:
+    return Hints.of(body or side.body(key), lambda name: side.body(Key(name, key.remote)) or None)
+
+
+def doubt_about_upgrade(result: ClusterResult, release: Key) -> str | None:
+    """Say why the change to a release that is not opened may cost data, if its values show that."""
+    if why_disposable(result.base.body(release)):
+        return None
+    return _doubt(hints_of(result.base, release), next_hints(result, release))
+
+
+def next_hints(result: ClusterResult, release: Key) -> Hints:
+    """Read the values of the next upgrade, also if a suspension still holds them back."""
+    changed, live = result.objects.get(release), result.live(release)
+    is_held_up = changed is not None and changed.held_by is not None
+    return hints_of(result.head, release, live.body if live and not is_held_up else None)
+
+
+def _doubt(old: Hints, new: Hints) -> str | None:
+    was, now = (re.findall(r"\d+", hints.version)[:2] for hints in (old, new))
+    is_major = was[:1] != now[:1] or (was[:1] == ["0"] and was != now and bool(old.storage))
+    if was and now and is_major and old.chart == new.chart:
+        return f"The major step from {old.version} to {new.version} may rename or drop its PVCs"
+    before, after = old.storage, new.storage
+    for path in sorted(before.keys() & after.keys()):
+        size, wanted = (parse_quantity(storage[path]) or 0 for storage in (before, after))
+        is_fixed = wanted != size if is_in_template(path) else 0 < wanted < size
+        if is_fixed or claim_settings(old.values, path) != claim_settings(new.values, path):
+            return f"The API server may refuse the new size, class or mode at {'.'.join(path)}"
+    beside = {path: size for path, size in after.items() if path not in before}
+    if any(path[:-1] == other[:-1] for path in beside for other in before.keys() & after.keys()):
+        return f"Some charts rename a PVC when another is added, as at {storage_places(beside)}"
+    return None
+
+
+def is_in_template(path: ValuesPath) -> bool:
+    return "volumeclaimtemplate" in ".".join(path).lower()
+
+
+def storage_places(storage: dict[ValuesPath, str]) -> str:
+    return listed(
+        ".".join(path) + (f" ({size})" if size else "") for path, size in sorted(storage.items())
+    )

@@ -1,6 +1,6 @@
 """Read an estate: its Platform, its specs, and the pins of its promoted environments."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -71,22 +71,18 @@ def read_sources(
 ) -> tuple[Platform, dict[str, Bundle], bool]:
     """Read the Platform and the Projects, and say whether every spec could be read."""
     platform_spec = _platform_spec(files, problems)
+    written = platform_spec or NO_PLATFORM
     read = cache(files.read)
-    templates = {reference.path for reference in template_references(platform_spec or NO_PLATFORM)}
-    for tier in (platform_spec or NO_PLATFORM).data.get("tiers", ()):
-        for reference in tier_references(platform_spec or NO_PLATFORM, tier):
-            templates.add(reference.path)
-            with problems:
-                read_reference(reference, read, problems)
+    templates = _read_templates(written, read, problems)
     paths = [path for path in files.under(PROJECTS) if path not in templates]
     found = read_spec_files(paths, files.read)
     problems.found += (fault for file in found for fault in file.faults)
     reported = len(problems.found)
     environments = [*read_environment_files(files, problems)]
-    check_defaults(platform_spec or NO_PLATFORM, problems)
+    check_defaults(written, problems)
     if platform_spec is None or len(problems.found) > reported:
         problems.raise_any()
-    platform = build_platform(platform_spec or NO_PLATFORM, environments, read, problems)
+    platform = build_platform(written, environments, read, problems)
     complete = not any(file.faults for file in found)
     specs = [spec for file in found for spec in file.specs]
     projects = gather_projects(specs, platform.spec, read, complete, problems)
@@ -98,6 +94,19 @@ def read_sources(
             "name the estate's folder, or start one with: render init",
         )
     return platform, projects, complete
+
+
+def _read_templates(
+    platform: Spec, read: Callable[[str], bytes | None], problems: Problems
+) -> set[str | None]:
+    """Check the tiers' files, and list all that the Platform names: those files are no specs."""
+    paths = {reference.path for reference in template_references(platform)}
+    for tier in platform.data.get("tiers", ()):
+        for reference in tier_references(platform, tier):
+            paths.add(reference.path)
+            with problems:
+                read_reference(reference, read, problems)
+    return paths
 
 
 def read_platform(files: EstateFiles) -> Platform:

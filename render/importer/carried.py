@@ -59,19 +59,12 @@ def needs_create_only(body: Body) -> bool:
 
 def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
     """Give the object with the annotations for which the rules give it the marks that it has."""
-    kind, notes = group_kind(body), {}
+    kind = group_kind(body)
     is_kept = kind in (kinds.NAMESPACE, kinds.HELM_RELEASE) or holds_data(body, data_kinds)
-    declared = durability_of(body)
-    if needs_create_only(body):
-        notes[marks.CREATE_ONLY] = "true"
-    if declared and declared not in (Durability.KEPT, Durability.EPHEMERAL):
-        notes[marks.DURABILITY] = declared.value
-    elif not (is_kept or is_placeholder(body)) and (
-        declared or (PRUNE_DISABLED.on(body) and not notes)
-    ):
-        notes[marks.DURABILITY] = Durability.KEPT.value
+    is_marked_by_rule = is_kept or is_placeholder(body)
+    notes = _notes_for_marks(body, is_marked_by_rule)
     result = unmarked(body)
-    is_guarded = is_kept or marks.DURABILITY in notes or is_placeholder(body)
+    is_guarded = is_marked_by_rule or marks.DURABILITY in notes
     if FORCE_ENABLED.on(body) and (is_guarded or kind in (kinds.VOLUME, kinds.KUSTOMIZATION)):
         result = without(result, {FORCE_ENABLED.key})
     if kind == kinds.KUSTOMIZATION:
@@ -82,6 +75,19 @@ def carried(body: Body, data_kinds: Collection[GroupKind]) -> Body:
     if notes:
         result["metadata"]["annotations"] = {**annotations(result), **notes}
     return result
+
+
+def _notes_for_marks(body: Body, is_marked_by_rule: bool) -> dict[str, str]:
+    notes = {}
+    declared = durability_of(body)
+    is_create_only = needs_create_only(body)
+    if is_create_only:
+        notes[marks.CREATE_ONLY] = "true"
+    if declared and declared not in (Durability.KEPT, Durability.EPHEMERAL):
+        notes[marks.DURABILITY] = declared.value
+    elif not is_marked_by_rule and (declared or (PRUNE_DISABLED.on(body) and not is_create_only)):
+        notes[marks.DURABILITY] = Durability.KEPT.value
+    return notes
 
 
 def users_metadata(body: Body) -> Body:

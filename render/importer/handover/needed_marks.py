@@ -44,11 +44,9 @@ def needed_marks(
             if original.id not in parent.spared:
                 yield NeededMark(parent, original.manifest, original, is_lasting=True, moves=True)
         for name, found in original.objects.items():
-            is_another_project = (original.cluster, name) in projects or (
-                original,
-                name,
-            ) in in_parts
-            if name in original.spared or is_another_project:
+            is_a_project = (original.cluster, name) in projects
+            is_split_off = (original, name) in in_parts
+            if name in original.spared or is_a_project or is_split_off:
                 continue
             is_kept = (original.cluster, name) in kept
             moves = bool(original.split_from) or name not in rendered

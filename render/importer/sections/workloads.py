@@ -51,18 +51,7 @@ def _workload(draft: Draft, name: str, body: Body, has_defaults: bool) -> Body:
     is_home = namespace == draft.subject.namespace
     templates = _claim_templates(draft, field, body) if is_home else {}
     pod = Pod(draft, pod_spec(body), is_home, kind.ends, has_defaults, templates)
-    main, *others = pod.spec["containers"]
-    fields = container_fields(pod, field, main) | _identity(pod, field, pod.spec, None)
-    for section, containers in (
-        ("init", list_at(pod.spec, "initContainers")),
-        ("sidecars", others),
-    ):
-        for container in (each for each in containers if isinstance(each, dict)):
-            here = (*field, section, str(container.get("name")))
-            own = container_fields(pod, here, container) | _identity(pod, here, container, fields)
-            if has_defaults and "limits" in fields:  # it would inherit them
-                own.setdefault("limits", {})
-            fields.setdefault(section, {})[here[-1]] = _in_order(own)
+    fields = _fields_of_containers(pod, field, has_defaults)
     selector = mapping_at(spec, "selector", "matchLabels")
     pulled = [pod.key(kinds.SECRET, dig(e, "name")) for e in list_at(pod.spec, "imagePullSecrets")]
     fields |= present(
@@ -75,16 +64,39 @@ def _workload(draft: Draft, name: str, body: Body, has_defaults: bool) -> Body:
         selector=selector != {marks.WORKLOAD: name} and selector,
         pod=present(volumes=sourceless_volumes(pod.spec, _containers(fields))),
     )
-    fields |= _metadata(body, selector, has_defaults) | (
-        {} if has_defaults else {"defaults": False}
-    )
+    fields |= _metadata(body, selector, has_defaults)
+    if not has_defaults:
+        fields["defaults"] = False
     if spec.get("replicas") not in (None, 1) and draft.takes((*field, "replicas")):
         fields["replicas"] = spec["replicas"]
     add_companions(draft, field, body, fields, _containers(fields), pod_metadata(body, "labels"))
+    _shorten_ports(fields)
+    return _in_order(fields)
+
+
+def _fields_of_containers(pod: Pod, field: tuple[str, ...], has_defaults: bool) -> Body:
+    """Give the first container's fields, with the others under `init` and `sidecars`."""
+    main, *others = pod.spec["containers"]
+    fields = container_fields(pod, field, main) | _identity(pod, field, pod.spec, None)
+    sections = {"init": list_at(pod.spec, "initContainers"), "sidecars": others}
+    for section, containers in sections.items():
+        for container in containers:
+            if not isinstance(container, dict):
+                continue
+            here = (*field, section, str(container.get("name")))
+            own = container_fields(pod, here, container) | _identity(pod, here, container, fields)
+            if has_defaults and "limits" in fields:  # it would inherit them
+                own.setdefault("limits", {})
+            fields.setdefault(section, {})[here[-1]] = _in_order(own)
+    return fields
+
+
+def _shorten_ports(fields: Body) -> None:
+    """Write a port that has only a number as that number."""
     for container in _containers(fields):
         for port, given in container.get("ports", {}).items():
-            container["ports"][port] = given["port"] if given.keys() == {"port"} else given
-    return _in_order(fields)
+            if given.keys() == {"port"}:
+                container["ports"][port] = given["port"]
 
 
 def _containers(fields: Body) -> list[Body]:

@@ -36,20 +36,33 @@ def next_hints(result: ClusterResult, release: Key) -> Hints:
     return hints_of(result.head, release, live.body if live and not is_held_up else None)
 
 
-def _doubt(old: Hints, new: Hints) -> str | None:
+def _is_major_step(old: Hints, new: Hints) -> bool:
+    """Count a minor step below 1.0 too, if the release has storage."""
     was, now = (re.findall(r"\d+", hints.version)[:2] for hints in (old, new))
-    is_major = was[:1] != now[:1] or (was[:1] == ["0"] and was != now and bool(old.storage))
-    if was and now and is_major and old.chart == new.chart:
+    if not (was and now) or old.chart != new.chart:
+        return False
+    return was[0] != now[0] or (was[0] == "0" and was != now and bool(old.storage))
+
+
+def _may_be_refused(old: Hints, new: Hints, path: ValuesPath) -> bool:
+    """A claim can only grow, and a claim template cannot change at all."""
+    if claim_settings(old.values, path) != claim_settings(new.values, path):
+        return True
+    size = parse_quantity(old.storage[path]) or 0
+    wanted = parse_quantity(new.storage[path]) or 0
+    return wanted != size if is_in_template(path) else 0 < wanted < size
+
+
+def _doubt(old: Hints, new: Hints) -> str | None:
+    if _is_major_step(old, new):
         return f"The major step from {old.version} to {new.version} may rename or drop its PVCs"
-    before, after = old.storage, new.storage
-    for path in sorted(before.keys() & after.keys()):
-        size, wanted = (parse_quantity(storage[path]) or 0 for storage in (before, after))
-        is_fixed = wanted != size if is_in_template(path) else 0 < wanted < size
-        if is_fixed or claim_settings(old.values, path) != claim_settings(new.values, path):
+    staying = sorted(old.storage.keys() & new.storage.keys())
+    for path in staying:
+        if _may_be_refused(old, new, path):
             return f"The API server may refuse the new size, class or mode at {'.'.join(path)}"
-    beside = {path: size for path, size in after.items() if path not in before}
-    if any(path[:-1] == other[:-1] for path in beside for other in before.keys() & after.keys()):
-        return f"Some charts rename a PVC when another is added, as at {storage_places(beside)}"
+    added = {path: size for path, size in new.storage.items() if path not in old.storage}
+    if any(path[:-1] == other[:-1] for path in added for other in staying):
+        return f"Some charts rename a PVC when another is added, as at {storage_places(added)}"
     return None
 
 

@@ -222,26 +222,29 @@ def _unknown_variables(
         if not gap.variable:
             continue
         subject = Key(gap.subject, after.target) if gap.subject else key
-        is_new, owns_data = gap not in old_gaps, result.owns_data(result.base.body(subject))
+        is_new = gap not in old_gaps
+        owns_data = result.owns_data(result.base.body(subject))
+        is_changed_data = owns_data and subject in result.objects
+        is_relevant = is_new and (gap.subject is None or _bears_on_data(result, subject, after))
         if is_new and owns_data and "${" in str(subject):
             message = f"may get another name, and be deleted: {gap.reason}."
-            yield report(
-                result, subject, message, [gap], "Check the variable's value.", is_risky=True
-            )
-        elif (is_new and (gap.subject is None or _bears_on_data(result, subject, after))) or (
-            owns_data and subject in result.objects
-        ):
+            fix = "Check the variable's value."
+            yield report(result, subject, message, [gap], fix, is_risky=True)
+        elif is_relevant or is_changed_data:
             gaps.append(gap)
     if before:
         gaps += _no_longer_unknown(result, before, after)
-    if not gaps:
-        return
+    if gaps:
+        yield _analysed_in_part(result, key, gaps)
+
+
+def _analysed_in_part(result: ClusterResult, key: Key, gaps: list[Unread]) -> Finding:
     message = f"is analysed only in part: {gaps[0].reason}."
     others = sorted({gap.variable for gap in gaps} - {gaps[0].variable})
     if others:
         message += f" Not known either: {listed(others, 3)}."
     objects = dict.fromkeys(gap.subject for gap in gaps if gap.subject)
-    yield report(result, key, message, gaps, f"Check {listed(objects, 3) or 'that'} by hand.")
+    return report(result, key, message, gaps, f"Check {listed(objects, 3) or 'that'} by hand.")
 
 
 def _bears_on_data(result: ClusterResult, key: Key, applier: BuiltApplier) -> bool:

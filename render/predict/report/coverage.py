@@ -23,27 +23,40 @@ def coverage_line(clusters: Sequence[Coverage]) -> str:
 
 
 def _sentences(clusters: Sequence[Coverage]) -> Iterator[str]:
-    kustomizations = _total([one.kustomizations for one in clusters])
+    yield _what_was_read(clusters)
+    yield from _what_was_judged_live(clusters)
+    yield from _entries(clusters)
+    notes = sum(one.standing_notes for one in clusters)
+    if notes:
+        yield f"{plural(notes, 'note')} on untouched objects: see `render audit`."
+
+
+def _what_was_read(clusters: Sequence[Coverage]) -> str:
+    read = _share(_total([one.kustomizations for one in clusters]), "Kustomization")
     releases = _total([one.releases for one in clusters])
-    read = _share(kustomizations, "Kustomization")
     if releases.read or releases.not_read:
         read += f" and {_share(releases, 'release')}"
+    return f"Read {read} from Git."
+
+
+def _what_was_judged_live(clusters: Sequence[Coverage]) -> Iterator[str]:
     live = [one.cluster for one in clusters if one.live]
-    yield f"Read {read} from Git."
+    others = [one.cluster for one in clusters if not one.live]
     if live:
         yield f"Judged from the live cluster: {some(live)} (Secrets are not read)."
-        if others := [one.cluster for one in clusters if not one.live]:
-            yield f"Judged from Git: {some(others)}."
+    if live and others:
+        yield f"Judged from Git: {some(others)}."
 
+
+def _entries(clusters: Sequence[Coverage]) -> Iterator[str]:
     paths: dict[FoundBy, dict[str, None]] = {}
-    for entry in (entry for one in clusters for entry in one.entries):
-        paths.setdefault(entry.found_by, {})[entry.path or "."] = None
+    for cluster in clusters:
+        for entry in cluster.entries:
+            paths.setdefault(entry.found_by, {})[entry.path or "."] = None
     if paths:
         ways = (f"{some(list(found))} ({_FOUND_BY.get(by, by)})" for by, found in paths.items())
         noun = "Entry" if sum(map(len, paths.values())) == 1 else "Entries"
         yield f"{noun}: {'; '.join(ways)}."
-    if notes := sum(one.standing_notes for one in clusters):
-        yield f"{plural(notes, 'note')} on untouched objects: see `render audit`."
 
 
 def _total(counts: Sequence[ReadCount]) -> ReadCount:

@@ -92,22 +92,32 @@ def own_storage(
     if path == ("cephClusterSpec",):  # Rook's cluster chart: the storage of every other claim
         yield path, ""
         return
-    inner = (
-        x for step, item in _entries(values) for x in own_storage(item, (*path, step), kept_too)
-    )
-    is_about_storage = any(map(_STORAGE_KEY.search, path[-3:]))
-    if isinstance(values, dict) and (is_about_storage or values.get("kind") == CLAIM[1]):
+    is_about_storage = _is_about_storage(values, path)
+    if is_about_storage:
         if _is_no_claim_of_its_own(values) or (_outlives_release(values) and not kept_too):
             return
         size = values.get("size") or dig(values, "resources", "requests", "storage")
         if size or any(values.get(name) for name in _CLAIM_FIELDS):
             yield path, str(size or "")
             return
-        is_claim = values.get("type") in ("pvc", "persistentVolumeClaim")
-        if is_claim or (path and _SWITCH_KEY.search(path[-1]) and values.get("enabled") is True):
-            yield from list(inner) or [(path, "")]
-            return
+    inner: list[tuple[ValuesPath, str]] = []
+    for step, item in _entries(values):
+        inner += own_storage(item, (*path, step), kept_too)
     yield from inner
+    if is_about_storage and not inner and _switches_a_claim_on(values, path):
+        yield path, ""
+
+
+def _is_about_storage(values: Any, path: ValuesPath) -> bool:
+    if not isinstance(values, dict):
+        return False
+    return values.get("kind") == CLAIM[1] or any(map(_STORAGE_KEY.search, path[-3:]))
+
+
+def _switches_a_claim_on(values: Body, path: ValuesPath) -> bool:
+    if values.get("type") in ("pvc", "persistentVolumeClaim"):
+        return True
+    return bool(path and _SWITCH_KEY.search(path[-1])) and values.get("enabled") is True
 
 
 def claim_settings(values: Any, path: ValuesPath) -> list[object]:

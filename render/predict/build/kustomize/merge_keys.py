@@ -39,17 +39,22 @@ def _patched_kinds(inputs: BuildInputs) -> Iterator[str | None]:
             yield None
         patches = [{"path": item} for item in list_at(fields, "patchesStrategicMerge")]
         for patch in (*patches, *list_at(fields, "patches"), *list_at(fields, "patchesJson6902")):
-            if not isinstance(patch, dict) or not patch.keys() <= {"path", "patch", "target"}:
+            if isinstance(patch, dict) and patch.keys() <= {"path", "patch", "target"}:
+                path = posixpath.normpath(join(folder, str(patch.get("path"))))
+                text = str(patch.get("patch") or "") or files.get(path, b"")
+                yield from _kinds_of_patch(text, patch.get("target"))
+            else:
                 yield None
-                continue
-            path = posixpath.normpath(join(folder, str(patch.get("path"))))
-            for body in _documents(str(patch.get("patch") or "") or files.get(path, b"")):
-                if isinstance(body, list):  # a JSON patch needs no schema, but may change a kind
-                    if any(dig(step, "path") in ("", "/kind", "/apiVersion") for step in body):
-                        yield None
-                else:
-                    kind = str(dig(patch.get("target") or body, "kind") or "")
-                    yield kind if re.fullmatch(r"\w+", kind) else None
+
+
+def _kinds_of_patch(text: str | bytes, target: object) -> Iterator[str | None]:
+    for body in _documents(text):
+        if isinstance(body, list):  # a JSON patch needs no schema, but may change a kind
+            if any(dig(step, "path") in ("", "/kind", "/apiVersion") for step in body):
+                yield None
+        else:
+            kind = str(dig(target or body, "kind") or "")
+            yield kind if re.fullmatch(r"\w+", kind) else None
 
 
 @lru_cache(maxsize=256)

@@ -89,13 +89,18 @@ def _why_foreign(live: LiveCluster, root: Body, walks: Walks) -> str | None:
     actual = address(dig(live.find(spec.source), "spec", "url"))
     if actual and known and not any("${" in url for url in known):
         return None if actual in known else f"{spec.id} reads {actual}, not {min(known)}"
-    appliers = [applier for walk in walks for applier in walk.appliers.values()]
-    is_child = any(applier.key == Key(spec.id) and applier.parent for applier in appliers)
-    built = {(name.kind, name.name) for one in appliers for name in known_objects(one.build)}
-    listed = {(name.kind, name.name) for name in inventory(root) or {}}
-    if listed and not is_child and built.isdisjoint(listed):
+    if _applies_only_unknown_objects(spec.id, root, walks):
         return f"{spec.id} applies nothing that is in this repository"
     return None
+
+
+def _applies_only_unknown_objects(root_id: ObjectId, root: Body, walks: Walks) -> bool:
+    appliers = [applier for walk in walks for applier in walk.appliers.values()]
+    if any(applier.key == Key(root_id) and applier.parent for applier in appliers):
+        return False  # this repository applies it
+    built = {(name.kind, name.name) for one in appliers for name in known_objects(one.build)}
+    listed = {(name.kind, name.name) for name in inventory(root) or {}}
+    return bool(listed) and built.isdisjoint(listed)
 
 
 def add_live_entries(live: LiveCluster, walks: Walks) -> None:

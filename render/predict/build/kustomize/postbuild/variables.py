@@ -8,7 +8,7 @@ from render.flux.kustomization import Kustomization
 from render.flux.markers import IF_NOT_PRESENT
 from render.kube.entries import entries_of, entry_text
 from render.kube.fillers import copy_source
-from render.kube.objects import Body, mapping_at
+from render.kube.objects import Body, ObjectId, mapping_at
 from render.predict.build.builder import Absent, BuildContext
 from render.predict.errors import BuildError
 
@@ -34,19 +34,10 @@ def load_variables(spec: Kustomization, context: BuildContext) -> Variables | No
     """Gather the variables. None if nothing is substituted. Raises BuildError."""
     known: dict[str, str] = {}
     encrypted: dict[str, str] = {}
-    unseen, from_secrets = [], set()
-    for source, optional in spec.substitute_from:
-        found = context.find(source)
-        if isinstance(found, Absent):
-            if not optional:
-                raise BuildError(f"it takes variables from {source}, which the change removes")
-            continue
-        if found is None or is_filled_elsewhere(found.body):
-            unseen.append(str(source))
-        # What a ConfigMap was created with is a better guess than a variable's default.
-        if found is None or (is_filled_elsewhere(found.body) and not _is_seeded(found.body)):
-            continue
-        for name, value in entries_of(found.body).items():
+    from_secrets = set()
+    readable, unseen = _sources(spec, context)
+    for source, body in readable:
+        for name, value in entries_of(body).items():
             if "ENC[" in value:
                 known.pop(name, None)
                 # The digest makes an edit show, and tells nothing of the plaintext.
@@ -61,18 +52,38 @@ def load_variables(spec: Kustomization, context: BuildContext) -> Variables | No
     for name in (*known, *encrypted):
         if not _NAME.fullmatch(name):
             raise BuildError(f"'{name}' is not a valid name for a variable")
+    secret_names = frozenset(
+        name
+        for name, value in known.items()
+        if (name, value) in from_secrets or context.secrecy.is_in(value)
+    )
+    still_encrypted = tuple((name, where) for name, where in encrypted.items() if name not in known)
     variables = Variables(
-        tuple(known.items()),
-        frozenset(
-            name
-            for name, value in known.items()
-            if (name, value) in from_secrets or context.secrecy.is_in(value)
-        ),
-        tuple(item for item in encrypted.items() if item[0] not in known),
-        tuple(unseen),
-        spec.always_substitutes,
+        tuple(known.items()), secret_names, still_encrypted, tuple(unseen), spec.always_substitutes
     )
     return variables if variables.apply else None
+
+
+def _sources(
+    spec: Kustomization, context: BuildContext
+) -> tuple[list[tuple[ObjectId, Body]], list[str]]:
+    """Find the sources to read, and name those whose values Git does not show."""
+    readable, unseen = [], []
+    for source, optional in spec.substitute_from:
+        found = context.find(source)
+        if isinstance(found, Absent):
+            if not optional:
+                raise BuildError(f"it takes variables from {source}, which the change removes")
+        elif found is None:
+            unseen.append(str(source))
+        elif is_filled_elsewhere(found.body):
+            unseen.append(str(source))
+            # What a ConfigMap was created with is a better guess than a variable's default.
+            if _is_seeded(found.body):
+                readable.append((source, found.body))
+        else:
+            readable.append((source, found.body))
+    return readable, unseen
 
 
 def is_filled_elsewhere(body: Body) -> bool:

@@ -1,9 +1,9 @@
 """An Estate to its Placements, and how each relates to the others on its cluster."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from render.diagnostics import Code, Problems, suggest
 from render.estate.checks.project import check_placement
@@ -14,6 +14,22 @@ from render.estate.place import place
 from render.estate.placement import Placement, PlacementKey
 from render.estate.read import Estate
 
+_Result = TypeVar("_Result")
+
+
+class Residents:
+    """The Projects that live in one namespace."""
+
+    def __init__(self) -> None:
+        self.all: list[Resolved] = []
+        self._results: dict[object, Any] = {}
+
+    def once(self, work: Callable[["Residents"], _Result]) -> _Result:
+        """Do work on them all for the first that asks, so that n Projects do not do it n times."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        return cast(_Result, self._results[work])
+
 
 class Relations(NamedTuple):
     """All that a Placement's objects need to know of other Projects."""
@@ -22,9 +38,8 @@ class Relations(NamedTuple):
     """The Projects that must be ready first."""
     host: Placement | None
     """The other Project that creates its namespace."""
-    others_in_namespace: Callable[[], list["Resolved"]]
-    """The other Projects in its namespace."""
-    shares_namespace: bool
+    residents: Residents
+    """Of its namespace, itself included."""
     copies: Mapping[str, SecretCopy]
     readers: Mapping[str, list[str]]
     """For each of its Secrets, the namespaces that copy it."""
@@ -32,6 +47,10 @@ class Relations(NamedTuple):
     """The namespace of each Project on its cluster that one of its workloads lets in."""
     is_whole: bool
     """False if a copy has no source, which has been reported."""
+
+    @property
+    def shares_namespace(self) -> bool:
+        return len(self.residents.all) > 1
 
 
 class Resolved(NamedTuple):
@@ -85,12 +104,8 @@ def _resolve_cluster(
     resolver = CopyResolver(environments)
     resolved: dict[PlacementKey, Resolved] = {}
     readers: dict[PlacementKey, dict[str, list[str]]] = {}
-
-    def others_in_namespace(own: Placement) -> list[Resolved]:
-        everyone = environments[own.environment.name].in_namespace(own.namespace)
-        return [resolved[other.key] for other in everyone if other is not own]
-
     for neighbours in environments.values():
+        residents: dict[str, Residents] = defaultdict(Residents)
         for placement in neighbours.placements.values():
             copies, is_whole = resolver.copies_of(placement)
             for copy in copies.values():
@@ -102,14 +117,14 @@ def _resolve_cluster(
             relations = Relations(
                 after=_dependencies(placement, copies, neighbours),
                 host=neighbours.host_of(placement),
-                others_in_namespace=partial(others_in_namespace, placement),
-                shares_namespace=len(neighbours.in_namespace(placement.namespace)) > 1,
+                residents=residents[placement.namespace],
                 copies=copies,
                 readers=readers.setdefault(placement.key, {}),
                 namespaces=_allowed_namespaces(placement, neighbours),
                 is_whole=is_whole,
             )
             resolved[placement.key] = Resolved(placement, relations)
+            relations.residents.all.append(resolved[placement.key])
     _refuse_cycles(resolved, problems)
     return resolved
 

@@ -10,7 +10,7 @@ from render.estate.documents.schema import spec_shape
 from render.estate.documents.source import Layers, Source, Spec
 from render.estate.place import place
 from render.estate.placement import Placement
-from render.estate.resolve import Relations, Resolved
+from render.estate.resolve import Relations, Residents, Resolved
 from render.importer.carried import unmarked
 from render.importer.compare import plain
 from render.importer.draft import Draft
@@ -70,7 +70,16 @@ def _checked(placement: Placement, draft: Draft, problems: Problems) -> Resolved
     if not draft.subject.is_rendered:
         # Its backups are new, so there is nothing to hold them against. This leaves them out.
         placement = placement._replace(environment=placement.environment._replace(ephemeral=True))
-    return Resolved(placement, Relations({}, None, list, False, {}, {}, {}, is_whole=True))
+    alone = Relations(
+        after={},
+        host=None,
+        residents=Residents(),
+        copies={},
+        readers={},
+        namespaces={},
+        is_whole=True,
+    )
+    return Resolved(placement, alone)
 
 
 def _workloads(resolved: Resolved, problems: Problems) -> list[Item]:

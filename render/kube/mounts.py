@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from render.kube import kinds
-from render.kube.objects import Body, dig, group_kind, labels, list_at, mapping_at, pod_spec
-from render.kube.stateful_sets import replica_of
+from render.kube.objects import (
+    Body,
+    dig,
+    group_kind,
+    labels,
+    list_at,
+    mapping_at,
+    object_id,
+    pod_spec,
+    scalars,
+)
+from render.kube.stateful_sets import claim_templates, replica_of
 
 POD_NAME = "statefulset.kubernetes.io/pod-name"
 _RUN_TO_COMPLETION = ("CronJob", "Job")
+_Owner = TypeVar("_Owner")
 
 
 class Mount(NamedTuple):
@@ -77,6 +88,29 @@ def _mounts(claim: str, body: Body) -> Iterator[Mount]:
         for mount in list_at(container, "volumeMounts"):
             if volume := volumes.get(str(dig(mount, "name"))):
                 yield Mount(body, container, not (volume[0] or mount.get("readOnly")), volume[1])
+
+
+class ClaimUsers(Generic[_Owner]):
+    """Finds the objects that use a claim among many, each given with its owner."""
+
+    def __init__(self, owned: Iterable[tuple[_Owner, Body]]) -> None:
+        self._owned = list(owned)
+        self._by_text: dict[str, list[int]] = {}
+        for number, (_, body) in enumerate(self._owned):
+            name = object_id(body).name
+            stems = (f"{template}-{name}" for template in claim_templates(body))
+            for text in {*scalars(body), *stems}:
+                self._by_text.setdefault(text, []).append(number)
+
+    def of(self, claims: Iterable[str]) -> list[tuple[_Owner, Body]]:
+        """List those that use any of the claims, in the order in which they were given."""
+        numbers = set()
+        for claim in claims:
+            stem = claim.rpartition("-")[0]  # a StatefulSet's claim ends in an ordinal
+            for number in (*self._by_text.get(claim, ()), *self._by_text.get(stem, ())):
+                if uses_claim(self._owned[number][1], claim):
+                    numbers.add(number)
+        return [self._owned[number] for number in sorted(numbers)]
 
 
 def uses_claim(body: Body, claim: str) -> bool:

@@ -1,14 +1,14 @@
 """A Placement's objects and their backups, as patched, before retirement and the rules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from render.diagnostics import Problems
 from render.estate.checks.project import check_placement
 from render.estate.placement import Placement
-from render.estate.resolve import Resolved
+from render.estate.resolve import Residents, Resolved
 from render.kube import kinds
-from render.kube.mounts import mounts_of, uses_claim
+from render.kube.mounts import ClaimUsers, mounts_of
 from render.kube.objects import Body
 from render.manifests.backups.objects import backup_items
 from render.manifests.backups.warnings import warn_of_backups
@@ -54,14 +54,32 @@ def draft(resolved: Resolved, problems: Problems) -> Draft:
     return Draft(own.items, own.names, for_kustomization, backups, bodies)
 
 
-def items_of_others(resolved: Resolved) -> Iterator[tuple[Placement, list[Item]]]:
-    """List the objects of the other Projects in the namespace. Each reports its own errors."""
-    for other in resolved.relations.others_in_namespace():
+def items_of_others(resolved: Resolved) -> list[tuple[Placement, list[Item]]]:
+    """List the objects of the other Projects in the namespace."""
+    if not resolved.relations.shares_namespace:
+        return []
+    everyone = resolved.relations.residents.once(_items_of_residents)
+    return [(other, items) for other, items in everyone if other is not resolved.placement]
+
+
+def _items_of_residents(residents: Residents) -> list[tuple[Placement, list[Item]]]:
+    """Leave out a Project that has errors, which it reports itself."""
+    found = []
+    for resident in residents.all:
         problems = Problems()
-        check_placement(other.placement, problems)
-        if other.is_whole and not problems.found and not other.placement.project.retire:
+        check_placement(resident.placement, problems)
+        if resident.is_whole and not problems.found and not resident.placement.project.retire:
             with problems:
-                yield other.placement, _without_backups(other, problems).items
+                found.append((resident.placement, _without_backups(resident, problems).items))
+    return found
+
+
+def _users_among_residents(residents: Residents) -> ClaimUsers[Placement]:
+    return ClaimUsers(
+        (placement, body)
+        for placement, items in residents.once(_items_of_residents)
+        for body in bodies_in(placement.namespace, items)
+    )
 
 
 def bodies_in(namespace: str, items: Iterable[Item]) -> list[Body]:
@@ -91,9 +109,5 @@ def _users_in_other_projects(resolved: Resolved, own: Sequence[Body]) -> list[Bo
     saved = [claim.name for claim in claims if placement.backup_terms(claim)]
     if all(mounts_of(name, own) for name in saved):
         return []
-    users = []
-    for _, items in items_of_others(resolved):
-        for body in bodies_in(placement.namespace, items):
-            if any(uses_claim(body, name) for name in saved):
-                users.append(body)
-    return users
+    users = resolved.relations.residents.once(_users_among_residents).of(saved)
+    return [body for project, body in users if project is not placement]

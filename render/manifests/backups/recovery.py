@@ -8,9 +8,9 @@ from render.diagnostics import Code, Problems
 from render.digest import hashed_name
 from render.estate.model.claim import Claim
 from render.estate.placement import Placement
-from render.estate.resolve import Resolved
+from render.estate.resolve import Residents, Resolved
 from render.kube import kinds, marks
-from render.kube.mounts import mounts_of, uses_claim
+from render.kube.mounts import ClaimUsers, mounts_of
 from render.kube.objects import Body, annotations, dig, mapping_at, object_id
 from render.manifests.backups import restic
 from render.manifests.backups.access import ANY_TAINT, unseen_users
@@ -93,10 +93,21 @@ def _users_of_kept_claims(
         users += [body for body in everywhere if _saves(body, claim)]
         unseen = {object_id(body) for body in unseen_users(claim, bodies)}
         users += [body for body in own if object_id(body) in unseen]
-    for other in resolved.relations.others_in_namespace():
-        for claim in filter(_is_kept, other.placement.project.claims.values()):
-            users += [body for body in own if uses_claim(body, claim.name)]
+    of_others = [
+        name
+        for project, name in resolved.relations.residents.once(_kept_claims)
+        if project is not placement
+    ]
+    users += [body for _, body in ClaimUsers((placement, body) for body in own).of(of_others)]
     return users
+
+
+def _kept_claims(residents: Residents) -> list[tuple[Placement, str]]:
+    return [
+        (placement, claim.name)
+        for placement, _ in residents.all
+        for claim in filter(_is_kept, placement.project.claims.values())
+    ]
 
 
 def _is_kept(claim: Claim) -> bool:

@@ -177,9 +177,11 @@ def values_file(data):
 
 @parser(*YAML_SAMPLES)
 def mark_insertion(data):
-    file = ManifestFile("f", data)
-    marks = {file.mark(found.at, "Secret") for found in documents.read_objects(data, "f")[:3]}
-    read_values(file.with_lines(marks), "f", LENIENT)
+    file = ManifestFile(data)
+    places = {found.at for found in documents.read_objects(data, "f")[:3]}
+    for place in places:
+        file.check(place, "Secret")
+    read_values(file.marked(places), "f", LENIENT)
 
 
 @parser(

@@ -24,7 +24,7 @@ def stamps(estate):
 
 def test_only_changed_files_are_written(starter):
     before = stamps(starter.edit(SPEC, "50Gi", "60Gi"))
-    assert "1 file written, 0 removed, 16 unchanged" in starter.ok("build").err
+    assert "1 file written, 0 removed, 18 unchanged" in starter.ok("build").err
     changed = [name for name, stamp in stamps(starter).items() if before.get(name) != stamp]
     assert changed == ["rendered/projects/default/notes/claims.yaml"]
 

@@ -103,7 +103,7 @@ def test_a_change_cannot_hide_a_loss_by_dropping_its_kind_from_the_settings(diff
     assert "error[data-loss] Ledger/data/books" in result.out
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["text", "markdown", "json"])  # those that list changes
 def test_a_secret_substituted_into_another_object_is_not_printed(diff, format):
     def tree(password, pin):
         values = {"PASSWORD": password, "PIN": pin}

@@ -70,10 +70,10 @@ def test_a_substituted_value_is_not_printed(tmp_path, way, value):
 
 
 def test_what_looks_like_a_variable_is_not_printed_where_variables_are_unseen(tmp_path):
-    unseen = {"data/s.yaml": SECRET + 'stringData: {p: "${hunter2}"}'}
+    kept = SECRET + "  annotations: {gitops-render/durability: kept}\n"
     base = fleet(config(level="info"), postBuild=FROM_SECRET)
-    write_files(tmp_path / "a", base)
-    write_files(tmp_path / "b", base | unseen)
+    write_files(tmp_path / "a", base | {"data/s.yaml": kept + "stringData: {p: old}"})
+    write_files(tmp_path / "b", base | {"data/s.yaml": kept + 'stringData: {p: "${hunter2}"}'})
     printed = render("diff", "a", "b", cwd=tmp_path).out
     assert "a variable in a Secret may come from" in printed
     assert "hunter2" not in printed

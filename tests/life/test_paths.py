@@ -26,11 +26,19 @@ def claims(action, namespace, *names):
     return {f"{action} PersistentVolumeClaim/{namespace}/{name}" for name in names}
 
 
-@pytest.mark.parametrize(
-    "page", ["importing.md#Import a running app", "releasing.md", "backups.md"]
-)
+@pytest.mark.parametrize("page", ["importing.md#Import a running app", "backups.md"])
 def test_no_data_is_touched(page, tmp_path):
     assert fates(f"docs/{page}", tmp_path) == {}
+
+
+def test_releasing_deletes_only_what_a_closed_preview_had(tmp_path):
+    assert fates("docs/releasing.md", tmp_path) == {
+        "Close the preview": {
+            "deleted Namespace/notes-pr-42",
+            "deleted Namespace/shared-secrets-pr-42",
+            *claims("deleted", "notes-pr-42", "thumbnails", "uploads"),
+        }
+    }
 
 
 def test_retirement_deletes_only_in_the_second_merge(tmp_path):

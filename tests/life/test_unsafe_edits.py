@@ -36,14 +36,14 @@ def edit_both(estate, old, new):
 
 def test_deleting_a_spec(live):
     (live.root / SPEC).unlink()
-    blocks(live, "data-abandoned", "sets `retire: <reason>`")
+    blocks(live, "data-abandoned", "first merge `retire: <reason>`")
     undo(live).edit(SPEC, *RETIRE).merge()
     (live.root / SPEC).unlink()
     live.merge()
 
 
 def test_renaming_a_project(live):
-    blocks(live.edit(SPEC, ": notes\n", ": memo\n"), "data-abandoned", "`namespace.name`")
+    blocks(live.edit(SPEC, ": notes\n", ": memo\n"), "data-abandoned", "`namespace.name: notes`")
     live.edit(SPEC, "owner:", "namespace: {name: notes}\nowner:")
     blocks(live, "data-abandoned", "`flux.name: default-notes`")
     live.edit(SPEC, "owner:", "flux: {name: default-notes}\nowner:").merge()
@@ -99,15 +99,14 @@ def test_reducing_a_backup(estate, file, old, new):
 
 def test_making_an_environment_ephemeral(live):
     ephemeral = "environments: {default: {ephemeral: true}}"
-    blocks(live.platform(ephemeral), "protection-dropped", "sets `retire: <reason>`")
+    blocks(live.platform(ephemeral), "protection-dropped", "first merge `retire: <reason>`")
     edit_both(undo(live), *RETIRE).merge()
     live.platform(ephemeral).merge()
 
 
 def test_changing_a_cluster(live):
-    blocks(
-        live.platform("environments: {default: {cluster: new}}"), "data-abandoned", "both places"
-    )
+    live.platform("environments: {default: {cluster: new}}")
+    blocks(live, "data-abandoned", "Keep default on main until its data is on new")
     live.platform("environments: {default: {}, next: {cluster: new}}").merge()
     edit_both(live, "owner:", "environments: {default: {retire: moved}}\nowner:").merge()
     edit_both(live, "retire: moved", "enabled: false").merge()
@@ -132,4 +131,4 @@ def test_a_new_default_source_warns_that_the_copies_stay(estate):
     estate.copy("full").commit()
     report = estate.edit("platform.yaml", "Source: shared-secrets", "Source: vault").merge()
     fixes = {f["fix"] for f in report["findings"] if f["code"] == "change-skipped"}
-    assert ["delete the copy" in fix for fix in fixes] == [True]
+    assert ["Delete the copy" in fix for fix in fixes] == [True]

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -85,9 +86,10 @@ def findings(result):
     return {f"{f['severity']} {f['code']} {f['id']}" for f in result.json["findings"]}
 
 
-def test_a_release_that_stays_the_same_is_templated_once(run, templated):
+def test_a_release_that_stays_the_same_is_rendered_once(run, templated):
     run("diff", app(wiki(), wiki("docs")), app(wiki(values={"a": 1}), wiki("docs")))
-    assert sorted(templated) == ["docs", "wiki", "wiki"]
+    # A rendering is two runs, since the chart asks for an API: one without it, and one with it.
+    assert Counter(templated) == {"docs": 2, "wiki": 4}
 
 
 def test_an_upgrade_that_takes_the_claim_of_another_release_gives_it_two_owners(run):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from render.kube.objects import annotations
 from render.predict.apiserver.force import unchecked_edits
 from render.predict.apiserver.server import ApiServer
 from tests.conformance.lab.api import eventually
@@ -11,6 +12,7 @@ from tests.support.updates import (
     ACCEPTED,
     INVALID,
     ODD_VALUES,
+    OLD_CLASS,
     QUEUES,
     REFUSED,
     SETTING,
@@ -32,7 +34,7 @@ def volume_for(cluster, claim):
     volume = {
         "capacity": spec["resources"]["requests"],
         "accessModes": spec["accessModes"],
-        "storageClassName": spec["storageClassName"],
+        "storageClassName": spec.get("storageClassName", annotations(claim).get(OLD_CLASS)),
         "claimRef": {"namespace": metadata["namespace"], "name": metadata["name"]},
         "nfs": {"server": "nfs.example.com", "path": "/"},
     }

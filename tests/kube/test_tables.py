@@ -2,7 +2,7 @@
 
 import pytest
 
-from render.kube.data import destroying_edits, holds_data, retaining_switch
+from render.kube.data import data_kind, destroying_edits, holds_data, retaining_switch
 from render.kube.databases import major_upgrades
 from render.kube.references import references
 from render.kube.volumes import Volumes
@@ -156,6 +156,35 @@ def volume(policy="Retain", **spec):
 def test_a_claim_is_retained_only_if_all_that_it_may_be_bound_to_is(subject, others, retainer):
     found = Volumes([subject, *others]).retainer(subject)
     assert (found and found.name) == retainer
+
+
+@pytest.mark.parametrize(("policy", "retainer"), [("Retain", "x"), ("Delete", None)])
+def test_a_snapshot_is_retained_by_its_content_or_else_by_its_class(policy, retainer):
+    api = "snapshot.storage.k8s.io/v1"
+    content = thing(api, "VolumeSnapshotContent", "x", None, None, spec={"deletionPolicy": policy})
+    its_class = thing(api, "VolumeSnapshotClass", "x", None, None, deletionPolicy=policy)
+    named = custom(f"{api}/VolumeSnapshot", source={"volumeSnapshotContentName": "x"})
+    made = custom(f"{api}/VolumeSnapshot", volumeSnapshotClassName="x")
+    bound = made | {"status": {"boundVolumeSnapshotContentName": "x"}}
+    found = [
+        Volumes([content]).retainer(named),
+        Volumes([its_class]).retainer(made),
+        Volumes([its_class | {"deletionPolicy": "Retain"}], [bound, content]).retainer(made),
+    ]
+    assert [one and one.name for one in found] == [retainer] * 3
+
+
+@pytest.mark.parametrize(
+    ("rule", "goes"),
+    [
+        ({"synchronize": True}, True),
+        ({"synchronize": False}, False),
+        ({"synchronize": True, "orphanDownstreamOnPolicyDelete": True}, False),
+    ],
+)
+def test_a_policy_may_take_along_what_it_generated(rule, goes):
+    policy = custom("kyverno.io/v1/Policy", rules=[{"generate": {"data": {"a": 1}} | rule}])
+    assert data_kind(policy).only_if(policy) is goes
 
 
 def test_a_release_names_things_in_its_own_namespace_and_in_its_target():

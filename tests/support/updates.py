@@ -17,6 +17,7 @@ from tests.support.trees import (
 ACCEPTED, INVALID, REFUSED = "accepted", "invalid", "refused"
 """Force answers only an invalid update by deleting the object."""
 
+OLD_CLASS = "volume.beta.kubernetes.io/storage-class"
 _RBAC = "rbac.authorization.k8s.io"
 _SOURCE = {"kind": "PersistentVolumeClaim", "name": "seed"}
 _ROLLING = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
@@ -49,6 +50,15 @@ def _volume(**spec):
         "nfs": {"server": "nfs.example.com", "path": "/a"},
     }
     return thing("v1", "PersistentVolume", "volume", namespace=None, spec=usual | spec)
+
+
+def _local_volume(node):
+    host = {"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}
+    return _volume(nodeAffinity={"required": {"nodeSelectorTerms": [{"matchExpressions": [host]}]}})
+
+
+def _with_old_class(name):
+    return claim(notes={OLD_CLASS: name}, storageClassName=None)
 
 
 def _elastic(size):
@@ -342,6 +352,22 @@ UPDATES = {
     "class expansion": (_own_class(), _own_class(allowVolumeExpansion=True), ACCEPTED),
     "volume source": (_volume(), _volume(nfs={"server": "nfs.example.com", "path": "/b"}), INVALID),
     "volume capacity": (_volume(), _volume(capacity={"storage": "2Gi"}), ACCEPTED),
+    "volume moves to another node": (_local_volume("a"), _local_volume("b"), INVALID),
+    "class annotation added": (claim(), claim(notes={OLD_CLASS: "fast"}), INVALID),
+    "class annotation becomes the field": (_with_old_class("standard"), claim(), ACCEPTED),
+    "class annotation becomes another class": (_with_old_class("fast"), claim(), INVALID),
+    "annotations too large": (config(), config(notes={"a": "x" * 2**18}), INVALID),
+    "headless load balancer": (
+        _service(clusterIP="None"),
+        _service(clusterIP="None", type="LoadBalancer"),
+        INVALID,
+    ),
+    "recreate with a rolling update": (
+        workload(),
+        workload(strategy=_ROLLING | _RECREATE),
+        INVALID,
+    ),
+    "container name in capitals": (workload(), _container(workload(), name="Db"), INVALID),
     "definition drops its stored version": (
         definition("example.com", "Widget"),
         definition("example.com", "Widget", version="v2"),

@@ -78,19 +78,29 @@ def _claim(live: Body, desired: Body, classes: Classes) -> Iterator[Refusal]:
     """Check the update of a claim, which is taken to be bound."""
     old, new = mapping_at(live, "spec"), mapping_at(desired, "spec")
     default = next((name for name, body in classes.items() if is_default_class(body)), None)
-    yield from _set_once("storageClassName", old, new, default)
+    if not _moves_class_to_spec(live, desired):
+        yield from _set_once("storageClassName", old, new, default)
+        if annotations(live).get(_OLD_CLASS) != annotations(desired).get(_OLD_CLASS):
+            yield _immutable(_OLD_CLASS, _MIGRATE)
     yield from _set_once("volumeName", old, new, None)
     sources = [normal(old.get("dataSource")), normal(old.get("dataSourceRef"))]
     for name in ("dataSource", "dataSourceRef"):
         if new.get(name) and normal(new[name]) not in sources:
             yield _immutable(f"spec.{name}", _MIGRATE)
-    if annotations(live).get(_OLD_CLASS) != annotations(desired).get(_OLD_CLASS):
-        yield _immutable(_OLD_CLASS, _MIGRATE, sure=not new.get("storageClassName"))
     if _other_resources(old) != _other_resources(new):
         reason = "of spec.resources, only requests.storage may change"
         yield Refusal(reason, "keep the rest of spec.resources as it was", advice=_MIGRATE)
     class_name = old.get("storageClassName", new.get("storageClassName", default))
     yield from _resize(old, new, class_name, classes)
+
+
+def _moves_class_to_spec(live: Body, desired: Body) -> bool:
+    """Mirrors validateStorageClassUpgradeFromAnnotation."""
+    name = annotations(live).get(_OLD_CLASS)
+    if name is None or dig(live, "spec", "storageClassName") is not None:
+        return False
+    is_in_spec = dig(desired, "spec", "storageClassName") == name
+    return is_in_spec and annotations(desired).get(_OLD_CLASS) in (None, name)
 
 
 def _set_once(name: str, old: Body, new: Body, assigned: str | None) -> Iterator[Refusal]:

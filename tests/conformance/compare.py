@@ -9,6 +9,7 @@ from tests.support.scenarios import LOST
 
 _CLAIM = "PersistentVolumeClaim"
 _OWNER_LABELS = {"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"}
+_TIMED_OUT = "context deadline"
 _STOPS_FLUX = ("apply-rejected", "build-fails", "never-ready")
 
 
@@ -100,16 +101,32 @@ def _wrong_readiness(played: Played, findings: list[Body]) -> Iterator[str]:
     if stops or _has_unhealthy_app(played):
         return
     for name in sorted(not_ready.keys() - played.start.not_ready.keys()):
-        if not any(_is_about_a_loss(not_ready[name], one, played) for one in findings):
-            yield f"missed wedge of {name}: {not_ready[name][:300]}"
+        message = not_ready[name]
+        if not any(_accounts_for(one, name, message, played) for one in findings):
+            yield f"missed wedge of {name}: {message[:300]}"
+
+
+def _accounts_for(finding: Body, applier: str, message: str, played: Played) -> bool:
+    """Tell whether an applier is stuck over the object of a finding, which names only the cause."""
+    if _is_about_a_loss(message, finding, played):
+        return True
+    if finding["severity"] != "error" or applier not in finding["message"]:
+        return False
+    if finding["code"] == "two-owners":
+        return _names(message, finding["id"])
+    # Helm waits in vain for what was deleted under it, and does not say for what.
+    return _TIMED_OUT in message and finding["id"] in played.end.lost_since(played.start)
 
 
 def _is_about_a_loss(message: str, finding: Body, played: Played) -> bool:
     """Tell whether Flux complains of a deleted object that the finding has warned of."""
     gone = played.end.lost_since(played.start).intersection([finding["id"], *finding["chain"]])
-    parts = [name.split("/") for name in gone]
-    is_named = any(one[0].lower() in message.lower() and one[-1] in message for one in parts)
-    return is_named and finding["severity"] != "note"
+    return any(_names(message, name) for name in gone) and finding["severity"] != "note"
+
+
+def _names(message: str, object_id: str) -> bool:
+    kind, *_, name = object_id.split("/")
+    return kind.lower() in message.lower() and name in message
 
 
 def _has_unhealthy_app(played: Played) -> bool:

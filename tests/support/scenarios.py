@@ -130,6 +130,9 @@ def holds(expectation, result):
             return code in [finding["code"] for finding in report["findings"]]
         case ["finding", code, subject]:
             return code in [finding["code"] for finding in about(report["findings"], subject)]
+        case ["warning", code, subject]:
+            found = about(report["findings"], subject)
+            return {one["severity"] for one in found if one["code"] == code} == {"warning"}
         case [verb, subject]:
             changes = about(report["changes"], subject)
             certainties = [change["certain"] for change in changes if change["action"] in LOST]

@@ -24,6 +24,12 @@ def apply_rejected(result: ClusterResult) -> Iterator[Finding]:
         if refusal.missing and (applier, refusal.missing) in reported:
             continue  # one object stands for all that lack the same Namespace or CRD
         reported.add((applier, refusal.missing))
+        if refusal.missing and Key(refusal.missing, key.remote) in result.head.owners:
+            # Its new owner keeps it or makes it again, in some order of reconciles.
+            reason = f"{refusal.missing} may be gone by then"
+            remedy = Remedy(f"Give {refusal.missing} the prune mark before you move it.")
+            yield _in_doubt(result, key, reason, remedy)
+            continue
         effect, advice = "applies nothing more and prunes nothing", refusal.advice
         if is_release(applier.id):
             effect, advice = "fails, and deletes nothing", f"{advice} {_IN_A_CHART}".lstrip()

@@ -29,7 +29,7 @@ def main():
 
 
 def columns_of(clone, commit):
-    """Name the columns that a commit counts in, and show what no download would have read."""
+    """Name the columns that a commit counts in, and show a block or what no download would read."""
     command = [RENDER, "diff", f"{commit}^", commit, "--format", "json"]
     finished = subprocess.run(command, cwd=clone, stdout=subprocess.PIPE)
     if finished.returncode > 1:
@@ -42,6 +42,8 @@ def columns_of(clone, commit):
     ]
     for finding in unread[:3]:
         print(commit[:10], finding["id"], finding["message"], file=sys.stderr)
+    if report["blocked"]:
+        print(commit[:10], "is blocked", file=sys.stderr)
     is_warned = any(finding["severity"] == "warning" for finding in report["findings"])
     holds = {
         "Blocked": report["blocked"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from render.kube.objects import dig, list_at, pod_spec
 from tests.conformance.lab.kubelet import BROKEN
 from tests.conformance.lab.objects import Body
 from tests.conformance.play import Played, is_shown_by_git, revisions
@@ -98,7 +99,7 @@ def _wrong_readiness(played: Played, findings: list[Body]) -> Iterator[str]:
     for finding in stops:
         if finding["severity"] == "error" and not not_ready:
             yield f"false {finding['code']} of {finding['id']}: Flux is ready"
-    if stops or _has_unhealthy_app(played):
+    if stops or _has_unhealthy_app(played) or _mounts_a_claim_that_never_was(played):
         return
     for name in sorted(not_ready.keys() - played.start.not_ready.keys()):
         message = not_ready[name]
@@ -133,6 +134,17 @@ def _has_unhealthy_app(played: Played) -> bool:
     """An app's health is not judged."""
     trees = revisions(played.scenario).values()
     return any(BROKEN in text for files in trees for text in files.values())
+
+
+def _mounts_a_claim_that_never_was(played: Played) -> bool:
+    """Its Pod stays Pending, which is an app's health too."""
+    known = played.start.objects.keys() | played.end.objects.keys()
+    for body in played.end.objects.values():
+        for volume in list_at(pod_spec(body), "volumes"):
+            name = dig(volume, "persistentVolumeClaim", "claimName")
+            if name and f"{_CLAIM}/{body['metadata']['namespace']}/{name}" not in known:
+                return True
+    return False
 
 
 def _wrong_expectations(played: Played) -> Iterator[str]:

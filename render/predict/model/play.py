@@ -1,6 +1,6 @@
 """One whole cluster, played to the end: where it settles, and what it may lose on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from render.graph import reachable
@@ -21,7 +21,14 @@ class Play:
         """Where the cluster comes to rest in the kindest order."""
         found = dict(plan.stateful_sets.scaled_away(self.settled))
         found |= Races(plan, self.settled, premise).risks()
-        self.risks = {key: self._weighed(found[key]) for key in sorted(found)}
+        if not premise.terminates_slowly and self._is_stopped_by_a_deletion():
+            # An applier that is quick enough gets through, and then prunes too.
+            found = _in_either(found, Play(plan, premise._replace(terminates_slowly=True)).risks)
+        self.risks: dict[Key, Risk] = {key: self._weighed(found[key]) for key in sorted(found)}
+
+    def _is_stopped_by_a_deletion(self) -> bool:
+        refused = (one for of_applier in self.settled.refused.values() for one in of_applier)
+        return any(refusal.missing for _, refusal in refused)
 
     def _weighed(self, risk: Risk) -> Risk:
         """Put first the loss that needs the least bad luck, since findings tell of that one."""
@@ -102,3 +109,12 @@ class Play:
             refusal = self.plan.refusal(key, live, desired)
             if refusal and refusal.sure:
                 yield key, refusal
+
+
+def _in_either(usual: Mapping[Key, Risk], other: Mapping[Key, Risk]) -> dict[Key, Risk]:
+    """Join the risks of two plays. A loss is certain only if it is so in both."""
+    joined = {}
+    for key, risk in {**other, **usual}.items():
+        is_certain = all(key in risks and risks[key].certain for risks in (usual, other))
+        joined[key] = risk._replace(certain=is_certain)
+    return joined

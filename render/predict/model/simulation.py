@@ -43,6 +43,8 @@ class Premise(NamedTuple):
     """Releases of which nothing is refused any more."""
     unhealthy: Set[Key] = frozenset()
     """Releases whose install or upgrade does not get ready in time."""
+    terminates_slowly: bool = False
+    """Whether what goes with a deleted Namespace or CRD can still be applied meanwhile."""
 
 
 AS_MERGED = Premise()

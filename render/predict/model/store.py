@@ -12,7 +12,8 @@ from render.predict.model.state import Cause, Copy, Live, Loss, State, Status
 
 def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Refusal | None:
     live = state.copy(key)
-    if live is None and state.lost:
+    is_terminating = simulation.premise.terminates_slowly and key in state.lost
+    if live is None and state.lost and not is_terminating:
         for container in simulation.plan.containers(key):
             is_gone = container in state.lost and container not in state.live
             if is_gone and container.id.group_kind in SCOPES:

@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from typing import TypeVar
 
 from render.flux.helm_release import Remediation
+from render.kube.kinds import CLAIM
 from render.kube.objects import ObjectId, is_same
 from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
 from render.predict.build.helm.builder import BuiltRelease
@@ -63,17 +64,22 @@ class PastRefusals:
         return None
 
     def undone_edit(self, old: Applier, new: Applier | None) -> ObjectId | None:
-        """Name an object whose last edit was refused, and that the head edits again."""
+        """Name an object whose last edit was refused, and that the head edits again or removes.
+
+        Of the removed, only claims count. Any other may well have been deleted by hand at the
+        time, to let the edit through.
+        """
         is_refused = partial(self._is_refused, old)
         for name, found, later in edits(old, new):
-            if later is None:
-                continue
-            depth = _how_far_back(is_refused(found, later), is_refused(later, found))
+            if later:
+                depth = _how_far_back(is_refused(found, later), is_refused(later, found))
+            else:
+                depth = RECENT_REVISIONS if name.group_kind == CLAIM else 0
             copies = (copy for _, copy in islice(copies_before(self._history, old, name), depth))
             live = _last_accepted(found, copies, _has_same_body, is_refused)
             if _has_same_body(live, found):
                 continue
-            if is_refused(found, later) or not is_refused(live, later):
+            if later is None or is_refused(found, later) or not is_refused(live, later):
                 return name
         return None
 

@@ -49,11 +49,11 @@ def test_a_skipped_copy_never_takes_the_object_over():
     assert move(flux("a", after=["b"]), flux("b"), before=claim(notes=ONCE)) == {"pg": "recreated"}
 
 
-def test_a_new_owner_that_cannot_run_does_not_save_the_object():
+def test_a_new_owner_that_cannot_run_does_not_make_the_object_again():
     assert move(flux("a"), flux("b", suspend=True)) == {"pg": "deleted"}
 
 
-def test_a_new_owner_that_is_refused_does_not_save_the_object():
+def test_a_new_owner_that_is_refused_does_not_make_the_object_again():
     base = {ENTRY: [flux("a"), flux("b")], "a": [claim()], "b": [workload()]}
     result = judge(base, base | {"a": [], "b": [claim(), workload(app="other")]})
     assert result.actions == {"pg": "deleted", "db": "rejected"}
@@ -224,7 +224,7 @@ def test_a_namespace_in_a_race_too_large_to_play_takes_marked_claims_along(monke
 
 
 @pytest.mark.parametrize("how", [{"suspend": True}, {"path": "missing"}])
-def test_one_that_waits_for_a_dependency_which_cannot_run_does_not_save_the_object(how):
+def test_one_that_waits_for_a_dependency_which_cannot_run_does_not_make_the_object_again(how):
     kustomizations = [flux("a"), flux("b", after=["c"]), flux("c")]
     head = [*kustomizations[:2], flux("c", **how)]
     assert move(*kustomizations, head_kustomizations=head)["pg"] == "deleted?"
@@ -235,8 +235,10 @@ def test_one_that_waits_for_a_refused_dependency_prunes_nothing():
     assert judge(base, base | {"a": [], "b": [workload(app="other")]}).actions["pg"] == "skipped"
 
 
-def test_a_new_owner_whose_namespace_is_deleted_does_not_save_the_object():
+def test_a_new_owner_whose_namespace_is_deleted_does_not_make_the_object_again():
     other = config(namespace="team")
     owners = [flux("a"), flux("b", after=["c"]), flux("c")]
     base = {ENTRY: owners, "a": [claim()], "b": [other], "c": [namespace("team")]}
-    assert judge(base, base | {"a": [], "b": [other, claim()], "c": []}).actions["pg"] == "deleted"
+    head = base | {"a": [], "b": [other, claim()], "c": []}
+    # Only by getting through while the Namespace terminates could b take it over.
+    assert judge(base, head).actions["pg"] == "deleted?"

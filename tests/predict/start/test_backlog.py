@@ -120,6 +120,18 @@ def test_growing_a_claim_back_lets_through_what_its_shrinking_held_up(tmp_path):
     assert "data-loss pg" in last_of(history, tmp_path)[0]
 
 
+def test_removing_a_claim_lets_through_what_its_refused_edit_held_up(tmp_path):
+    refused = claim("logs", MARK, size="1Gi")
+    history = [app(config(), claim("logs", MARK), claim()), app(config(), refused), app(config())]
+    assert "data-loss pg" in last_of(history, tmp_path)[0]
+
+
+def test_removing_a_claim_that_grew_lets_nothing_through(tmp_path):
+    grown = claim("logs", MARK, size="3Gi")
+    history = [app(config(), claim("logs", MARK), claim()), app(config(), grown), app(config())]
+    assert "data-loss pg" not in last_of(history, tmp_path)[0]
+
+
 def test_growing_a_claim_again_undoes_nothing(tmp_path):
     history = [app(claim("logs", size=size)) for size in ("1Gi", "2Gi", "3Gi")]
     history[0]["app"].append(claim())

@@ -24,10 +24,10 @@ def apply_rejected(result: ClusterResult) -> Iterator[Finding]:
         if refusal.missing and (applier, refusal.missing) in reported:
             continue  # one object stands for all that lack the same Namespace or CRD
         reported.add((applier, refusal.missing))
-        if refusal.missing and Key(refusal.missing, key.remote) in result.head.owners:
-            # Its new owner keeps it or makes it again, in some order of reconciles.
+        if refusal.missing and _has_new_owner(result, Key(refusal.missing, key.remote)):
+            # That one keeps it or makes it again, in some order of reconciles.
             reason = f"{refusal.missing} may be gone by then"
-            remedy = Remedy(f"Give {refusal.missing} the prune mark before you move it.")
+            remedy = Remedy(f"Protect {refusal.missing} before you move it.")
             yield _in_doubt(result, key, reason, remedy)
             continue
         effect, advice = "applies nothing more and prunes nothing", refusal.advice
@@ -44,6 +44,11 @@ def apply_rejected(result: ClusterResult) -> Iterator[Finding]:
             advice,
             chain=(applier, key),
         )
+
+
+def _has_new_owner(result: ClusterResult, key: Key) -> bool:
+    before = result.base.owners.get(key, {})
+    return any(owner not in before for owner in result.head.owners.get(key, ()))
 
 
 def may_be_rejected(result: ClusterResult) -> Iterator[Finding]:

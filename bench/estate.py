@@ -55,7 +55,7 @@ def project_values(number):
 
 
 def write_estate(root, count):
-    """`count` Projects of 15 objects each."""
+    """`count` Projects of 16 objects each."""
     root.mkdir(parents=True)
     (root / "platform.yaml").write_text(_PLATFORM)
     for number in range(count):

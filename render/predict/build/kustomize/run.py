@@ -36,6 +36,8 @@ TIMEOUT_SECONDS = 120
 ORIGINS = "originAnnotations"
 _SCHEMA_FILE = ".render-schema.json"
 _PROBE = {"kustomization.yaml": b"configMapGenerator: [{name: probe}]"}
+_LOGGED_ERROR = re.compile(r'(?m)^E\d{4} .*?\] "command failed" err=(?:"(.*)"$|<\s*)')
+"""How the Google Cloud SDK's kubectl writes an error, of one line or of several."""
 _INSTALL = (
     "install kustomize 5: `brew install kustomize`, `choco install kustomize`, or see "
     "https://kubectl.docs.kubernetes.io/installation/kustomize/"
@@ -106,10 +108,16 @@ def _run(command: list[str], folder: str, files: Mapping[str, bytes]) -> Finishe
             environment=confined_environment(command[0], ("kustomize", "kubectl"), scratch),
             seconds=TIMEOUT_SECONDS,
         )
-    if finished.errors.lower().startswith("error: unknown flag"):
+    errors = _LOGGED_ERROR.sub(_as_plain_error, finished.errors)
+    if errors.lower().startswith("error: unknown flag"):
         raise refusal(None, Code.MISSING_PROGRAM, f"{command[0]} is too old", _INSTALL)
-    errors = finished.errors.replace(f"{source}{os.sep}", "").replace(str(source), ".")
+    errors = errors.replace(f"{source}{os.sep}", "").replace(str(source), ".")
     return finished._replace(errors=errors)
+
+
+def _as_plain_error(logged: re.Match[str]) -> str:
+    quoted = logged[1] or ""
+    return "error: " + quoted.replace('\\"', '"')
 
 
 def _write(source: Path, path: str, content: bytes) -> None:

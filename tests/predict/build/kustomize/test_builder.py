@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -216,6 +217,20 @@ def test_kubectl_stands_in_for_kustomize(monkeypatch, tmp_path):
     assert ids(built({"app/x.yaml": claim()}, targetNamespace="a")) == [
         "PersistentVolumeClaim/a/pg"
     ]
+
+
+@pytest.mark.parametrize("logged", [r'"no patch for \"a\""', '<\n\tno patch for "a"\n >'])
+def test_a_kubectl_that_logs_its_error_has_refused_the_build(monkeypatch, tmp_path, logged):
+    line = f'E1231 05:52:48.505591   10789 run.go:72] "command failed" err={logged}'
+    kubectl = tmp_path / "kubectl"
+    kubectl.write_text(
+        '#!/bin/sh\ncase "$4" in */source) echo probe; exit;; esac\n'
+        f"printf '%s\\n' {shlex.quote(line)} >&2; exit 1\n"
+    )
+    kubectl.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    failed = built({"app/x.yaml": claim()}, targetNamespace="a")
+    assert failed.cause == 'kustomize fails: no patch for "a"'
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from render.cli.main import run
 from render.files.snapshot import Snapshot
 
 ROOT = Path(__file__).parents[2]
+_CAN_KUSTOMIZE = any(map(shutil.which, ("kustomize", "kubectl")))
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,12 @@ class Result:
 
 
 def render(*arguments, cwd="."):
-    """One command line, in this process."""
+    """One command line, in this process. One that needs kustomize skips on a machine without."""
     out, err = io.StringIO(), io.StringIO()
     with contextlib.chdir(cwd), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = run([str(argument) for argument in arguments])
+    if not _CAN_KUSTOMIZE and "neither kustomize nor kubectl" in err.getvalue():
+        program("kustomize")
     return Result(status, out.getvalue(), err.getvalue())
 
 

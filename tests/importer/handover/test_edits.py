@@ -3,7 +3,6 @@
 import pytest
 import yaml
 
-from tests.support.commands import program
 from tests.support.handover import hand_written, handed_over, listing, one_app, refused, run, write
 from tests.support.trees import ENTRY, claim, config, flux, namespace, secret
 
@@ -98,7 +97,6 @@ def test_a_kustomization_that_another_cluster_shares_the_file_of_is_refused(esta
 
 
 def test_a_parent_whose_build_would_break_is_seen_before_the_first_merge(estate):
-    program("kustomize")
     patch = yaml.dump(flux("app", interval="1h"))
     text = listing("objects.yaml", patches=[{"patch": patch}])
     one_app(estate).write({f"{ENTRY}/kustomization.yaml": text})

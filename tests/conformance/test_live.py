@@ -12,6 +12,13 @@ from tests.support.scenarios import LOST, scenarios
 
 SCENARIOS = {scenario.name: scenario for scenario in scenarios("plain")}
 LIVE = ("--live", "least")
+NOT_MADE_BY_ONE_APPLY = {
+    "keep_live_then_uninstalled",
+    "keep_annotated_by_hand_then_uninstalled",
+    "keep_is_stored_although_git_has_dropped_it",
+    "release_has_not_acted_on_its_spec",
+}
+"""They set `managedFields` or `generation`, which are the server's. live/ plays their histories."""
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +45,7 @@ def losses(result):
     return result.status, {(c["id"], c["certain"]) for c in changes if c["action"] in LOST}
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", sorted(CASES.keys() - NOT_MADE_BY_ONE_APPLY))
 def test_the_cluster_tells_what_git_cannot(name, plane, tmp_path):
     with plane.holding(CASES[name].cluster):
         assert CASES[name].faults(tmp_path, *LIVE) == []

@@ -33,8 +33,8 @@ def test_a_handover_there_and_back_replaces_no_object_of_the_app(lab, tmp_path):
     with deployed(lab, next(commits)) as cluster:
         for _ in commits:
             assert [name for name in cluster.merge() if "Kustomization/" not in name] == []
-            pages = cluster.sync.state().objects["PersistentVolumeClaim/wiki/pages"]
-            is_rendered.append("gitops-render/project" in pages["metadata"]["labels"])
+            wiki = cluster.sync.state().objects["Kustomization/flux-system/wiki"]
+            is_rendered.append(wiki["spec"]["path"].startswith("./rendered/"))
     assert [state for state, _ in itertools.groupby(is_rendered)] == [False, True, False]
 
 

@@ -124,8 +124,9 @@ def test_what_is_create_only_and_exists_is_never_touched(lab, estate):
         sync.provide(storage_class("standard", is_default=True), *theirs)
         sync.rest()
         sync.bootstrap(gotk_sync("rendered/clusters/main"))
-        for files in (live, retired, dropped(retired, "app")):
-            assert data_in(sync.merge(files)) == set()
+        ours = {"PersistentVolumeClaim/app/files-backup"}
+        for files, lost in ((live, set()), (retired, set()), (dropped(retired, "app"), ours)):
+            assert data_in(sync.merge(files)) == lost
             assert sync.state().not_ready == {}
             for found in map(lab.api.get, theirs):
                 managers = {

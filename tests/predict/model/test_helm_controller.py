@@ -60,6 +60,19 @@ def test_a_refused_upgrade_deletes_nothing_and_writes_the_rest():
     assert result.actions == expected
 
 
+def test_an_upgrade_that_only_may_be_refused_still_deletes():
+    base = app(installing(claim(), claim("logs")))
+    assert fate(base, app(installing(claim("logs", size="9Gi")))) == "deleted"
+
+
+def test_an_upgrade_into_a_deleted_namespace_is_refused():
+    inside = config(namespace="team")
+    owners = {ENTRY: [flux("a"), flux("b", after=["a"])]}
+    base = owners | {"a": [namespace("team")], "b": [installing(inside)]}
+    head = owners | {"a": [], "b": [installing(inside, tag="2")]}
+    assert "apply-rejected settings" in judge_releases(base, head).errors
+
+
 def test_a_rollback_puts_the_old_objects_back():
     base = app(installing(workload(), config(), upgrade=ROLLS_BACK))
     head = app(installing(REFUSED, config(value="2"), upgrade=ROLLS_BACK))
@@ -96,6 +109,11 @@ def test_an_uninstall_deletes_its_manifest_but_for_what_has_a_policy(notes, acti
 
 def test_a_suspended_release_is_not_uninstalled():
     assert fate(app(installing(claim(), suspend=True)), app()) == "orphaned"
+
+
+def test_a_suspended_release_runs_no_hook_when_it_is_removed():
+    hooked = claim(notes=hook("pre-install", "pre-delete"))
+    assert fate(app(installing(hooked, suspend=True)), app()) == "orphaned"
 
 
 @pytest.mark.parametrize(
@@ -148,6 +166,11 @@ def test_a_release_that_takes_over_a_record_upgrades_from_its_manifest():
 def test_a_kustomization_still_prunes_what_helm_has_adopted():
     assert fate(app(claim()), app(installing(claim()))) == "recreated"
     assert fate(app(claim(notes=MARK)), app(installing(claim()))) == "configured"
+
+
+def test_a_marked_claim_is_safe_also_if_helm_adopts_it_first():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim(notes=MARK)], "b": [installing()]}
+    assert fate(base, base | {"a": [], "b": [installing(claim())]}) == "configured"
 
 
 def test_a_kustomization_prunes_a_shared_set_as_the_chart_has_written_it():

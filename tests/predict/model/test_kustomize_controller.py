@@ -339,3 +339,8 @@ def test_a_kube_config_from_a_config_map_is_another_cluster_too():
     base = {ENTRY: [flux("app"), edge], "app": [claim()], "edge": [claim()]}
     assert judge(base, base | {"app": [claim(), config()]}).alarms == set()
     assert judge(base, base | {"edge": []}).actions == {"pg": "deleted"}
+
+
+def test_force_over_what_only_may_be_refused_is_an_uncertain_loss():
+    base = app(claim(storageClassName=None), force=True)
+    assert judge(base, app(claim(), force=True)).actions["pg"] == "recreated?"

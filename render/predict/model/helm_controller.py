@@ -290,6 +290,9 @@ class _Release:
         stored = self._stored(record)
         if stored:
             self.state.memory[record] = None
+            if Key(ObjectId(*NAMESPACE, "", record.id.namespace), record.remote) in self.state.lost:
+                # The record may go with its Namespace first, and then there is nothing to do.
+                self.unsure = (*self.unsure, cause)
             doomed = self._not_kept(stored.latest)
             self._delete(doomed, cause, refused, self.spec.orphans_dependants)
             self._run_hooks(stored.latest, "pre-delete", "post-delete")

@@ -8,6 +8,7 @@ from render.graph import reachable
 from render.kube.objects import Body
 from render.predict.apiserver.refusal import Refusal
 from render.predict.apiserver.server import CONFIGURING_KINDS, ApiServer
+from render.predict.build.helm.hooks import Hook
 from render.predict.build.outcome import Built
 from render.predict.load.tree import NOBODY, Key
 from render.predict.model.cascade import Cascades
@@ -38,7 +39,10 @@ class DryRuns:
             is_edit = live is not None and live not in self._base.owners[key].values()
             live = live if is_edit else desired
         is_strict = key not in self._without_dry_run
-        return server.refusal(live.body if live else None, desired.body, is_strict)
+        refusal = server.refusal(live.body if live else None, desired.body, is_strict)
+        if refusal and live and _is_written_once(live) and not server.refusal(None, desired.body):
+            return refusal._replace(sure=False)
+        return refusal
 
     def _server(self, remote: str) -> ApiServer:
         if remote not in self._servers:
@@ -88,6 +92,12 @@ class DryRuns:
     def _used(self) -> set[Key | None]:
         """The CRDs that must exist, since the base has objects of their kinds."""
         return set(map(self._cascades.definition, self._base.owners))
+
+
+def _is_written_once(copy: Copy) -> bool:
+    """An install hook stays as the install made it, whatever Git has said of it since."""
+    events = set(Hook.of(copy.body).events)
+    return bool(events) and events <= {"pre-install", "post-install"}
 
 
 def _configuration(owners: Mapping[Key, Mapping[Key, Copy]], remote: str) -> Iterator[Body]:

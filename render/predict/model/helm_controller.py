@@ -12,12 +12,12 @@ from typing import NamedTuple
 from render.flux.applier import Removal
 from render.flux.controllers import is_release
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
-from render.kube.kinds import CRD, HELM_RELEASE, NAMESPACE
-from render.kube.objects import ObjectId, annotations
+from render.kube.kinds import CLAIM, CRD, HELM_RELEASE, NAMESPACE
+from render.kube.objects import ObjectId, annotations, dig, list_at, pod_spec
 from render.predict.apiserver.refusal import Refusal
 from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
-from render.predict.load.tree import NOBODY, Key
+from render.predict.load.tree import Key
 from render.predict.model import store
 from render.predict.model.index import BuiltApplier, Copies
 from render.predict.model.plan import Attempt, Plan
@@ -70,6 +70,16 @@ class Revision:
         rendering = self.build.rendering
         aside = (rendering.crds.keys() | rendering.hooks.keys()) - rendering.manifest.keys()
         return {key: copy for key, copy in self.built.objects.items() if key.id not in aside}
+
+    @cached_property
+    def awaited(self) -> set[Key]:
+        """Its Namespaces and claims, and those that it mounts. Their deletion takes a while."""
+        found = {key for key in self.manifest if key.id.group_kind in (NAMESPACE, CLAIM)}
+        for key, copy in self.manifest.items():
+            for volume in list_at(pod_spec(copy.body), "volumes"):
+                if name := dig(volume, "persistentVolumeClaim", "claimName"):
+                    found.add(Key(ObjectId(*CLAIM, key.id.namespace, str(name)), key.remote))
+        return found
 
     def hooks(self, event: str) -> Copies:
         objects = self.built.objects.items()
@@ -141,14 +151,13 @@ def _stays_the_same(builds: list[BuiltApplier]) -> bool:
 def obstacles(plan: Plan, applier: Key) -> Iterator[Key]:
     """List the objects of others that may make a release fail.
 
-    It may not be allowed to take them over, or their owner may be deleting a Namespace.
+    It may not be allowed to take them over, or their owner may be deleting what it waits for.
     """
     for revision in filter(None, map(revision_of, plan.builds[applier])):
         adopts = revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership
-        for key in revision.manifest:
-            if adopts and key.id.group_kind != NAMESPACE:
-                continue
-            if len(plan.owners[key]) > 1 or NOBODY in plan.base.owners.get(key, ()):
+        for key in revision.awaited if adopts else {*revision.awaited, *revision.manifest}:
+            owners = {*plan.owners.get(key, ()), *plan.base.owners.get(key, ())}
+            if owners - {applier}:
                 yield key
 
 
@@ -180,7 +189,7 @@ class _Release:
         new = revision_of(self.attempt.built)
         if self._is_retargeted(new):
             self.uninstall(Cause.RETARGETED)
-        if new and self._meets_dying_namespace(new):
+        if new and self._waits_in_vain(new):
             self._fail_for_a_while(new)
         refused = self._release(new) if new else []
         if refused:
@@ -196,14 +205,13 @@ class _Release:
             return False
         return bool(self.spec.retargeting(last.spec, last.chart_name, (new or last).chart_name))
 
-    def _meets_dying_namespace(self, new: Revision) -> bool:
-        """Tell whether another applier has deleted one of its Namespaces, which takes a while."""
-        namespaces = (key for key in new.manifest if key.id.group_kind == NAMESPACE)
-        losses = filter(None, map(self.state.lost.get, namespaces))
+    def _waits_in_vain(self, new: Revision) -> bool:
+        """Tell whether another applier has deleted something that the action waits for."""
+        losses = filter(None, map(self.state.lost.get, new.awaited))
         return any(self.applier not in loss.chain for loss in losses)
 
     def _fail_for_a_while(self, new: Revision) -> None:
-        """Add what a failure deletes. The action may time out on that Namespace, or may not."""
+        """Add what a failure deletes. The action may time out on that object, or may not."""
         memory, was_healthy = dict(self.state.memory), self.is_healthy
         self.is_healthy = False
         self.unsure = (*_UNSURE, Cause.REMEDIATED, Cause.ROLLED_BACK, Cause.HOOK_RUN)

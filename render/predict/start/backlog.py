@@ -15,7 +15,9 @@ from render.flux.dependencies import is_declared_foreign
 from render.flux.markers import is_spared, without_marks
 from render.graph import reachable
 from render.kube.objects import ObjectId, is_same, mapping_at
+from render.predict.build.helm.builder import BuiltRelease
 from render.predict.build.outcome import (
+    Build,
     Built,
     Failed,
     Manifest,
@@ -206,7 +208,7 @@ class _Guess:
             return
         if deployed := self._refusals.undone_upgrade(old, new):
             revision, earlier = deployed
-            self.live[old.key] = replace(old, build=earlier.build)
+            self.live[old.key] = replace(old, build=_with_hooks_that_ran(earlier.build, old.build))
             reason = "the API server refused its last upgrade"
             self.backlogs[old.key] = Backlog(reason, revision, (old.key,))
 
@@ -228,6 +230,20 @@ class _Guess:
             if not earlier.spec.skips(written.body, written.body):
                 break
         return written
+
+
+def _with_hooks_that_ran(deployed: Build, refused: Build) -> Build:
+    """Add what the refused upgrade's hooks had made before it failed."""
+    if not (isinstance(deployed, BuiltRelease) and isinstance(refused, BuiltRelease)):
+        return deployed
+    made = {
+        name: refused.objects[name]
+        for name, hook in refused.hooks.items()
+        if "pre-upgrade" in hook.events and name in refused.objects
+    }
+    hooks = {**deployed.rendering.hooks, **{name: found.body for name, found in made.items()}}
+    rendering = replace(deployed.rendering, hooks=hooks)
+    return replace(deployed, objects={**deployed.objects, **made}, rendering=rendering)
 
 
 def _below(parent: Key, appliers: Appliers) -> list[Key]:

@@ -249,7 +249,23 @@ def test_an_upgrade_may_fail_on_a_namespace_that_another_is_deleting(upgrade, ac
     assert fate(base, app(installing(claim(), namespace("team"), upgrade=upgrade))) == action
 
 
+@pytest.mark.parametrize(("upgrade", "action"), [(UNINSTALLS, "recreated?"), (ROLLS_BACK, None)])
+def test_an_upgrade_may_fail_on_a_mounted_claim_that_another_is_deleting(upgrade, action):
+    objects = claim(), workload(mounts="cache")
+    base = app(claim("cache"), installing(*objects, upgrade=upgrade))
+    assert fate(base, app(installing(*objects, upgrade=upgrade, tag="2"))) == action
+    assert fate(base, app(claim("cache"), installing(*objects, upgrade=upgrade, tag="2"))) is None
+
+
 # Hooks
+
+
+@pytest.mark.parametrize(
+    ("event", "action"), [("pre-install", "recreated?"), ("pre-upgrade", "recreated")]
+)
+def test_git_does_not_show_what_an_install_hook_was_made_with(event, action):
+    chart = installing(claim(notes=hook(event), storageClassName="fast"))
+    assert fate(app(chart, force=True), app(installing(), claim(), force=True)) == action
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,14 @@ def test_undoing_a_refused_upgrade_passes_and_trying_it_again_blocks(tmp_path):
     assert last_of([wiki(app="b")], tmp_path, CHART)[0] == {"apply-rejected db"}
 
 
+def test_mending_a_refused_upgrade_deletes_what_its_hook_has_made(tmp_path):
+    program("helm")
+    hooked = json.dumps(claim("seed", {"helm.sh/hook": "pre-upgrade"}))
+    files = CHART | {"wiki/templates/hook.yaml": "{{ if .Values.seed }}" + hooked + "{{ end }}"}
+    history = [wiki(), wiki(app="b", seed=True), wiki(seed=True)]
+    assert "release-uninstalled wiki" in last_of(history, tmp_path, files)[0]
+
+
 def test_growing_a_claim_back_lets_through_what_its_shrinking_held_up(tmp_path):
     history = [app(claim("logs"), claim()), app(claim("logs", size="1Gi")), app(claim("logs"))]
     assert "data-loss pg" in last_of(history, tmp_path)[0]

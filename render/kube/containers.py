@@ -75,13 +75,18 @@ class Container:
 def containers_of(workload: Body) -> list[Container]:
     """List a workload's containers. Those of a StatefulSet are its first Pod's."""
     pod = pod_spec(workload)
-    claims = {
+    claims = claims_by_volume(pod)
+    claims.update(zip(claim_templates(workload), first_claims(workload), strict=True))
+    return [Container(fields, claims) for fields in list_at(pod, "containers")]
+
+
+def claims_by_volume(pod: Body) -> dict[str, str]:
+    """Name the claim behind each of a Pod's volumes that has one."""
+    return {
         str(dig(volume, "name")): str(name)
         for volume in list_at(pod, "volumes")
         if (name := dig(volume, "persistentVolumeClaim", "claimName"))
     }
-    claims.update(zip(claim_templates(workload), first_claims(workload), strict=True))
-    return [Container(fields, claims) for fields in list_at(pod, "containers")]
 
 
 def _mount(fields: Body, claims: dict[str, str]) -> _Mount:

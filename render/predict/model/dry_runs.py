@@ -96,7 +96,7 @@ class DryRuns:
 
 def _is_written_once(copy: Copy) -> bool:
     """An install hook stays as the install made it, whatever Git has said of it since."""
-    events = set(Hook.of(copy.body).events)
+    events = Hook.of(copy.body).events
     return bool(events) and events <= {"pre-install", "post-install"}
 
 

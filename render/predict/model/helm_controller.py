@@ -12,8 +12,9 @@ from typing import NamedTuple
 from render.flux.applier import Removal
 from render.flux.controllers import is_release
 from render.flux.helm_release import RELEASE_NAME, HelmAction, HelmRelease, Remediation
+from render.kube.containers import claims_by_volume
 from render.kube.kinds import CLAIM, CRD, HELM_RELEASE, NAMESPACE
-from render.kube.objects import ObjectId, annotations, dig, list_at, pod_spec
+from render.kube.objects import ObjectId, annotations, pod_spec
 from render.predict.apiserver.refusal import Refusal
 from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
@@ -76,9 +77,8 @@ class Revision:
         """Its Namespaces and claims, and those that it mounts. Their deletion takes a while."""
         found = {key for key in self.manifest if key.id.group_kind in (NAMESPACE, CLAIM)}
         for key, copy in self.manifest.items():
-            for volume in list_at(pod_spec(copy.body), "volumes"):
-                if name := dig(volume, "persistentVolumeClaim", "claimName"):
-                    found.add(Key(ObjectId(*CLAIM, key.id.namespace, str(name)), key.remote))
+            for name in claims_by_volume(pod_spec(copy.body)).values():
+                found.add(Key(ObjectId(*CLAIM, key.id.namespace, name), key.remote))
         return found
 
     def hooks(self, event: str) -> Copies:

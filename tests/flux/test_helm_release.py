@@ -69,3 +69,13 @@ def test_an_upgrade_reads_the_policy_more_strictly(policy, by_upgrade, by_uninst
     assert release().deletes(body, Removal.DROPPED) is by_upgrade
     assert release().deletes(body, Removal.APPLIER_DELETED) is by_uninstall
     assert not release(suspend=True).deletes(body, Removal.APPLIER_DELETED)
+
+
+def test_the_values_file_of_the_betas_comes_before_the_others():
+    chart = {"spec": {"valuesFile": "a.yaml", "valuesFiles": ["b.yaml"]}}
+    assert release(chart=chart).chart.values_files == ("a.yaml", "b.yaml")
+
+
+def test_a_chart_reference_replaces_the_chart():
+    both = release(chartRef={"kind": "OCIRepository", "name": "c"}, chart={"spec": {"chart": "d"}})
+    assert (both.chart, both.source.name) == (None, "c")

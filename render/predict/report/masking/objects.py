@@ -41,7 +41,7 @@ _DEEPEST_TEXT = 4
 def values_hidden_in(body: Body) -> list[Any]:
     """List the values that a report hides in an object for the place where they stand."""
     masker = Masker(SecretValues(Verdict()))
-    masker._mapping(body, 0, is_object=True)
+    masker._mapping(body, 0)
     return [json.loads(content) for content in masker._tokens]
 
 
@@ -53,7 +53,7 @@ class Masker:
 
     def mask(self, body: Body) -> Any:
         """Give a copy that is safe to print."""
-        return self._known_values(self._mapping(body, 0, is_object=True), object_id(body), ())
+        return self._known_values(self._mapping(body, 0), object_id(body), ())
 
     def name(self, text: str) -> str:
         return self._secrets.mask_name(text)
@@ -69,8 +69,6 @@ class Masker:
             }
         if isinstance(value, list):
             return [self._known_values(item, id, keys) for item in value]
-        if value is None or isinstance(value, bool):
-            return value
         masked = self._known_values_in(str(value), id, keys)
         return value if masked == str(value) else masked
 
@@ -105,10 +103,10 @@ class Masker:
             return self._text(value, depth)
         return value
 
-    def _mapping(self, mapping: Body, depth: int, is_object: bool = False) -> dict[str, Any]:
+    def _mapping(self, mapping: Body, depth: int) -> dict[str, Any]:
         is_secret = str(mapping.get("kind")).lower() == "secret"
         # A nested `kind: Secret` is often only a reference, whose other fields are no secret.
-        is_whole = is_object or "metadata" in mapping
+        is_whole = "metadata" in mapping
         masked = {}
         for key, value in mapping.items():
             if key == "stringData" or (

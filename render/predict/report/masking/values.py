@@ -172,12 +172,11 @@ def _parts(value: str) -> Iterator[str]:
 
     A file's other settings, such as an image or a host, stand all over the tree as well.
     """
-    if "\n" in value.strip():
-        for line in value.splitlines():
-            rest = _KEY_OF_LINE.sub("", line, count=1)
-            key, part = line.removesuffix(rest), rest.strip(" \t\"',")
-            if _CREDENTIAL.search(key) or _RANDOM.fullmatch(part):
-                yield part
+    for line in value.splitlines():
+        rest = _KEY_OF_LINE.sub("", line, count=1)
+        key, part = line.removesuffix(rest), rest.strip(" \t\"',")
+        if _CREDENTIAL.search(key) or _RANDOM.fullmatch(part):
+            yield part
     for found in _INNER_VALUE.finditer(value):
         yield found[1] or found[2]
 

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from render.predict.report import as_github, as_json, as_markdown, as_text
+from render.predict.report.masking.objects import values_hidden_in
 from tests.predict.report.builders import (
     change,
     config,
@@ -27,6 +28,10 @@ def release(**values):
 
 def patched(patch, **target):
     return kustomization("app", "./app", patches=[{"target": target, "patch": patch}])
+
+
+def adding(path, value):
+    return f"- {{op: add, path: {path}, value: {value}}}"
 
 
 HIDING_PLACES = {
@@ -79,6 +84,18 @@ HIDING_PLACES = {
     "merge patch by name": lambda v: patched(f"kind: any\ndata: {{p: {v}}}", name="login"),
     "slip with a value": lambda v: secret(stringData={f"p:{v}": "a"}),
     "broken patch": lambda v: patched(f"data: {{p: {v}", kind="Secret"),
+    "binaryData in a patch": lambda v: patched(f"kind: any\nbinaryData: {{p: {v}}}", name="login"),
+    "binaryData in a JSON patch": lambda v: patched(adding("/binaryData/p", v), name="login"),
+    "stringData in a JSON patch": lambda v: patched(adding("/stringData/p", v), name="login"),
+    "patch with a stray step": lambda v: patched(f"- 1\n{adding('/data/p', v)}", name="login"),
+    "copy by kapp": lambda v: secret(annotations={"kapp.k14s.io/original": v}),
+    "copy by Rancher": lambda v: secret(annotations={"objectset.rio.cattle.io/applied": v}),
+    "token by OpenShift": lambda v: secret(annotations={"openshift.io/token-secret.value": v}),
+    "key without a value": lambda v: secret(stringData={v: None}),
+    "padded line of an env file": lambda v: secret(stringData={v: "="}),
+    "padded line, encoded": lambda v: secret(data={v: "PQ=="}),
+    "nested, with text as metadata": lambda v: release(x=secret(data={"p": v}) | {"metadata": "a"}),
+    "patch that ends in plain text": lambda v: patched(f"a: b\n---\np={v}\n", kind="Secret"),
 }
 
 
@@ -119,6 +136,24 @@ def test_a_diff_tells_which_keys_changed_came_and_went():
         lambda v: patched(f"- {{op: remove, path: /data/{v}}}", kind="Secret"),
         lambda v: patched(f"kind: ConfigMap\ndata: {{p: {v}}}", name="settings"),
         lambda v: patched(f"- {{op: add, path: /spec/mode, value: {v}}}", name="app"),
+        lambda v: patched(f"kind: any\ndata: {{p: a}}\nspec: {{mode: {v}}}", name="app"),
+        lambda v: patched(f"# {v}\nkind: any\nspec: {{}}", name="app"),
+        lambda v: release(version={"patch": v}),
+        lambda v: release(sync={"target": {"name": "login"}, "interval": v}),
+        lambda v: release(reference={"kind": "Secret", "selector": {"app": v}}),
+        lambda v: release(network={"mac": v}),
+        lambda v: release(sops={"provider": v}),
+        lambda v: secret(immutable=v),
+        lambda v: secret(data={f"{v}2Key": "YQ=="}),
+        lambda v: secret() | {"metadata": {"name": "login", "generateName": v}},
+        lambda v: secret() | {"metadata": {"name": "login", "labels": {"app": v}}},
+        lambda v: secret() | {"metadata": {"name": "login", "finalizers": [v]}},
+        lambda v: secret() | {"metadata": {"name": "login", "ownerReferences": [{"name": v}]}},
+        lambda v: config() | {"metadata": {"name": "settings", "uid": v}},
+        lambda v: config(k=documents(config(mode=v), secret(data={"p": "YQ=="}))),
+        lambda v: config(k=f"# {v}\nref: {{kind: Secret}}\ndata: {{}}\n"),
+        lambda v: config(k=f"{{{{ {v} }}}} reads the Secret's data: all of it"),
+        lambda v: config(k=f"{{{{ {v} }}}}\nkind: Secret\nname: login\n"),
     ],
 )
 def test_what_only_looks_like_a_secret_is_shown(holding):
@@ -130,3 +165,58 @@ def test_masking_leaves_the_object_as_it_was():
     untouched = json.dumps(body)
     lines_of_diff(None, body, secrets=frozenset({"hunter2"}))
     assert json.dumps(body) == untouched
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (None, ["+ data: null"]),
+        ({"tls.key": ""}, ["+ data:", "+   tls.key: (hidden)"]),
+        ({"API_KEY2": ""}, ["+ data:", "+   API_KEY2: (hidden)"]),
+        ({"API_KEY2": "", "a b": ""}, ["+ data:", *["+   (hidden): (hidden)"] * 2]),
+    ],
+)
+def test_an_empty_key_is_shown_unless_its_neighbour_shows_a_slip(data, expected):
+    assert list(lines_of_diff(None, secret(data=data))[5:]) == expected
+
+
+def test_the_order_of_hidden_keys_is_no_change():
+    old, new = (
+        config() | {"sops": dict.fromkeys(keys, "a")} for keys in (["mac", "v"], ["v", "mac"])
+    )
+    assert lines_of_diff(old, new) == ()
+
+
+@pytest.mark.parametrize(
+    ("patch", "expected"),
+    [
+        ({"data": {"p": "a"}}, ["- patch:", "data:", "p: (hidden)"]),
+        ("data: {p: a}", ["- patch: |", "data:", "p: (hidden)"]),
+        (5, ["- patch: 5"]),
+    ],
+)
+def test_a_masked_patch_keeps_its_form(patch, expected):
+    lines = [line[1:].strip() for line in lines_of_diff(None, patched(patch, kind="Secret"))]
+    assert lines[lines.index("patches:") + 1 : lines.index("target:")] == expected
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda inner: {"k": json.dumps(inner)},
+        lambda inner: {"target": {}, "patch": json.dumps(inner)},
+        lambda inner: {"target": {}, "patch": json.dumps([inner])},
+    ],
+)
+@pytest.mark.parametrize(("depth", "is_parsed"), [(4, True), (5, False)])
+def test_text_that_is_nested_too_deeply_is_hidden_whole(wrap, depth, is_parsed):
+    nested = secret(data={"p": "hunter2"}, type="public")
+    for _ in range(depth):
+        nested = wrap(nested)
+    shown = "".join(lines_of_diff(None, release(**nested)))
+    assert "hunter2" not in shown
+    assert ("public" in shown) == is_parsed
+
+
+def test_the_values_that_are_hidden_by_place_can_be_listed():
+    assert values_hidden_in(release(mode="fast", extra=[secret(data={"p": "YQ=="})])) == ["YQ=="]

@@ -1,6 +1,7 @@
 import base64
+import html
 import json
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
 
@@ -9,6 +10,8 @@ from render.kube.objects import ObjectId
 from render.predict.report import acceptance, as_github, as_json, as_markdown, as_text
 from render.predict.report.content import Report
 from render.predict.report.holding import Holding
+from render.predict.report.masking.objects import Masker
+from render.predict.report.masking.values import SecretValues
 from render.predict.secrecy import Landing
 from render.predict.verdict import Verdict
 from tests.predict.report.builders import change, config, finding, lines_of_diff, manifest
@@ -46,7 +49,8 @@ def test_no_part_of_a_report_shows_a_value(format):
         at=Position("hunter2/a", 1),
     )
     made = change(None, config("hunter2", hunter2="xhunter2x"), via=id)
-    verdict = Verdict((made,), (found,), secrets=frozenset({"hunter2"}))
+    charted = change(None, config(), release=id, chart="hunter2 1.0.0")
+    verdict = Verdict((made, charted), (found,), secrets=frozenset({"hunter2"}))
     for holdings in (None, (Holding("main", id, "hunter2", id, ()),)):
         written = format.write(Report(verdict, remarks=("hunter2",), holdings=holdings))
         assert "hunter2" not in written
@@ -65,6 +69,11 @@ def test_no_part_of_a_report_shows_a_value(format):
         quote(PASSWORD, safe=""),
         json.dumps(PASSWORD)[1:-1],
         PASSWORD.replace("'", "''"),
+        json.dumps(PASSWORD, ensure_ascii=False)[1:-1],
+        repr(PASSWORD)[1:-1],
+        html.escape(PASSWORD),
+        quote(PASSWORD),
+        quote_plus(PASSWORD),
     ],
 )
 def test_a_value_is_masked_however_it_is_encoded(spelt):
@@ -78,7 +87,7 @@ def test_a_value_is_masked_however_it_is_encoded(spelt):
         ("5432", 5432, "5432"),
         ("postgres", "postgres:16", "postgres:16"),
         ("postgres", "my-postgres", "my-postgres"),
-        ("disabled", "disabled", "disabled"),
+        ("swordfish", "swordtail", "swordtail"),
         ("swordfish", "swordfish", "(hidden)"),
         ("swordfish", "db://app:swordfish@db", "db://app:(hidden)@db"),
         ("swordfish", in_base64("app:swordfish"), "(hidden)"),
@@ -91,6 +100,10 @@ def test_a_value_is_masked_however_it_is_encoded(spelt):
         ("USER=a\nPASSWORD=swordfish\n", "swordfish", "(hidden)"),
         ("-----BEGIN\nMIIEvQ1BADAN\n-----END\n", "MIIEvQ1BADAN", "(hidden)"),
         ("db://app:hunter2@db", "hunter2", "(hidden)"),
+        ("PASSWORD=swordfish\n", "swordfish", "(hidden)"),
+        ("it's a\nb: c", "x it's a\nb: c", "x (hidden)"),
+        ("it's a\nb: c", "x it's ab: c", "x (hidden)"),
+        ("???>>>???", base64.urlsafe_b64encode(b"a???>>>???").decode(), "(hidden)"),
     ],
 )
 def test_a_value_that_a_secret_only_holds(held, text, expected):
@@ -108,6 +121,11 @@ def test_a_value_that_a_secret_only_holds(held, text, expected):
         ("5", "15Gi", "15Gi"),
         ("0x1F", 31, "(hidden)"),
         ("1.50", 1.5, "(hidden)"),
+        ("app", f"x{b'app'.hex()}", "x617070"),
+        ("", "a=b", "a=b"),
+        ("[a, null]", "None", "None"),
+        ("class: longhorn\nsize: 1\n", "longhorn", "longhorn"),
+        ("db://app:hunter2@db", "hunter2", "(hidden)"),
     ],
 )
 def test_a_substituted_value_is_masked_where_it_landed_however_ordinary(value, text, expected):
@@ -126,9 +144,28 @@ def test_a_short_value_is_shown_where_it_did_not_land():
     assert lines_of_diff(None, config("another", k="db=1"), **secrets)[-1] == "+   k: db=1"
 
 
-def test_a_short_value_in_a_patch_may_have_gone_anywhere():
-    patch = Landing("Kustomization", "apps", ("spec", "patches", "patch"), "value: 7")
-    assert shown("7", substituted=["7"], landings=[patch]) == "(hidden)"
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ("spec.patches.patch", "a (hidden) b 8"),
+        ("spec.postRenderers.kustomize", "a (hidden) b 8"),
+        ("spec.images.newTag", "a (hidden) b 8"),
+        ("spec.commonMetadata.labels", "a (hidden) b 8"),
+        ("spec.volumeClaimTemplates.spec", "a (hidden) b 8"),
+        ("spec.interval", "a 7 b 8"),
+        ("spec", "a 7 b 8"),
+        ("data.images", "a 7 b 8"),
+    ],
+)
+def test_a_short_value_in_a_patch_or_the_like_may_have_gone_anywhere(field, expected):
+    landed = Landing("Kustomization", "apps", tuple(field.split(".")), "value: 7")
+    assert shown("a 7 b 8", substituted=["7", "8"], landings=[landed]) == expected
+
+
+@pytest.mark.parametrize("switch", ["true", "False", "null", "enabled", "disabled", "default"])
+def test_a_switch_is_no_secret(switch):
+    text = f"a={switch}"
+    assert shown(text, substituted=[switch], landings=[landing(text)]) == text
 
 
 def test_a_short_value_stays_masked_in_a_config_whose_name_has_a_hash():
@@ -222,14 +259,66 @@ def test_values_that_overlap_are_masked_together():
 )
 def test_a_value_is_hidden_in_a_list_and_beside_what_is_hidden_by_place(holding):
     lines = lines_of_diff(None, holding, secrets=frozenset({"hunter2"}))
-    assert "hunter2" not in "".join(lines)
+    assert lines[-1].endswith(("note: (hidden)", "- (hidden)"))
 
 
 def test_a_short_value_is_hidden_in_a_later_line_of_a_text():
     sets = {"substituted": frozenset({"zq"}), "landings": frozenset({landing("pin: zq")})}
-    assert "zq" not in "".join(lines_of_diff(None, config(k="mode: fast\npin: zq\n"), **sets))
+    lines = lines_of_diff(None, config(k="mode: fast\npin: zq\n"), **sets)
+    assert lines[-1] == "+     pin: (hidden)"
+
+
+def test_a_short_value_is_hidden_in_a_text_that_masking_has_written_anew():
+    text = "kind: Secret\ndata: {p: other}\n---\n{pin: zq}\n"
+    sets = {"substituted": frozenset({"zq"}), "landings": frozenset({landing("{pin: zq}")})}
+    assert lines_of_diff(None, config(k=text), **sets)[-1] == "+     pin: (hidden)"
 
 
 @pytest.mark.parametrize("value", ["[hunter2x, b]", "{a: [hunter2x]}"])
 def test_what_yaml_makes_of_a_substituted_collection_is_hidden(value):
     assert shown("hunter2x", substituted={value}).startswith("(hidden")
+
+
+def test_plain_words_that_were_substituted_leave_the_kind_readable():
+    body = manifest("Ingress", "web", api="networking.k8s.io/v1")
+    lines = lines_of_diff(None, body, substituted=frozenset({"networking", "Ingress"}))
+    assert lines[:2] == ("+ apiVersion: networking.k8s.io/v1", "+ kind: Ingress")
+
+
+@pytest.mark.parametrize("named", [claim_named("postgres"), claim_named("pg", "postgres")])
+def test_plain_words_that_are_only_held_are_shown_if_an_object_is_named_so(named):
+    verdict = Verdict(findings=(finding(named),), secrets={"postgres"})
+    assert SecretValues(verdict).mask_value("user=postgres") == "user=postgres"
+
+
+def test_only_the_objects_of_a_verdict_are_numbered():
+    ids = [claim_named(f"hunter{number}") for number in (2, 3, 4)]
+    verdict = Verdict(findings=tuple(map(finding, ids[:2])), secrets={id.name for id in ids})
+    names = [SecretValues(verdict).mask_id(id).name for id in ids]
+    assert names == ["(hidden)#1", "(hidden)#2", "(hidden)"]
+
+
+def test_a_message_hides_a_short_value_that_reached_an_object_of_its_chain():
+    reached = claim_named("reached")
+    found = finding(message="has 5Gi", chain=(reached,))
+    size = Landing(reached.kind, reached.name, ("spec", "size"), "5Gi")
+    report = Report(Verdict((), (found,), substituted={"5"}, landings={size}))
+    assert report.findings[0].message == "has (hidden)Gi"
+
+
+def test_a_message_shows_a_short_value_that_is_the_name_of_its_object():
+    named = claim_named("pg")
+    label = Landing(named.kind, named.name, ("metadata", "labels", "app"), "pg")
+    secrets = SecretValues(Verdict(substituted={"pg"}, landings={label}))
+    assert secrets.mask_value("rename pg", [named]) == "rename pg"
+
+
+def test_the_objects_that_a_change_names_are_masked():
+    named, masked = claim_named("a-hunter2"), claim_named("a-(hidden)")
+    made = change(None, config(), via=named, release=named, chain=(named,))
+    [edit] = Report(Verdict((made,), secrets={"hunter2"})).edits
+    assert (edit.change.via, edit.change.release, edit.change.chain) == (masked, masked, (masked,))
+
+
+def test_a_name_from_an_object_is_masked():
+    assert Masker(SecretValues(Verdict(secrets={"hunter2"}))).name("a-hunter2") == "a-(hidden)"

@@ -53,7 +53,7 @@ def is_disposable(subject: RuleInput) -> bool:
 
 
 def is_namespace(subject: RuleInput) -> bool:
-    return subject.item.durability is not None and subject.item.kind == kinds.NAMESPACE
+    return subject.item.kind == kinds.NAMESPACE
 
 
 def is_kept_data(subject: RuleInput) -> bool:
@@ -167,7 +167,7 @@ def decide(subject: RuleInput) -> Rule:
 def stamp(subject: RuleInput, rule: Rule) -> Body:
     """Add the rule's marks to a body, and the record of why, which `render diff` reads."""
     item = subject.item
-    if not (rule.marks or item.durability or item.secret_source):
+    if not (rule.marks or item.durability):
         return item.body
     notes = {marker.key: marker.value for marker in sorted(rule.marks)}
     if item.durability:

@@ -3,7 +3,7 @@
 from tests.support.charts import chart_files
 from tests.support.commands import program
 from tests.support.loading import bootstrapped, verdict
-from tests.support.trees import release
+from tests.support.trees import release, thing
 
 KEEP = {"helm.sh/resource-policy": "keep"}
 ROLLS_BACK = {"remediation": {"retries": 1}}
@@ -24,6 +24,16 @@ def installing(*objects, name="wiki", notes=None, tag="1", **spec):
     body = release(name, notes, "./chart", values={"objects": objects, "tag": tag}, **spec)
     body["spec"]["chart"]["spec"]["sourceRef"] = _SOURCE
     return body
+
+
+def resource_set(*objects, name="set", notes=None, after=()):
+    """A ResourceSet of those objects, which waits for the appliers in `after` to be ready."""
+    awaited = [
+        {"apiVersion": one["apiVersion"], "kind": one["kind"], "ready": True} | one["metadata"]
+        for one in after
+    ]
+    spec = {"resources": objects, "dependsOn": awaited}
+    return thing("fluxcd.controlplane.io/v1", "ResourceSet", name, notes, spec=spec)
 
 
 def with_chart(tree, files=None, **metadata):

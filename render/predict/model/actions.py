@@ -85,12 +85,11 @@ def _of_edited(
 
 def _is_written(play: Play, key: Key, owner: Key, before: Copy | None, after: Copy) -> bool:
     """Tell whether an owner that is ready gets its copy onto the cluster, if only for a while."""
-    plan, live = play.plan, play.settled.copy(key)
-    if live is not None and live is not before:
+    plan = play.plan
+    if play.settled.copy(key) is not before:
         return True
     # Someone else may have written last. That does not last against an owner that applies again.
     if before and controller_of(owner.id).corrects_drift:
         return plan.once_applied(owner, key, before, after) is not before
     has_rivals = len(plan.head.owners[key]) > 1
-    spec = plan.head.appliers[owner].spec
-    return has_rivals and not spec.skips(before.body if before else None, after.body)
+    return has_rivals and not plan.head.appliers[owner].spec.skips(None, after.body)

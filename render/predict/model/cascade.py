@@ -54,7 +54,7 @@ class Cascades:
             yield definition
         for copy in self._copies.get(key, ()):
             named = (Key(name, key.remote) for name in named_owners(key.id, copy.body))
-            yield from (owner for owner in named if owner in self._copies and owner != key)
+            yield from (owner for owner in named if owner in self._copies)
         if key.id.group_kind == CLAIM:
             stem, _ = split_claim_name(key.id.name)
             yield from self._deleting_sets.get((key.id.namespace, stem, key.remote), ())

@@ -24,9 +24,13 @@ class DryRuns:
 
     def is_settled(self, key: Key, live: Copy | None, desired: Copy) -> bool:
         """Tell whether the base shows that it is accepted, by an API server that stays the same."""
-        accepted = self._base.owners.get(key, {}).values()
-        is_old = live is desired or (desired in accepted and (live is None or live in accepted))
+        is_old = self._written_over(key, live, desired) is desired
         return is_old and key.id.group_kind not in self._server(key.remote).redefined
+
+    def _written_over(self, key: Key, live: Copy | None, desired: Copy) -> Copy | None:
+        """Take a write that the base has made too, and so was accepted, as one of no change."""
+        accepted = self._base.owners.get(key, {}).values()
+        return desired if desired in accepted and (live is None or live in accepted) else live
 
     def refusal(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
         if (live, desired) not in self._answers:
@@ -34,10 +38,7 @@ class DryRuns:
         return self._answers[live, desired]
 
     def _answer(self, key: Key, live: Copy | None, desired: Copy) -> Refusal | None:
-        server = self._server(key.remote)
-        if desired in self._base.owners.get(key, {}).values():
-            is_edit = live is not None and live not in self._base.owners[key].values()
-            live = live if is_edit else desired
+        server, live = self._server(key.remote), self._written_over(key, live, desired)
         is_strict = key not in self._without_dry_run
         refusal = server.refusal(live.body if live else None, desired.body, is_strict)
         if refusal and live and _is_written_once(live) and not server.refusal(None, desired.body):

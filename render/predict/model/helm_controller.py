@@ -20,6 +20,7 @@ from render.predict.build.helm.builder import BuiltRelease, HelmReleaseBuilder
 from render.predict.build.helm.hooks import Hook
 from render.predict.load.tree import Key
 from render.predict.model import store
+from render.predict.model.cascade import namespace_of
 from render.predict.model.index import BuiltApplier, Copies
 from render.predict.model.plan import Attempt, Plan
 from render.predict.model.simulation import Reconciler, Simulation
@@ -27,7 +28,6 @@ from render.predict.model.state import Cause, Live, Loss, State, Status
 
 Refusals = list[tuple[Key, Refusal]]
 
-_UNSURE = (Cause.HALF_UPGRADED, Cause.NOT_RENDERED)
 _NOT_ADOPTABLE = Refusal(
     "it exists already, and the release may not take it over",
     "remove `disableTakeOwnership` from the HelmRelease",
@@ -59,6 +59,10 @@ class Revision:
     def config(self) -> object:
         """What helm-controller compares, to tell whether an upgrade is due."""
         return self.build.templating.config
+
+    @property
+    def storage_namespace(self) -> Key:
+        return namespace_of(Key(self.spec.record, self.built.target))
 
     @property
     def crds(self) -> Copies:
@@ -128,32 +132,38 @@ def reach(plan: Plan, applier: Key) -> Iterator[Key]:
     That is all of a release whose record it shares, its objects' doubles in a new target
     namespace, and what hooks and remediations delete.
     """
-    builds = plan.builds[applier]
-    revisions = list(filter(None, map(revision_of, builds)))
-    for record in {built.record for built in builds if built.record}:
-        for other in plan.base.by_record.get(record, ()):
-            if other != applier and revision_of(plan.base.appliers[other]):
-                yield from plan.base.appliers[other].objects
+    others = plan.sharing_a_record(applier)
+    revisions = [one for release in (applier, *others) for one in _revisions(plan, release)]
     for revision in revisions:
         yield from revision.deleted_by_hooks()
-    if applier in plan.base.appliers and _stays_the_same(builds):
+    if not others and _stays_the_same(plan, applier):
         return
-    for namespace in {built.spec.target_namespace or "" for built in builds}:
+    for namespace in {str(built.spec.target_namespace) for built in plan.builds[applier]}:
         for revision in revisions:
-            yield from (revision.placed(key, namespace) for key in revision.built.objects)
+            for key in revision.built.objects:
+                yield key
+                yield revision.placed(key, namespace)
 
 
-def _stays_the_same(builds: list[BuiltApplier]) -> bool:
-    revisions = list(map(revision_of, builds))
-    return all(one and revisions[0] and one.config == revisions[0].config for one in revisions)
+def _revisions(plan: Plan, applier: Key) -> Iterator[Revision]:
+    return filter(None, map(revision_of, plan.builds[applier]))
+
+
+def _stays_the_same(plan: Plan, applier: Key) -> bool:
+    before = revision_of(plan.base.appliers.get(applier))
+    revisions = map(revision_of, plan.builds[applier])
+    return before is not None and all(one and one.config == before.config for one in revisions)
 
 
 def obstacles(plan: Plan, applier: Key) -> Iterator[Key]:
-    """List the objects of others that may make a release fail.
+    """List the objects of others that may make a release's action fail.
 
-    It may not be allowed to take them over, or their owner may be deleting what it waits for.
+    It may not be allowed to take them over, or their owner may be deleting what it waits for, or
+    the Namespace in which Helm stores it.
     """
-    for revision in filter(None, map(revision_of, plan.builds[applier])):
+    for revision in _revisions(plan, applier):
+        if revision.storage_namespace.id.name != applier.id.namespace:
+            yield revision.storage_namespace
         adopts = revision.spec.install.takes_ownership and revision.spec.upgrade.takes_ownership
         for key in revision.awaited if adopts else {*revision.awaited, *revision.manifest}:
             owners = {*plan.owners.get(key, ()), *plan.base.owners.get(key, ())}
@@ -176,7 +186,7 @@ class _Release:
         self.record = Key(attempt.spec.record, attempt.target)
         self.is_healthy = applier not in simulation.premise.unhealthy
         self.may_be_refused = applier not in simulation.premise.accepted
-        self.unsure: tuple[Cause, ...] = _UNSURE
+        self.unsure = {Cause.HALF_UPGRADED, Cause.NOT_RENDERED}
 
     # helm-controller
 
@@ -197,7 +207,6 @@ class _Release:
             return
         state.inventory[applier] = frozenset(self.simulation.objects(self.attempt))
         state.status[applier] = Status.READY
-        state.applied.add(applier)
 
     def _is_retargeted(self, new: Revision | None) -> bool:
         last = self._history()
@@ -214,7 +223,7 @@ class _Release:
         """Add what a failure deletes. The action may time out on that object, or may not."""
         memory, was_healthy = dict(self.state.memory), self.is_healthy
         self.is_healthy = False
-        self.unsure = (*_UNSURE, Cause.REMEDIATED, Cause.ROLLED_BACK, Cause.HOOK_RUN)
+        self.unsure |= {Cause.REMEDIATED, Cause.ROLLED_BACK, Cause.HOOK_RUN}
         self._release(new)
         self.state.memory, self.is_healthy = memory, was_healthy
 
@@ -288,19 +297,17 @@ class _Release:
 
     def uninstall(self, cause: Cause, refused: Refusals | None = None) -> None:
         """Mirrors Uninstall.deleteRelease. It reads the stored manifest, and no live object."""
-        last, is_first_step = self._history(), self.applier not in self.state.memory
-        self.state.memory[self.applier] = None
+        last = self._history()
         if last is None:
-            if is_first_step:
-                self._delete(self._inventory_of_unopened(), cause)
+            self._delete(self._inventory_of_unopened(), cause)
             return
         record = Key(last.spec.record, self.attempt.target)
         stored = self._stored(record)
         if stored:
             self.state.memory[record] = None
-            if Key(ObjectId(*NAMESPACE, "", record.id.namespace), record.remote) in self.state.lost:
+            if namespace_of(record) in self.state.lost:
                 # The record may go with its Namespace first, and then there is nothing to do.
-                self.unsure = (*self.unsure, cause)
+                self.unsure.add(cause)
             doomed = self._not_kept(stored.latest)
             self._delete(doomed, cause, refused, self.spec.orphans_dependants)
             self._run_hooks(stored.latest, "pre-delete", "post-delete")
@@ -395,7 +402,7 @@ class _Release:
         """Write objects. An adopted one keeps its Kustomization's labels, so that can prune it."""
         for key in self.simulation.within(objects):
             live, owner = self.state.live.get(key), self.applier
-            if live and live.owner and not (_is_helms(live) or live.copy.spared):
+            if live and not (_is_helms(live) or live.copy.spared):
                 owner = live.owner
             store.persist(self.simulation, self.state, key, Live(objects[key], owner))
 
@@ -422,6 +429,7 @@ class _Release:
     # What is remembered
 
     def _history(self) -> Revision | None:
+        """Find the last revision that it has made, which an uninstall leaves in its status."""
         at_start = revision_of(self.simulation.before.appliers.get(self.applier))
         last: Revision | None = self.state.memory.get(self.applier, at_start)
         return last
@@ -449,7 +457,7 @@ def _among(keys: Iterable[Key], names: Iterable[ObjectId]) -> set[Key]:
 
 
 def _is_helms(live: Live) -> bool:
-    return live.owner is not None and is_release(live.owner.id)
+    return is_release(live.owner.id)
 
 
 RECONCILER = Reconciler(HELM_RELEASE, HelmReleaseBuilder, reconcile, finalize, reach, obstacles)

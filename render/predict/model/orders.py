@@ -18,10 +18,10 @@ def settle(simulation: Simulation) -> State:
     plan, state = simulation.plan, next(simulation.starts())
     order, _ = depth_first({applier: _best_after(plan, applier) for applier in plan.attempts})
     for _pass in range(MAX_PASSES):
-        has_reconciled = _step_all(simulation, state, order, finalizers=False)
-        has_finalized = _step_all(simulation, state, order, finalizers=True)
-        if not (has_reconciled or has_finalized):
+        if not simulation.next_steps(state):
             break
+        _step_all(simulation, state, order, finalizers=False)
+        _step_all(simulation, state, order, finalizers=True)
     return state
 
 
@@ -36,16 +36,13 @@ def _best_after(plan: Plan, applier: Key) -> set[Key]:
     return found
 
 
-def _step_all(simulation: Simulation, state: State, order: list[Key], finalizers: bool) -> bool:
-    """Give each applier that is due a turn, and tell whether any took it."""
-    has_moved = False
+def _step_all(simulation: Simulation, state: State, order: list[Key], finalizers: bool) -> None:
+    """Give each applier that is due a turn."""
     for applier in order:
         if applier not in state.due or (state.status[applier] is Status.DELETING) != finalizers:
             continue
         if simulation.can_step(state, applier):
             step(simulation, state, applier)
-            has_moved = True
-    return has_moved
 
 
 def endings(simulation: Simulation, budget: float) -> tuple[list[State], bool]:
@@ -53,7 +50,7 @@ def endings(simulation: Simulation, budget: float) -> tuple[list[State], bool]:
     stack, seen, found = list(simulation.starts()), set(), []
     while stack and budget > 0:
         state = stack.pop()
-        due = [applier for applier in sorted(state.due) if simulation.can_step(state, applier)]
+        due = simulation.next_steps(state)
         if not due:
             found.append(state)
         for applier in due:

@@ -65,7 +65,6 @@ class Attempt:
 
 class Plan:
     def __init__(self, transition: Transition) -> None:
-        self.cluster = transition.cluster
         self.copies: dict[Key, list[Copy]] = {}
         self.positions: dict[Key, Position] = {}
         self.owners: dict[Key, set[Key]] = defaultdict(set)
@@ -234,6 +233,19 @@ class Plan:
     @cached_property
     def _old_cycles(self) -> set[tuple[Key, Key]]:
         return {edge for cycle in self.base.cycles for edge in edges_of(cycle)}
+
+    def sharing_a_record(self, applier: Key) -> set[Key]:
+        """Find the other releases that Helm stores where it stores this one, at any time."""
+        records = (built.record for built in self.builds[applier])
+        return {other for record in records for other in self._by_record[record]} - {applier}
+
+    @cached_property
+    def _by_record(self) -> dict[Key | None, set[Key]]:
+        found: dict[Key | None, set[Key]] = defaultdict(set)
+        for key, builds in self.builds.items():
+            for record in filter(None, (built.record for built in builds)):
+                found[record].add(key)
+        return found
 
     def containers(self, key: Key) -> tuple[Key, ...]:
         return self._cascades.containers(key)

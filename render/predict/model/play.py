@@ -76,7 +76,7 @@ class Play:
     @cached_property
     def restless(self) -> list[Key]:
         """The appliers that had not come to rest when the simulation gave up."""
-        return [key for key in sorted(self.settled.due) if self._whole.can_step(self.settled, key)]
+        return self._whole.next_steps(self.settled)
 
     @cached_property
     def managed(self) -> dict[Key, Key]:
@@ -93,8 +93,8 @@ class Play:
         """By object, the applier that is refused for good, and why."""
         found = {}
         for applier in sorted(self.settled.refused):
-            attempt = self.attempt(applier)
-            if attempt and not attempt.stale:
+            attempt = self._whole.attempt(self.settled, applier)
+            if not attempt.stale:
                 for key, refusal in (*self.settled.refused[applier], *self._untried(attempt)):
                     found[key] = applier, refusal
         return found
@@ -102,7 +102,7 @@ class Play:
     def _untried(self, attempt: Attempt) -> Iterator[tuple[Key, Refusal]]:
         """List what would be refused in its turn, in a stage that was never reached."""
         spec = attempt.spec
-        for key, desired in (attempt.objects or {}).items():
+        for key, desired in self._whole.objects(attempt).items():
             live = self.settled.copy(key)
             if not live or spec.skips(live.body, desired.body) or spec.forces({}, desired.body):
                 continue

@@ -14,7 +14,6 @@ from render.flux.applier import Removal
 from render.flux.controllers import controller_of
 from render.graph import depth_first
 from render.predict.load.tree import Key
-from render.predict.model.cascade import SCOPES
 from render.predict.model.orders import endings
 from render.predict.model.plan import Attempt, Plan
 from render.predict.model.reconcilers import RECONCILERS
@@ -151,13 +150,10 @@ class Races:
 
     def _steady_copy(self, owner: Key, key: Key) -> Copy | None:
         """Find the owner's copy of an object, if it is sure to apply the same one again."""
-        attempts, before = self.plan.attempts[owner], self.plan.base.appliers.get(owner)
-        if len(attempts) > 1 or not before or self.settled.status.get(owner) is not Status.READY:
+        if self._obstacles(owner) or self.settled.status.get(owner) is not Status.READY:
             return None
-        if self._obstacles(owner) or any(self._unreliable_dependencies(owner)):
-            return None
-        copy = before.objects.get(key)
-        return copy if copy is (attempts[0].objects or {}).get(key) else None
+        before, *later = (built.objects.get(key) for built in self.plan.builds[owner])
+        return before if later == [before] else None
 
     def _find_obstacles(self, applier: Key) -> set[Key]:
         """Find the objects that decide whether, and under which spec, an applier runs."""
@@ -179,9 +175,7 @@ class Races:
         A staged apply first makes its own Namespaces and CRDs again, so those refuse nothing.
         """
         applied = {key for key, copy in (attempt.objects or {}).items() if not copy.excluded}
-        remade: set[Key] = set()
-        if controller_of(applier.id).dry_runs:
-            remade = {key for key in applied if key.id.group_kind in SCOPES}
+        remade = applied if controller_of(applier.id).dry_runs else set()
         found = {}
         for key in sorted(applied):
             containers = self._deletable_containers(key)
@@ -195,12 +189,11 @@ class Races:
         for attempt in plan.attempts[applier]:
             if attempt.objects is None:
                 continue
-            is_leaving = attempt.stale and applier not in status
             for needed, _ in attempt.dependencies:
                 if needed not in plan.attempts or status.get(needed) is Status.READY:
                     continue
                 # When both are on their way out, a sound dependency can be ready until then.
-                if not (is_leaving and needed not in status and self._is_sound(needed)):
+                if applier in status or needed in status or not self._is_sound(needed):
                     yield needed
 
     def _is_sound(self, applier: Key) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from render.flux.controllers import is_release
 from render.kube.objects import GroupKind
 from render.predict.build.builder import MakeBuilder
-from render.predict.load.tree import Key
+from render.predict.load.tree import NOBODY, Key
 from render.predict.model.index import Copies, Index
 from render.predict.model.plan import Attempt, Dependency, Plan
 from render.predict.model.state import Copy, Live, State, Status
@@ -101,16 +101,20 @@ class Simulation:
         return self._objects[attempt]
 
     def contents(self, container: Key) -> Collection[Key]:
-        """List what may go with an object: what is followed, and the appliers that act."""
+        """List what is followed, and may go with an object."""
         return self._contents.get(container, ())
 
     @cached_property
     def _contents(self) -> dict[Key, list[Key]]:
         found = defaultdict(list)
-        for key in sorted({*self.scope, *self.appliers}):
+        for key in sorted(self.scope):
             for container in self.plan.containers(key):
                 found[container].append(key)
         return found
+
+    def next_steps(self, state: State) -> list[Key]:
+        """List the appliers that have something to act on, and that nothing holds back."""
+        return [applier for applier in sorted(state.due) if self.can_step(state, applier)]
 
     def can_step(self, state: State, applier: Key) -> bool:
         """Mirrors Reconcile: deletion comes first, then suspension, then dependencies."""
@@ -141,35 +145,33 @@ class Simulation:
         for key in self.within(writers):
             if len(writers[key]) > 1:
                 rivals.update(self.acting(writers[key]))
-        if not rivals:
-            yield self._start(None)
-        for last in sorted(rivals):
+        for last in sorted(rivals) or [NOBODY]:
             yield self._start(last)
 
-    def _start(self, last: Key | None) -> State:
+    def _start(self, last: Key) -> State:
         plan, state = self.plan, State()
         for key in self.within(plan.writers):
             state.live[key] = self._as_written(plan.writers[key], last)
         for key in self.appliers:
             before = plan.base.appliers.get(key)
             if before:
-                state.live.setdefault(key, Live(before.copy, None))
+                state.live.setdefault(key, Live(before.copy, NOBODY))
                 state.inventory[key] = frozenset(self.within(before.objects))
                 state.status[key] = Status.BEHIND
             if self._is_applied_from_outside(key):
-                owner_before = state.live[key].owner if before else None
+                owner_before = state.live[key].owner if before else NOBODY
                 state.live[key] = Live(plan.head.appliers[key].copy, owner_before)
                 state.status.setdefault(key, Status.PENDING)
         state.due = set(state.status)
         return state
 
-    def _as_written(self, copies: dict[Key, Copy], last: Key | None) -> Live:
+    def _as_written(self, copies: dict[Key, Copy], last: Key) -> Live:
         """Work out an object's live state, from the copy of each of its owners."""
         if len(copies) == 1:
             [(owner, copy)] = copies.items()
             return Live(copy, owner)
-        owners = sorted(self.acting(copies)) or [next(iter(copies))]
-        writer = last if last and last in copies else owners[0]
+        owners = sorted(self.acting(copies))
+        writer = last if last in copies else owners[0]
         if not is_release(writer.id):
             return Live(copies[writer], writer)
         # Helm leaves the labels of a Kustomization in place, which can so still prune it.

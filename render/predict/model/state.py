@@ -44,8 +44,8 @@ class Copy:
 
 class Live(NamedTuple):
     copy: Copy
-    owner: Key | None
-    """The applier that its owner labels name."""
+    owner: Key
+    """The applier that its owner labels name, or NOBODY."""
 
 
 class Cause(IntEnum):

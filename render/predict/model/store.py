@@ -25,11 +25,11 @@ def dry_run(simulation: Simulation, state: State, key: Key, desired: Copy) -> Re
 def persist(simulation: Simulation, state: State, key: Key, new: Live) -> None:
     """Write an object, and wake whoever that concerns: an applier with a new spec, for one."""
     old = state.copy(key)
-    if old and new.owner and old is not new.copy and may_be_collected(old.body, new.copy.body):
+    if old and old is not new.copy and may_be_collected(old.body, new.copy.body):
         delete(simulation, state, Loss(Cause.COLLECTED, (new.owner, key), old, sure=False))
     state.live[key] = new
     if old is None:
-        _retry_refused(state, but=new.owner)
+        state.due.update(state.refused)
     if old is not new.copy:
         _notify_readers(simulation, state, key)
     is_applier = key in simulation.appliers and state.status.get(key) is not Status.DELETING
@@ -65,11 +65,11 @@ def delete(
 
 
 def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = True) -> None:
-    """Take an object away. Whoever still builds it makes it again at its next interval."""
+    """Take an object away. Whoever still builds it, or was refused, tries again."""
     state.live.pop(key, None)
     state.due.discard(key)
     if is_noticed:
-        _retry_refused(state)
+        state.due.update(state.refused)
         _notify_readers(simulation, state, key)
         for owner in simulation.acting(simulation.plan.owners.get(key, ())):
             if owner in state.status and key in (simulation.attempt(state, owner).objects or ()):
@@ -78,7 +78,3 @@ def remove(simulation: Simulation, state: State, key: Key, is_noticed: bool = Tr
 
 def _notify_readers(simulation: Simulation, state: State, key: Key) -> None:
     state.due.update(by for by in simulation.plan.readers.get(key, ()) if by in state.status)
-
-
-def _retry_refused(state: State, but: Key | None = None) -> None:
-    state.due.update(applier for applier in state.refused if applier != but)

@@ -48,15 +48,15 @@ class WhatIf:
         """Find how one removal from Git deletes an object: its own, or that of an applier above."""
         for path in _paths_up(side, (key,)):
             if not is_release(path[-1].id):  # Git cannot take one object out of a chart
-                removal = _Removal(self._plan, side, path[1:], path, dropped=(path[-1], path[-2]))
+                removal = _Removal(self._plan, side, path[1:], path, dropped=path[-2])
                 if loss := removal.prune(path).get(key):
                     return loss
         return None
 
     def deleted(self, side: Index, applier: Key) -> dict[Key, Loss]:
         """Find which of its own objects an applier deletes when it is deleted."""
-        scope = {applier, *side.appliers[applier].objects}
-        lost = _Removal(self._plan, side, [applier], scope).finalize(applier)
+        removal = _Removal(self._plan, side, [applier], side.appliers[applier].objects)
+        lost = removal.finalize(applier)
         return {key: loss for key, loss in lost.items() if key != applier}
 
 
@@ -79,9 +79,9 @@ class _Removal(Simulation):
         side: Index,
         appliers: Collection[Key],
         scope: Collection[Key],
-        dropped: tuple[Key, Key] | None = None,
+        dropped: Key | None = None,
     ) -> None:
-        """`dropped` is an applier, and the object that it no longer builds."""
+        """`dropped` is the object that is no longer built."""
         super().__init__(plan, appliers, scope)
         self.before = side
         self._attempts = {applier: _as_applied(side, applier) for applier in appliers}
@@ -91,10 +91,7 @@ class _Removal(Simulation):
         return self._attempts[applier]
 
     def objects(self, attempt: Attempt) -> Copies:
-        objects = dict(super().objects(attempt))
-        if self._dropped and attempt is self._attempts[self._dropped[0]]:
-            del objects[self._dropped[1]]
-        return objects
+        return {key: copy for key, copy in super().objects(attempt).items() if key != self._dropped}
 
     def prune(self, path: Sequence[Key]) -> dict[Key, Loss]:
         """Reconcile the last of a chain, in which each has written the one before it."""
@@ -113,9 +110,8 @@ class _Removal(Simulation):
 
     def _applied(self) -> State:
         state = State()
-        for applier, attempt in self._attempts.items():
-            state.live[applier] = Live(attempt.copy, None)
-            state.inventory[applier] = frozenset(self.within(attempt.objects or {}))
+        for applier in self.appliers:
+            state.inventory[applier] = frozenset(self.within(self.before.appliers[applier].objects))
             state.status[applier] = Status.READY
         return state
 

@@ -1,10 +1,13 @@
 """Install, upgrade, remediate and uninstall, each beside a look-alike that is safe."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from render.predict.model.result import ClusterResult
 from tests.support.loading import verdict
+from tests.support.model import key_of, manifests, result_of, transition
 from tests.support.releases import (
     KEEP,
     ROLLS_BACK,
@@ -21,9 +24,12 @@ from tests.support.trees import (
     claim,
     config,
     definition,
+    edited,
     flux,
     namespace,
+    release,
     stateful_set,
+    thing,
     workload,
 )
 
@@ -362,3 +368,60 @@ def test_the_older_switch_skips_definitions_too(skips, action):
     files = {"crds/cluster.yaml": json.dumps(definition())}
     head = with_chart(app(installing(install={"skipCRDs": skips})), files)
     assert verdict(with_chart(app(), files), head).actions["clusters.postgresql.cnpg.io"] == action
+
+
+def test_a_definition_in_the_templates_is_uninstalled_although_crds_has_it_too():
+    files = {"crds/a.yaml": json.dumps(definition())}
+    base, head = (with_chart(app(*x), files) for x in ([installing(definition())], []))
+    assert verdict(base, head).actions["clusters.postgresql.cnpg.io"] == "deleted"
+
+
+def test_an_uninstall_deletes_an_object_whose_definition_makes_it_cluster_scoped():
+    scoped = edited(definition("example.com", "Store"), "spec.scope", "Cluster")
+    store = thing("example.com/v1", "Store", "store", namespace=None)
+    assert fate(app(scoped, installing(store)), app(scoped), "store") == "deleted"
+
+
+@pytest.mark.parametrize(("name", "action"), [("wiki", None), ("docs", "deleted")])
+def test_a_new_name_uninstalls_although_the_new_chart_is_not_at_hand(name, action):
+    assert fate(app(installing(claim())), app(release(releaseName=name))) == action
+
+
+def test_an_install_makes_its_own_namespace_again_before_what_is_in_it():
+    objects = namespace("team"), claim(namespace="team")
+    result = judge_releases(
+        app(installing(*objects)), app(installing(*objects, releaseName="docs"))
+    )
+    assert (result.actions["pg"], result.errors) == ("recreated", {"release-uninstalled wiki"})
+
+
+def test_what_a_failed_install_was_refused_does_not_exist():
+    result = result_of(app(), app(installing(INVALID, claim())))
+    assert [bool(result.live(key_of(body))) for body in (INVALID, claim())] == [False, True]
+
+
+def test_a_refused_upgrade_is_not_run_again_while_it_would_be_refused():
+    invalid = claim(notes=KEEP, accessModes=["Any"])
+    base = {ENTRY: [flux("app"), installing(claim())], "app": [claim()]}
+    assert fate(base, {ENTRY: [installing(invalid, upgrade=ROLLS_BACK)]}) == "deleted"
+
+
+def test_an_uninstall_passes_over_what_is_gone_already():
+    base = app(claim(), installing(claim(), config()))
+    assert judge_releases(base, app()).actions["settings"] == "deleted"
+
+
+@pytest.mark.parametrize(
+    ("listed", "is_deleted"),
+    [
+        (claim(), True),
+        (claim(notes=KEEP), False),
+        (definition(), False),
+        (definition(notes={"meta.helm.sh/release-name": "wiki"}), True),
+    ],
+)
+def test_an_uninstall_of_a_closed_chart_deletes_what_the_cluster_lists(listed, is_deleted):
+    loaded, wiki = transition(app(release()), app()), key_of(release())
+    running = replace(loaded.base[wiki], corrected=manifests(listed))
+    result = ClusterResult(replace(loaded, base={**loaded.base, wiki: running}))
+    assert (key_of(listed) in result.risks) is is_deleted

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.loading import judge
+from tests.support.loading import SYNC, bootstrapped, git_source, judge, verdict
 from tests.support.trees import (
     ENTRY,
     FLUX,
@@ -344,3 +344,16 @@ def test_a_kube_config_from_a_config_map_is_another_cluster_too():
 def test_force_over_what_only_may_be_refused_is_an_uncertain_loss():
     base = app(claim(storageClassName=None), force=True)
     assert judge(base, app(claim(), force=True)).actions["pg"] == "recreated?"
+
+
+def test_a_marked_service_account_outlasts_the_finalizer():
+    account = thing("v1", "ServiceAccount", "deployer", MARK, "flux-system")
+    base = {ENTRY: [account, flux("app", serviceAccountName="deployer")], "app": [claim()]}
+    assert judge(base, NOTHING).actions["pg"] == "deleted"
+
+
+def test_one_that_suspends_itself_is_never_ready_for_its_dependants():
+    base = bootstrapped(app(claim(), after=["flux-system"]))
+    suspended = [git_source(), flux("flux-system", ENTRY, suspend=True)]
+    head = bootstrapped(app(after=["flux-system"])) | {SYNC: suspended}
+    assert verdict(base, head).actions["pg"] == "skipped"

@@ -4,7 +4,21 @@ import pytest
 
 from render.predict.model import orders, races
 from tests.support.loading import git_source, judge
-from tests.support.trees import ENTRY, MARK, ONCE, app, claim, config, flux, namespace, workload
+from tests.support.model import names
+from tests.support.releases import ROLLS_BACK, hook, installing, judge_releases
+from tests.support.trees import (
+    ENTRY,
+    IGNORE,
+    MARK,
+    ONCE,
+    app,
+    claim,
+    config,
+    flux,
+    namespace,
+    thing,
+    workload,
+)
 
 
 def move(*kustomizations, head_kustomizations=None, before=None, after=None):
@@ -12,6 +26,18 @@ def move(*kustomizations, head_kustomizations=None, before=None, after=None):
     base = {ENTRY: list(kustomizations), "a": [before or claim()], "b": [], "c": []}
     head = base | {"a": [], "b": [after or before or claim()]}
     return judge(base, head | {ENTRY: head_kustomizations or base[ENTRY]}).actions
+
+
+def races_played(monkeypatch):
+    """A list that gets each race as it is played."""
+    played, endings = [], races.endings
+
+    def noted(race, budget):
+        played.append(race)
+        return endings(race, budget)
+
+    monkeypatch.setattr(races, "endings", noted)
+    return played
 
 
 def test_a_move_is_a_race():
@@ -142,16 +168,10 @@ def test_a_split_is_played_one_namespace_at_a_time(monkeypatch):
     }
     base = folders | {ENTRY: [flux("apps")]}
     head = folders | {ENTRY: [flux(f"k{n}", f"apps/a{n}") for n in range(30)]}
-    sizes, endings = [], orders.endings
-
-    def counted(race, budget):
-        sizes.append(len(race.appliers))
-        return endings(race, budget)
-
-    monkeypatch.setattr(races, "endings", counted)
+    played = races_played(monkeypatch)
     for sides in ((base, head), (head, base)):
         assert judge(*sides).actions == {f"{x}{n}": "recreated?" for x in "nc" for n in range(30)}
-    assert max(sizes) == 3
+    assert max(len(race.appliers) for race in played) == 3
 
 
 def sharing_a_namespace(apps, prefix="k", notes=None):
@@ -163,17 +183,11 @@ def sharing_a_namespace(apps, prefix="k", notes=None):
 
 
 def test_owners_that_go_on_applying_a_namespace_are_played_as_one(monkeypatch):
-    sizes, endings = [], races.endings
-
-    def counted(race, budget):
-        sizes.append(len(race.appliers))
-        return endings(race, budget)
-
-    monkeypatch.setattr(races, "endings", counted)
+    played = races_played(monkeypatch)
     result = judge(sharing_a_namespace(range(30)), sharing_a_namespace(range(1, 30)))
     others = {f"c{n}": "recreated?" for n in range(1, 30)}
     assert result.actions == others | {"data": "recreated?", "c0": "deleted"}
-    assert max(sizes) == 4
+    assert max(len(race.appliers) for race in played) == 4
 
 
 def test_an_owner_that_comes_first_still_saves_a_shared_namespace():
@@ -242,3 +256,162 @@ def test_a_new_owner_whose_namespace_is_deleted_does_not_make_the_object_again()
     head = base | {"a": [], "b": [other, claim()], "c": []}
     # Only by getting through while the Namespace terminates could b take it over.
     assert judge(base, head).actions["pg"] == "deleted?"
+
+
+def test_a_dependency_through_two_others_decides_the_race():
+    between = [flux("c", after=["d"]), flux("d", "c", after=["b"])]
+    assert move(flux("a", after=["c"]), *between, flux("b")) == {}
+
+
+@pytest.mark.parametrize("loose", ["a", "c"])
+def test_one_loose_link_in_a_chain_of_dependencies_orders_nothing(loose):
+    chain = [
+        flux(name, after=[{"name": on} | ({"readyExpr": "true"} if name == loose else {})])
+        for name, on in ("ac", "cb")
+    ]
+    assert move(*chain, flux("b")) == {"pg": "recreated?"}
+
+
+def test_a_dependency_that_nothing_defines_orders_nothing():
+    ordered = [flux("a", after=["c"]), flux("c", after=["b"]), flux("b")]
+    assert move(*ordered, head_kustomizations=[*ordered, flux("d", "c", after=["none"])]) == {}
+
+
+def test_one_that_waits_for_what_nothing_defines_does_not_make_the_object_again():
+    head = [flux("a"), flux("new", "b", after=["none"])]
+    assert move(flux("a"), head_kustomizations=head) == {"pg": "deleted"}
+
+
+def test_a_cycle_of_new_dependencies_is_played_to_its_end():
+    cycle = [flux("a", after=["b"]), flux("b", after=["a"])]
+    assert move(flux("a"), flux("b"), head_kustomizations=cycle) == {"pg": "deleted?"}
+
+
+@pytest.mark.parametrize(
+    ("dependency", "objects", "action"),
+    [
+        (flux("a"), [], "deleted?"),
+        (flux("a", suspend=True), [], "orphaned"),
+        (flux("a"), None, "orphaned"),
+        (flux("a"), [workload(app="other")], "orphaned"),
+    ],
+    ids=["sound", "suspended", "fails to build", "refused"],
+)
+def test_a_doomed_kustomization_strips_a_mark_only_if_its_doomed_dependency_runs(
+    dependency, objects, action
+):
+    base = {
+        ENTRY: [dependency, flux("b", after=["a"])],
+        "a": [workload()],
+        "b": [claim(notes=MARK)],
+    }
+    head = {ENTRY: [], "b": [claim()]} | ({} if objects is None else {"a": objects})
+    assert judge(base, head).actions["pg"] == action
+
+
+def test_a_doomed_dependency_does_not_run_on_variables_that_never_arrive():
+    suspended = flux("vars", suspend=True)
+    reader = flux("a", postBuild={"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]})
+    old, new = ([config("vars", value=value, namespace="flux-system")] for value in ("[", "a"))
+    owners = [suspended, reader, flux("b", after=["a"])]
+    base = {ENTRY: owners, "vars": old, "a": [], "b": [claim(notes=MARK)]}
+    head = {ENTRY: [suspended], "vars": new, "a": [config(value="${value}")], "b": [claim()]}
+    assert judge(base, head).actions["pg"] == "orphaned"
+
+
+def test_a_doomed_kustomization_strips_no_mark_behind_a_dependency_that_stays_and_waits():
+    staying = [flux("c", suspend=True), flux("a", after=["c"])]
+    base = {ENTRY: [*staying, flux("b", after=["a"])], "a": [], "b": [claim(notes=MARK)], "c": []}
+    assert judge(base, base | {ENTRY: staying, "b": [claim()]}).actions["pg"] == "orphaned"
+
+
+def test_an_ignored_copy_of_a_namespace_does_not_make_it_again():
+    inside = [namespace("team", IGNORE), config(namespace="team")]
+    owners = [flux("a"), flux("b", after=["a"])]
+    base = {ENTRY: owners, "a": [namespace("team")], "b": [*inside, claim()]}
+    assert judge(base, base | {"a": [], "b": inside}).actions["pg"] == "deleted?"
+
+
+def test_a_loss_is_certain_only_if_each_way_to_it_is_sure():
+    account = thing("v1", "ServiceAccount", "deployer", namespace="flux-system")
+    owners = [account, flux("a"), flux("b", serviceAccountName="deployer")]
+    base = {ENTRY: owners, "a": [claim()], "b": [claim()]}
+    assert judge(base, {ENTRY: []}).actions["pg"] == "deleted?"
+
+
+def test_an_object_returns_only_if_it_does_in_every_order_that_loses_it():
+    base = app(installing(claim(), name="old"))
+    assert judge_releases(base, app(installing(claim()))).actions["pg"] == "deleted"
+
+
+def test_an_object_that_only_a_stale_spec_prunes_does_not_return():
+    base = {ENTRY: [flux("app")], "app": [claim()]}
+    head = {ENTRY: [flux("app", "missing"), flux("b", suspend=True)], "app": [], "b": [claim()]}
+    assert judge(base, head).actions["pg"] == "deleted?"
+
+
+# Many owners of one object
+
+
+def sharing_a_claim(*owners, **folders):
+    """Each of them applies the claim, and has nothing else."""
+    return {ENTRY: list(owners)} | {one["metadata"]["name"]: [claim()] for one in owners} | folders
+
+
+def test_the_one_of_many_owners_that_drops_an_object_is_played():
+    base = sharing_a_claim(*map(flux, "abc"))
+    assert judge(base, base | {"c": []}).actions == {"pg": "recreated?"}
+
+
+def test_a_suspended_owner_does_not_stand_for_the_others():
+    base = sharing_a_claim(flux("a", suspend=True), flux("b"), flux("c"))
+    assert judge(base, base | {"c": []}).actions == {"pg": "recreated?"}
+
+
+def test_an_owner_that_changes_its_parent_does_not_go_on_like_the_others():
+    staying = [flux("a"), flux("b"), flux("keeps", prune=False)]
+    base = sharing_a_claim(*staying, c=[claim()], old=[flux("c")], new=[])
+    base[ENTRY] += [flux("new"), flux("old")]
+    head = base | {"keeps": [], "old": [], "new": [flux("c")]}
+    assert judge(base, head).actions == {"pg": "recreated?"}
+
+
+@pytest.mark.parametrize("shared", [flux("child"), config("vars", namespace="flux-system")])
+def test_all_owners_of_what_steers_an_applier_are_played(monkeypatch, shared):
+    source = {"kind": "ConfigMap", "name": "vars", "optional": True}
+    reader = flux("app", postBuild={"substituteFrom": [source]})
+    folders = {name: [shared] for name in "abc"} | {"app": [config(value="${value}")], "child": []}
+    base = {ENTRY: [reader, *map(flux, "abc")]} | folders
+    played = races_played(monkeypatch)
+    judge(base, base | {"c": []})
+    assert any(names(race.appliers) >= set("abc") for race in played)
+
+
+# Races that are too large
+
+
+@pytest.fixture
+def cut_short(monkeypatch):
+    """Each search finds its endings, but cannot tell that it has found all."""
+    endings = races.endings
+    monkeypatch.setattr(races, "endings", lambda *given: (endings(*given)[0], False))
+
+
+def test_a_search_that_is_cut_short_keeps_the_losses_that_it_has_found(cut_short):
+    adopting = installing(claim(), workload(mounts="cache"), install=ROLLS_BACK)
+    base = {ENTRY: [flux("a"), flux("z")], "a": [claim(notes=MARK)], "z": [claim("cache")]}
+    result = judge_releases(base, base | {"a": [claim(notes=MARK), adopting], "z": []})
+    assert (result.actions["pg"], result.actions["cache"]) == ("recreated?", "deleted?")
+
+
+def test_a_race_too_large_to_play_still_has_the_losses_of_the_kindest_order(monkeypatch):
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 0)
+    base, head = (app(installing(claim(notes=hook("pre-upgrade")), tag=tag)) for tag in "12")
+    assert judge_releases(base, head).actions["pg"] == "recreated?"
+
+
+def test_what_a_release_would_look_for_in_a_deleted_namespace_need_not_exist(monkeypatch):
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 0)
+    base = app(namespace("team"), installing(claim(namespace=None)))
+    result = judge_releases(base, app(installing(targetNamespace="team")))
+    assert result.actions["team"] == "deleted?"

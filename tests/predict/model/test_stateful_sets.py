@@ -1,11 +1,15 @@
 import pytest
 
+from render.kube.kinds import CLAIM
+from render.predict.build.outcome import Manifest
 from tests.support.loading import judge
+from tests.support.model import key_of, names, observed, result_of
 from tests.support.trees import (
     ENTRY,
     MARK,
     app,
     claim,
+    config,
     edited,
     flux,
     namespace,
@@ -122,3 +126,37 @@ def test_a_claim_that_a_set_has_made_is_adopted_and_not_created():
     head = app(stateful_set(), claim("data-db-0", MARK, size="5Gi"))
     result = judge(app(stateful_set()), head)
     assert (result.actions, result.alarms) == ({"data-db-0": "configured"}, set())
+
+
+def test_a_claim_that_git_declares_is_made_again_after_a_scale_down():
+    base, head = (scaled(replicas=count) for count in (2, 1))
+    for tree in (base, head):
+        tree["app"] += [claim("data-db-1"), config("data-db-1", namespace="data")]
+    changes = judge(base, head).verdict.changes
+    assert [(one.id.kind, one.action) for one in changes if one.id.name == "data-db-1"] == [
+        ("PersistentVolumeClaim", "recreated")
+    ]
+
+
+def test_a_set_that_comes_back_with_another_template_does_not_make_its_old_claim_again():
+    renamed = stateful_set(template="files", retention={"whenDeleted": "Delete"})
+    result = judge(app(OWNING, force=True), app(renamed, force=True))
+    assert claims(result) == {"data-db-0": "deleted"}
+
+
+@pytest.mark.parametrize(
+    ("lists", "spec", "lost"),
+    [
+        ({CLAIM: {}}, {}, {"db"}),
+        ({}, {}, {"db", "data-db-0"}),
+        ({CLAIM: {}}, {"kubeConfig": {"secretRef": {"name": "edge"}}}, {"db", "data-db-0"}),
+    ],
+)
+def test_a_sets_claims_are_assumed_unless_the_cluster_has_listed_its_claims(lists, spec, lost):
+    result = result_of(app(OWNING, **spec), app(**spec), observed=observed(lists=lists))
+    assert names(result.risks) == lost
+
+
+def test_a_claim_of_no_applier_and_no_set_is_no_change():
+    cluster = observed(unowned={key_of(claim()): Manifest(key_of(claim()).id, claim())})
+    assert result_of(app(), app(), observed=cluster).objects == {}

@@ -4,8 +4,9 @@ import pytest
 
 from render.predict.model.result import ClusterResult
 from tests.support.loading import bootstrapped, transitions
+from tests.support.model import key_of, names, result_of
 from tests.support.releases import KEEP, installing, with_chart
-from tests.support.trees import ENTRY, MARK, app, claim, flux
+from tests.support.trees import ENTRY, MARK, app, claim, flux, stateful_set
 
 ONLY_FINALIZES = {"prune": False, "deletionPolicy": "Delete"}
 
@@ -51,3 +52,18 @@ def test_a_deleted_applier_takes_along_what_is_not_marked():
     result = ClusterResult(*transitions(files, files))
     [applier] = (key for key in result.base.appliers if key.id.name == "app")
     assert [key.id.name for key in result.what_if.deleted(result.base, applier)] == ["pg"]
+
+
+def test_no_removal_from_git_deletes_a_claim_that_a_set_has_made():
+    result = result_of(app(stateful_set()), app(stateful_set()))
+    assert result.what_if.removed(result.head, key_of(claim("data-db-0"))) is None
+
+
+def test_a_removal_is_played_under_the_spec_of_its_own_side():
+    result = result_of(app(claim()), app(claim(), interval="1h"))
+    assert result.what_if.removed(result.base, key_of(claim())).stale is False
+
+
+def test_what_the_merge_may_lose_already_is_not_lost_again_on_resuming():
+    result = result_of(app(claim()), app(suspend=True))
+    assert (names(result.risks), result.what_if.unblocked) == ({"pg"}, {})

@@ -5,7 +5,7 @@ FLUX := $(CURDIR)/.flux
 TOOLS := $(CURDIR)/.tools/bin
 export PATH := $(CURDIR)/$(BIN):$(TOOLS):$(FLUX):$(PATH)
 
-.PHONY: demo test lint controllers conformance play bench tools
+.PHONY: demo test lint controllers conformance play mutants bench tools
 
 demo: $(READY)
 	$(BIN)/python scripts/demo.py
@@ -33,6 +33,15 @@ controllers: $(FLUX)/crds
 
 $(FLUX)/crds: $(wildcard tests/conformance/go/go.* tests/conformance/go/driver/*)
 	tests/conformance/go/build $(FLUX)
+
+MUTATE := $(BIN)/python -m scripts.mutate
+VERDICT_TESTS := tests/flux tests/predict --ignore tests/predict/sources/fetching \
+	--ignore tests/predict/test_properties.py
+mutants: $(READY)
+	$(MUTATE) render/manifests/rules.py -- tests/manifests
+	$(MUTATE) render/predict/report/masking -- tests/predict/report
+	$(MUTATE) render/flux -- $(VERDICT_TESTS)
+	$(MUTATE) render/predict/model -- $(VERDICT_TESTS) --ignore tests/predict/build/kustomize
 
 bench: $(READY)
 	$(BIN)/python -m bench

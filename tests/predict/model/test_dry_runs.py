@@ -43,8 +43,8 @@ def test_an_old_manifest_is_refused_once_its_definition_drops_its_version():
 
 
 def test_only_a_dry_run_refuses_an_unknown_field():
-    misspelt = workload(replica=2)
-    assert judge(app(), app(misspelt)).alarms == {"apply-rejected db"}
+    misspelt = thing("rbac.authorization.k8s.io/v1", "Role", "reader", rule=[{"verbs": ["get"]}])
+    assert judge(app(), app(misspelt)).alarms == {"apply-rejected reader"}
     assert judge_releases(app(), app(installing(misspelt))).alarms == set()
 
 

@@ -46,7 +46,7 @@ class Races:
         self._in_reach_of: dict[Key, set[Key]] = defaultdict(set)
         for applier in plan.attempts:
             for key in RECONCILERS[applier.id.group_kind].reach(plan, applier):
-                if key in plan.copies:
+                if key in plan.base.owners or self._holds_others(key):
                     self._in_reach_of[key].add(applier)
 
     def risks(self) -> dict[Key, Risk]:
@@ -57,7 +57,7 @@ class Races:
             risks: dict[Key, Risk] = {}
             for group in self._groups(at_stake):
                 risks |= self._risks_of(group)
-            holders = {key for key in risks if key in plan.attempts or key in plan.contents}
+            holders = set(filter(self._holds_others, risks))
             if holders <= self._deletable:
                 return risks
             for key in holders - self._deletable:
@@ -69,6 +69,10 @@ class Races:
             self._handlers.cache_clear()
 
     # What is at stake
+
+    def _holds_others(self, key: Key) -> bool:
+        """Tell whether it is an applier or a container, whose loss matters even if it is new."""
+        return key in self.plan.attempts or key in self.plan.contents
 
     def _threatened(self) -> Iterator[Key]:
         """List what an applier may drop from its inventory, or may be refused and force."""

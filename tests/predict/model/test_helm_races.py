@@ -190,3 +190,9 @@ def test_an_uninstall_may_find_its_record_gone_with_the_storage_namespace():
     base = beside([installing(claim(), storageNamespace="helm")], [namespace("helm")])
     assert fate(base, beside([], [])) == "deleted?"
     assert fate(base, beside([], [namespace("helm")])) == "deleted"
+
+
+def test_two_new_releases_of_one_name_delete_a_namespace_that_one_of_them_makes():
+    making = installing(namespace(), name="a", releaseName="x")
+    head = app(claim(notes=MARK), making, installing(name="b", releaseName="x"))
+    assert fate(app(claim(notes=MARK)), head) == "deleted?"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from render.kube.data import holds_data
-from render.kube.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET
+from render.kube.kinds import CLAIM, CRD, NAMESPACE
 from render.kube.objects import (
     Body,
     ObjectId,
@@ -69,11 +69,9 @@ class Cascades:
 
     @cached_property
     def _deleting_sets(self) -> dict[tuple[str, str, str], list[Key]]:
-        """The StatefulSets that delete their claims, by those claims' namespace and stem."""
+        """The sets, of any kind, that delete their claims, by their claims' namespace and stem."""
         found = defaultdict(list)
         for key, copies in self._copies.items():
-            if key.id.group_kind != STATEFUL_SET:
-                continue
             for copy in copies:
                 if deletes_claims(copy.body, "whenDeleted"):
                     for stem in claim_stems(copy.body):

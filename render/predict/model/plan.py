@@ -213,10 +213,7 @@ class Plan:
     def may_exist_unseen(self, named: Key, dependant: Body) -> bool:
         """Tell whether an applier that neither tree builds can be on the cluster all the same."""
         return (
-            self.is_vouched_for(named, dependant)
-            or named.id == _BOOTSTRAP
-            or named in self.copies
-            or self.has_blind_spots
+            self.is_vouched_for(named, dependant) or named.id == _BOOTSTRAP or self.has_blind_spots
         )
 
     def is_vouched_for(self, named: Key, dependant: Body) -> bool:

@@ -48,7 +48,7 @@ class WhatIf:
         """Find how one removal from Git deletes an object: its own, or that of an applier above."""
         for path in _paths_up(side, (key,)):
             if not is_release(path[-1].id):  # Git cannot take one object out of a chart
-                removal = _Removal(self._plan, side, path[1:], path, dropped=path[-2])
+                removal = _Removal(self._plan, side, path[1:], path)
                 if loss := removal.prune(path).get(key):
                     return loss
         return None
@@ -74,24 +74,18 @@ class _Removal(Simulation):
     """A cluster that has applied one side in full, from which one object is then removed."""
 
     def __init__(
-        self,
-        plan: Plan,
-        side: Index,
-        appliers: Collection[Key],
-        scope: Collection[Key],
-        dropped: Key | None = None,
+        self, plan: Plan, side: Index, appliers: Collection[Key], scope: Collection[Key]
     ) -> None:
-        """`dropped` is the object that is no longer built."""
         super().__init__(plan, appliers, scope)
         self.before = side
         self._attempts = {applier: _as_applied(side, applier) for applier in appliers}
-        self._dropped = dropped
 
     def attempt(self, state: State, applier: Key) -> Attempt:
         return self._attempts[applier]
 
     def objects(self, attempt: Attempt) -> Copies:
-        return {key: copy for key, copy in super().objects(attempt).items() if key != self._dropped}
+        """Only the top of a chain is reconciled, and it no longer builds the link below it."""
+        return {}
 
     def prune(self, path: Sequence[Key]) -> dict[Key, Loss]:
         """Reconcile the last of a chain, in which each has written the one before it."""

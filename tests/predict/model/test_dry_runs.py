@@ -89,3 +89,12 @@ def test_an_object_that_looks_like_a_definition_does_not_hide_one():
     alike = thing("example.com/v1", "Template", "zz", spec=definition()["spec"])
     base = OWNERS | {"a": [definition()], "b": [database(), alike]}
     assert judge(base, base | {"a": []}).actions["main"] == "deleted"
+
+
+def test_a_definition_that_waits_for_others_may_come_in_time():
+    head = {ENTRY: [flux("a"), flux("b"), flux("crds")], "a": [], "b": [database()]}
+    assert judge(OWNERS, head | {"crds": [definition()]}).actions["main"] == "created"
+
+
+def test_a_variable_that_the_base_has_in_a_name_is_no_new_refusal():
+    assert judge(app(claim("${NAME}")), app(claim("${NAME}"), config())).errors == set()

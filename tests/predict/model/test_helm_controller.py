@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from render.predict.model.orders import settle
 from render.predict.model.result import ClusterResult
 from tests.support.loading import verdict
-from tests.support.model import key_of, manifests, result_of, transition
+from tests.support.model import key_of, manifests, result_of, simulation_of, transition
 from tests.support.releases import (
     KEEP,
     ROLLS_BACK,
@@ -406,9 +407,9 @@ def test_a_refused_upgrade_is_not_run_again_while_it_would_be_refused():
     assert fate(base, {ENTRY: [installing(invalid, upgrade=ROLLS_BACK)]}) == "deleted"
 
 
-def test_an_uninstall_passes_over_what_is_gone_already():
-    base = app(claim(), installing(claim(), config()))
-    assert judge_releases(base, app()).actions["settings"] == "deleted"
+def test_a_hook_that_is_not_there_yet_is_not_deleted():
+    simulation = simulation_of(app(), app(installing(claim(notes=hook("pre-install")))))
+    assert settle(simulation).lost == {}
 
 
 @pytest.mark.parametrize(

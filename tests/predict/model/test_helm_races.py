@@ -84,9 +84,9 @@ def test_a_rollback_after_a_timeout_is_not_certain(before, after):
 
 
 def test_an_install_does_not_wait_in_vain_for_what_its_own_uninstall_has_deleted():
-    kept, moved = claim("kept", MARK), {"releaseName": "docs", "install": ROLLS_BACK}
-    head = app(kept, installing(claim(), claim("kept"), **moved))
-    assert fate(app(kept, installing(claim())), head, "kept") == "configured"
+    marked = claim(notes=MARK), claim("kept", MARK)
+    moved = installing(claim(), claim("kept"), releaseName="docs", install=ROLLS_BACK)
+    assert fate(app(*marked, installing(claim())), app(*marked, moved), "kept") == "configured"
 
 
 def test_a_set_that_waits_for_a_release_may_be_stopped_by_its_failure():
@@ -102,9 +102,9 @@ def test_a_set_that_waits_for_a_release_may_be_stopped_by_its_failure():
 
 
 def test_an_install_that_may_not_take_over_runs_no_hook():
-    others = config(), claim(notes=MARK)
     refused = installing(config(), claim(notes=hook("pre-install")), install=STRICT)
-    assert fate(app(*others), app(*others, refused)) == "skipped"
+    base = beside([claim(notes=MARK)], [config()])
+    assert fate(base, beside([claim(notes=MARK), refused], [config()])) == "skipped"
 
 
 def test_an_upgrade_that_may_not_take_over_races_with_a_new_owner():
@@ -112,19 +112,16 @@ def test_an_upgrade_that_may_not_take_over_races_with_a_new_owner():
     assert fate(base, beside([installing(config(), upgrade=STRICT)], [config()])) == "deleted?"
 
 
-@pytest.mark.parametrize("first_owner", ["wiki", "other"])
-def test_an_install_that_may_not_take_over_accepts_what_its_release_has_kept(first_owner):
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_an_install_that_may_not_take_over_accepts_what_its_release_has_kept(is_adopted):
     def wiki(*objects):
         return installing(*objects, upgrade=UNINSTALLS, install=STRICT)
 
     kept = claim(notes=KEEP)
-    owners = {
-        "wiki": [wiki(kept, workload())],
-        "other": [wiki(workload()), installing(kept, name="other")],
-    }
-    result = judge_releases(app(*owners[first_owner]), app(wiki(kept, REFUSED)))
-    assert "apply-rejected pg" not in result.errors
-    assert result.actions["db"] == "recreated"
+    others = [installing(claim(), name="other", suspend=True)] if is_adopted else []
+    before = wiki(workload()) if is_adopted else wiki(kept, workload())
+    result = judge_releases(app(before, *others), app(wiki(kept, REFUSED), *others))
+    assert (result.actions["db"], "apply-rejected pg" in result.errors) == ("recreated", False)
 
 
 @pytest.mark.parametrize("notes", [None, KEEP])
@@ -181,7 +178,7 @@ def test_a_release_that_takes_over_the_record_of_a_closed_chart_installs():
 
 @pytest.mark.parametrize("spec", [{}, {"releaseName": "wiki"}], ids=["installs", "takes over"])
 def test_a_release_that_only_a_stale_spec_makes_is_uninstalled_again(spec):
-    base = beside([], [installing(claim(), suspend=True)])
+    base = beside([], [installing(claim(), releaseName="wiki", suspend=True)])
     head = base | {ENTRY: [flux("a", "new"), flux("z")], "new": []}
     assert fate(base, head | {"a": [installing(claim(), name="brief", **spec)]}) == "deleted?"
 
@@ -196,3 +193,17 @@ def test_two_new_releases_of_one_name_delete_a_namespace_that_one_of_them_makes(
     making = installing(namespace(), name="a", releaseName="x")
     head = app(claim(notes=MARK), making, installing(name="b", releaseName="x"))
     assert fate(app(claim(notes=MARK)), head) == "deleted?"
+
+
+def test_a_release_that_takes_over_a_record_deletes_in_the_old_target_namespace():
+    old = installing(claim(namespace=None), suspend=True)
+    successor = installing(name="new", releaseName="wiki", targetNamespace="team")
+    assert fate(app(old), app(old, successor)) == "deleted"
+
+
+def test_an_upgrade_is_tried_again_once_its_rollback_has_cleared_the_way():
+    base = app(installing(claim(), name="old"), installing(upgrade=ROLLS_BACK))
+    result = judge_releases(
+        base, app(installing(claim(storageClassName="fast"), upgrade=ROLLS_BACK))
+    )
+    assert (result.actions["pg"], "apply-rejected pg" in result.errors) == ("recreated", False)

@@ -43,10 +43,9 @@ def test_a_copy_has_the_marks_of_its_appliers_controller():
     assert marks == [HelmRelease.marks, ResourceSet.marks, HelmRelease.marks]
 
 
-def test_an_object_that_moves_into_a_chart_is_still_found_in_its_file():
-    base = {ENTRY: [flux("a"), flux("b")], "a": [claim()], "b": [installing()]}
-    result = result_of(base, base | {"a": [], "b": [installing(claim())]})
-    assert result.position(key_of(claim())).file == "a/objects.yaml"
+def test_a_copy_keeps_its_marks_when_its_whole_cluster_leaves_git():
+    [copy] = Plan(transition(app(installing(claim())), {})).copies[key_of(claim())]
+    assert copy.marks == HelmRelease.marks
 
 
 def test_what_only_now_gets_a_namespace_was_never_applied():
@@ -96,9 +95,10 @@ def test_a_loss_tells_whether_it_needs_the_spec_that_the_head_replaces(head, is_
 
 
 def test_a_build_with_variables_that_the_head_replaces_is_stale():
-    base, head = (app(config(value="${value}"), **READS) for _ in "12")
-    base[ENTRY].append(variables("1"))
-    head[ENTRY].append(variables("2"))
+    sources = [{"kind": "ConfigMap", "name": name} for name in ("same", "vars")]
+    reader = flux("app", postBuild={"substituteFrom": sources})
+    same, folder = config("same", namespace="flux-system"), {"app": [config(value="${value}")]}
+    base, head = ({ENTRY: [reader, same, variables(value)]} | folder for value in "ab")
     attempts = Plan(transition(base, head)).attempts[key_of(flux("app"))]
     assert [(names(one.reads), one.stale) for one in attempts] == [
         ({"vars"}, False),

@@ -16,6 +16,7 @@ from tests.support.trees import (
     config,
     flux,
     namespace,
+    stateful_set,
     thing,
     workload,
 )
@@ -415,3 +416,14 @@ def test_what_a_release_would_look_for_in_a_deleted_namespace_need_not_exist(mon
     base = app(namespace("team"), installing(claim(namespace=None)))
     result = judge_releases(base, app(installing(targetNamespace="team")))
     assert result.actions["team"] == "deleted?"
+
+
+def test_a_set_in_a_race_too_large_to_play_still_leaves_its_claims(monkeypatch):
+    monkeypatch.setattr(races, "SEARCH_BUDGET", 0)
+    assert judge(app(stateful_set()), app()).actions == {"db": "deleted?", "data-db-0": "orphaned"}
+
+
+def test_nothing_is_played_where_nothing_can_be_deleted(monkeypatch):
+    played = races_played(monkeypatch)
+    judge_releases(*(app(installing(claim()), config(value=value)) for value in "12"))
+    assert played == []

@@ -2,6 +2,7 @@
 
 import pytest
 
+from render.flux.helm_release import HelmRelease
 from render.predict.model.result import ClusterResult
 from render.predict.model.state import Copy
 from tests.support.loading import bootstrap, git_source, transitions, verdict
@@ -9,6 +10,7 @@ from tests.support.model import key_of, names, result_of
 from tests.support.releases import installing, resource_set, with_chart
 from tests.support.trees import (
     ENTRY,
+    FORCE,
     MARK,
     ONCE,
     app,
@@ -156,3 +158,25 @@ def test_an_applier_is_touched_by_an_edit_of_its_source_or_of_what_it_reads(befo
 def test_an_applier_behind_a_suspension_is_touched_if_it_is_new():
     base, head = (app(*x, suspend=True) | {"child": []} for x in ([], [flux("child")]))
     assert "child" in names(result_of(base, head).touched)
+
+
+def test_an_object_that_moves_into_a_chart_is_still_found_in_its_file():
+    base = {ENTRY: [flux("a"), flux("b")], "a": [claim()], "b": [installing()]}
+    result = result_of(base, base | {"a": [], "b": [installing(claim())]})
+    assert result.position(key_of(claim())).file == "a/objects.yaml"
+
+
+def test_a_namespace_has_no_container():
+    assert result_of(app(namespace()), app()).containers(key_of(namespace())) == []
+
+
+@pytest.mark.parametrize("before", [{}, {ENTRY + "/app.yaml": flux("app", "missing")}])
+def test_an_entry_that_is_new_or_a_build_that_fails_otherwise_is_touched(before):
+    head = {ENTRY + "/app.yaml": flux("app", "missing"), "missing/kustomization.yaml": "a: ["}
+    result = ClusterResult(*transitions(before, head, [ENTRY]))
+    assert result.head.appliers.keys() - result.base.appliers.keys() <= result.touched
+    assert "app" in names(result.touched)
+
+
+def test_a_chart_is_not_forced_by_a_mark():
+    assert not Copy(claim(notes=FORCE), HelmRelease.marks).forced

@@ -46,3 +46,23 @@ def test_an_entry_that_is_applied_by_hand_has_its_new_spec_at_once():
         }
 
     assert verdict(files(claim()), files(prune=False)).actions == {"pg": "orphaned"}
+
+
+def test_an_entry_that_cannot_update_itself_is_bootstrapped_again():
+    def files(value, *objects):
+        entry = flux("flux-system", ENTRY, postBuild={"substitute": {"value": value}})
+        return files_of({ENTRY: objects}) | {SYNC: [bootstrap()[0], entry]}
+
+    result = verdict(files("[", claim()), files("a", config(value="${value}")))
+    assert result.actions == {"pg": "deleted", "settings": "created"}
+
+
+def test_an_entry_updates_itself_if_its_old_spec_builds_with_any_of_its_variables():
+    def files(value, *objects, **spec):
+        post_build = {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}
+        entry = flux("flux-system", ENTRY, postBuild=post_build, **spec)
+        variables = config("vars", value=value, namespace="flux-system")
+        own = files_of({ENTRY: [variables, config(value="${value}"), *objects]})
+        return own | {SYNC: [bootstrap()[0], entry]}
+
+    assert verdict(files("a", claim()), files("[", prune=False)).actions["pg"] == "deleted"

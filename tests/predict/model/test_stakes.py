@@ -1,7 +1,9 @@
 """Which deletions destroy data."""
 
+from render.kube.kinds import HELM_RELEASE
+from render.predict.model.result import ClusterResult
 from tests.support.loading import judge
-from tests.support.model import key_of, names, result_of
+from tests.support.model import key_of, names, result_of, transition
 from tests.support.releases import installing
 from tests.support.trees import app, claim, config, stateful_set, storage_class
 
@@ -20,9 +22,9 @@ def test_a_class_retains_a_claim_that_is_new():
     assert result.stakes.retainer(claim()) == key_of(RETAINING).id
 
 
-def test_the_objects_of_a_chart_stand_for_a_kept_release():
-    kept = installing(claim(), config(), notes={DURABILITY: "kept"})
-    assert names(result_of(app(kept), app()).lost_data) == {"pg"}
+def test_the_objects_of_a_chart_stand_for_its_release_even_if_that_is_declared_data():
+    result = ClusterResult(transition(app(installing(claim(), config())), app()), [HELM_RELEASE])
+    assert names(result.lost_data) == {"pg"}
 
 
 def test_a_set_that_is_declared_reconstructible_is_no_data():

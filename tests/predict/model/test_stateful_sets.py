@@ -160,3 +160,10 @@ def test_a_sets_claims_are_assumed_unless_the_cluster_has_listed_its_claims(list
 def test_a_claim_of_no_applier_and_no_set_is_no_change():
     cluster = observed(unowned={key_of(claim()): Manifest(key_of(claim()).id, claim())})
     assert result_of(app(), app(), observed=cluster).objects == {}
+
+
+@pytest.mark.parametrize("api_version", ["apps/v1", "apps.kruise.io/v1beta1"])
+def test_a_set_takes_along_only_the_claim_of_that_name(api_version):
+    named = claim("data-db-0", MARK), config("data-db-0")
+    changes = judge(app(OWNING | {"apiVersion": api_version}, *named), app(*named)).verdict.changes
+    assert [one.id.kind for one in changes if one.id.name == "data-db-0"] == [CLAIM[1]]

@@ -7,7 +7,6 @@ from render.predict.model.orders import settle
 from render.predict.model.state import Cause, Loss
 from tests.support.loading import judge
 from tests.support.model import key_of, names, simulation_of
-from tests.support.releases import installing, judge_releases
 from tests.support.trees import ENTRY, app, claim, config, flux, namespace, workload
 
 PG = key_of(claim())
@@ -36,16 +35,12 @@ def test_a_reader_that_applies_its_own_variables_comes_to_rest():
     assert settle(simulation_of(base, head)).due == set()
 
 
-def test_two_refused_releases_do_not_wake_each_other_for_ever():
-    upgrade = {"remediation": {"retries": 1}}
+def test_two_refused_appliers_do_not_wake_each_other_for_ever():
     base, head = (
-        app(
-            *(installing(workload(x, app=n), name=x, upgrade=upgrade) for x in "ab"),
-            config(value=n),
-        )
-        for n in "cd"
+        {ENTRY: [flux("a"), flux("b")]} | {x: [namespace(x), workload(x, app=label)] for x in "ab"}
+        for label in ("old", "new")
     )
-    assert judge_releases(base, head).verdict.complete
+    assert judge(base, head).verdict.complete
 
 
 def test_a_refused_applier_tries_again_once_its_namespace_is_back():

@@ -56,7 +56,7 @@ def test_a_deleted_applier_takes_along_what_is_not_marked():
 
 def test_no_removal_from_git_deletes_a_claim_that_a_set_has_made():
     result = result_of(app(stateful_set()), app(stateful_set()))
-    assert result.what_if.removed(result.head, key_of(claim("data-db-0"))) is None
+    assert result.what_if.removed(result.base, key_of(claim("data-db-0"))) is None
 
 
 def test_a_removal_is_played_under_the_spec_of_its_own_side():

@@ -27,7 +27,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("sources", nargs="+", type=Path, metavar="SOURCE", help="a file, or a folder of them")
     add("--again", type=Path, metavar="FILE", help="try only the survivors in this earlier output")
-    add("--seconds", type=float, default=20, help="the longest that the tests get for one mutant")
+    add("--seconds", type=float, default=10, help="the longest that the tests get for one mutant")
     add("--harmless", type=Path, default=HARMLESS, metavar="FILE")
     return parser.parse_args(words)
 

@@ -235,7 +235,6 @@ class _Release:
         old = stored.deployed or stored.latest
         if stored.latest.config != new.config:
             return self._upgrade(old, new)
-        self.state.memory[self.applier] = new
         if stored.latest == stored.deployed:
             return []
         return self._refusals(new) or self._upgrade(old, new)

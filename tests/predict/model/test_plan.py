@@ -43,8 +43,8 @@ def test_a_copy_has_the_marks_of_its_appliers_controller():
     assert marks == [HelmRelease.marks, ResourceSet.marks, HelmRelease.marks]
 
 
-def test_a_copy_keeps_its_marks_when_its_whole_cluster_leaves_git():
-    [copy] = Plan(transition(app(installing(claim())), {})).copies[key_of(claim())]
+def test_a_copy_keeps_its_marks_when_only_the_base_has_its_applier():
+    [copy] = Plan(transition(app(installing(claim())), app(), interim=())).copies[key_of(claim())]
     assert copy.marks == HelmRelease.marks
 
 

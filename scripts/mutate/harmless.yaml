@@ -32,6 +32,7 @@ render/flux/helm_release.py:
 render/flux/status.py:
   Both sides have the same length:
     - "as_installed, not True: strict=True"
+    - "as_installed, not True: strict=True (number 2)"
 
 render/predict/model/cascade.py:
   A cache:
@@ -94,6 +95,8 @@ render/predict/model/races.py:
   No loss is certain in a race that was not played to its end:
     - "_conceivable_losses, not False: sure=False"
     - "_conceivable_by, not False: sure=False"
+    - "_conceivable_by, not False: sure=False (number 2)"
+    - "_conceivable_by, not False: sure=False (number 3)"
 
 render/predict/model/result.py:
   For the type checker. No object is named None, and a configured one has both sides:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,11 +19,14 @@ class Mutant(NamedTuple):
     function: str
     effect: str
     code: str
+    repeat: int = 1
+    """Tells it from an earlier mutant of the same code in its function."""
 
     @property
     def key(self) -> tuple[str, str]:
         """Its file, and a name that stays when an edit moves it."""
-        return self.file, f"{self.function}, {self.effect}: {self.code}"
+        repeat = f" (number {self.repeat})" if self.repeat > 1 else ""
+        return self.file, f"{self.function}, {self.effect}: {self.code}{repeat}"
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.key[1]}"
@@ -33,12 +37,14 @@ class Switches:
 
     def __init__(self) -> None:
         self.mutants: list[Mutant] = []
+        self._repeats: Counter[tuple[str, str]] = Counter()
         self.active: int | None = None
         self.affected: set[int] = set()
         """The mutants that could have changed what has run."""
 
     def add(self, mutant: Mutant) -> int:
-        self.mutants.append(mutant)
+        self._repeats[mutant.key] += 1
+        self.mutants.append(mutant._replace(repeat=self._repeats[mutant.key]))
         return len(self.mutants) - 1
 
     def condition(self, number: int, forced: bool, value: object) -> object:

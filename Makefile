@@ -35,13 +35,12 @@ $(FLUX)/crds: $(wildcard tests/conformance/go/go.* tests/conformance/go/driver/*
 	tests/conformance/go/build $(FLUX)
 
 MUTATE := $(BIN)/python -m scripts.mutate
-VERDICT_TESTS := tests/flux tests/predict --ignore tests/predict/sources/fetching \
-	--ignore tests/predict/test_properties.py
+but = $(addprefix --ignore tests/predict/,test_properties.py $(1))
 mutants: $(READY)
 	$(MUTATE) render/manifests/rules.py -- tests/manifests
 	$(MUTATE) render/predict/report/masking -- tests/predict/report
-	$(MUTATE) render/flux -- $(VERDICT_TESTS)
-	$(MUTATE) render/predict/model -- $(VERDICT_TESTS) --ignore tests/predict/build/kustomize
+	$(MUTATE) render/flux -- tests/flux tests/predict $(call but,sources/fetching)
+	$(MUTATE) render/predict/model -- tests/predict $(call but,sources build/helm build/kustomize)
 
 bench: $(READY)
 	$(BIN)/python -m bench

@@ -137,6 +137,14 @@ def test_a_new_dependency_that_is_suspended_holds_its_dependant_back():
     assert judge({ENTRY: []}, head).actions == {"pg": "skipped"}
 
 
+def test_a_new_dependency_orders_its_new_dependant_like_an_old_one():
+    base = {ENTRY: [flux("a")], "a": [claim()]}
+    owners = [flux("a"), flux("b", after=["a"]), flux("c", after=["b"])]
+    assert judge(base, {ENTRY: owners, "a": [], "b": [], "c": [claim()]}).actions == {
+        "pg": "recreated"
+    }
+
+
 def test_a_dependency_that_is_removed_may_go_before_its_dependant_prunes():
     base = {ENTRY: [flux("a"), flux("b", after=["a"])], "a": [], "b": [claim()]}
     head = {ENTRY: [flux("b", after=["a"])], "a": [], "b": []}

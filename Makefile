@@ -40,7 +40,7 @@ mutants: $(READY)
 	$(MUTATE) render/manifests/rules.py -- tests/manifests
 	$(MUTATE) render/predict/report/masking -- tests/predict/report
 	$(MUTATE) render/flux -- tests/flux tests/predict $(call but,sources/fetching)
-	$(MUTATE) render/predict/model -- tests/predict $(call but,sources build/helm build/kustomize)
+	$(MUTATE) render/predict/model -- tests/flux tests/predict $(call but,sources build/helm build/kustomize)
 
 bench: $(READY)
 	$(BIN)/python -m bench

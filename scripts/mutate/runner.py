@@ -32,7 +32,8 @@ class Runner:
         self._tests: dict[int, set[pytest.Item]] = defaultdict(set)
         """By mutant, the tests that it could change."""
         self._cost: dict[pytest.Item, float] = {}
-        self._kills: dict[tuple[str, pytest.Item], int] = defaultdict(int)
+        self._killers: set[tuple[str, pytest.Item]] = set()
+        """Each file, with the tests that have noticed one of its mutants."""
         self._loaded: dict[pytest.Item, list[Any]] = defaultdict(list)
         self._to_replay: list[Any] = []
         self._item: pytest.Item | None = None
@@ -70,9 +71,8 @@ class Runner:
         replays = mutant.file.startswith(_LOADED_BEFORE_THEM)
         deadline = time.perf_counter() + self._seconds
         for item in self._likeliest_first(number, mutant):
-            # A test that also fails without the mutant has noticed something else.
-            if self._fails_under(number, item, replays) and self._passes(item, replays):
-                self._kills[mutant.file, item] += 1
+            if self._notices(number, item, replays):
+                self._killers.add((mutant.file, item))
                 return True
             if time.perf_counter() > deadline:
                 break
@@ -85,10 +85,19 @@ class Runner:
             tests = {x for n, one in mutants if one.file == mutant.file for x in self._tests[n]}
         own_file = f"test_{Path(mutant.file).name}"
 
-        def rank(item: pytest.Item) -> tuple[bool, bool, float]:
-            return not self._kills[mutant.file, item], item.path.name != own_file, self._cost[item]
+        def rank(item: pytest.Item) -> tuple[bool, float]:
+            is_likely = item.path.name == own_file or (mutant.file, item) in self._killers
+            return not is_likely, self._cost[item]
 
         return sorted(tests, key=rank)
+
+    def _notices(self, number: int, item: pytest.Item, replays: bool) -> bool:
+        """A test that fails only once, or without the mutant too, has noticed something else."""
+        return (
+            self._fails_under(number, item, replays)
+            and self._passes(item, replays)
+            and self._fails_under(number, item, replays)
+        )
 
     def _fails_under(self, number: int, item: pytest.Item, replays: bool) -> bool:
         try:

@@ -79,3 +79,8 @@ def test_the_values_file_of_the_betas_comes_before_the_others():
 def test_a_chart_reference_replaces_the_chart():
     both = release(chartRef={"kind": "OCIRepository", "name": "c"}, chart={"spec": {"chart": "d"}})
     assert (both.chart, both.source.name) == (None, "c")
+
+
+def test_what_is_not_written_is_not_set():
+    plain = release(chart={"spec": {"chart": "c"}})
+    assert (plain.chart.values_files, plain.orphans_dependants) == ((), False)

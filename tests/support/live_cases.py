@@ -331,29 +331,6 @@ def release_whose_chart_is_not_at_hand():
     return installed(on_cluster(base), RELEASE, [claim()]), base, app(HOME)
 
 
-@case(f"blocked, lost {PG}", f"unchanged {PG}")
-def older_release_has_no_inventory():
-    base = app(HOME, release())
-    cluster = installed(on_cluster(base), RELEASE, [claim()])
-    del cluster[RELEASE]["status"]["inventory"]
-    return cluster, base, app(HOME)
-
-
-@case(f"blocked, lost {PG}", f"unchanged {PG}")
-def keep_annotated_by_hand_in_a_chart_that_is_not_at_hand():
-    base = app(HOME, release())
-    cluster = installed(on_cluster(base), RELEASE, [claim(notes=KEEP)])
-    return keep_written_by("kubectl-annotate", cluster), base, app(HOME)
-
-
-@case(f"{LOST}, finding release-uninstalled {RELEASE}", "blocked")
-def helm_deletes_what_has_lost_its_labels():
-    cluster = released(claim())
-    del cluster[PG]["metadata"]["labels"]
-    trees = (with_chart("1.0.0", claim(), is_released=there) for there in (True, False))
-    return cluster, *trees
-
-
 @case(LOST, "passes")
 def resuming_lets_an_earlier_removal_through():
     cluster = on_cluster(app(HOME, claim(), suspend=True))

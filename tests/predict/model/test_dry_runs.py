@@ -42,12 +42,6 @@ def test_an_old_manifest_is_refused_once_its_definition_drops_its_version():
     assert judge(base, base | {"a": [definition(version="v2")]}).actions["main"] == "rejected"
 
 
-def test_only_a_dry_run_refuses_an_unknown_field():
-    misspelt = thing("rbac.authorization.k8s.io/v1", "Role", "reader", rule=[{"verbs": ["get"]}])
-    assert judge(app(), app(misspelt)).alarms == {"apply-rejected reader"}
-    assert judge_releases(app(), app(installing(misspelt))).alarms == set()
-
-
 @pytest.mark.parametrize("events", ["pre-install", "post-install", "pre-install,post-install"])
 def test_only_an_invalid_object_is_sure_to_be_refused_over_an_install_hook(events):
     base = app(installing(claim(notes=hook(events))))

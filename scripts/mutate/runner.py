@@ -16,7 +16,7 @@ from scripts.mutate.importer import Importer
 from scripts.mutate.switches import TOP, Mutant
 
 HANG_SECONDS = 5
-"""Of CPU time in one test, past its usual time. A mutant that hangs counts as noticed."""
+"""Of CPU time in one test, past twice its usual time. A mutant that hangs counts as noticed."""
 _LOADED_BEFORE_THEM = (
     "render/predict/model/",
     "render/predict/findings/",
@@ -31,7 +31,8 @@ class Runner:
         self._wanted, self._seconds = wanted, seconds
         self._tests: dict[int, set[pytest.Item]] = defaultdict(set)
         """By mutant, the tests that it could change."""
-        self._cost: dict[pytest.Item, float] = {}
+        self._cost: dict[tuple[pytest.Item, bool], float] = {}
+        """A test's seconds, by whether what it loads is replayed."""
         self._killers: set[tuple[str, pytest.Item]] = set()
         """Each file, with the tests that have noticed one of its mutants."""
         self._loaded: dict[pytest.Item, list[Any]] = defaultdict(list)
@@ -57,20 +58,23 @@ class Runner:
     def _survey(self, item: pytest.Item) -> None:
         """Find the mutants that a test could notice, and what it costs."""
         self._switches.affected.clear()
-        if not self._passes(item, replays=False):
+        if not self._passes_timed(item, replays=False):
             pytest.exit(f"{item.nodeid} fails as it is")
         for number in self._switches.affected:
             self._tests[number].add(item)
-        start = time.perf_counter()
-        self._cost[item] = 0
-        if not self._passes(item, replays=True):  # it looks at what the loading does
+        if not self._passes_timed(item, replays=True):  # it looks at what the loading does
             self._loaded[item].clear()
-        self._cost[item] = time.perf_counter() - start
+
+    def _passes_timed(self, item: pytest.Item, replays: bool) -> bool:
+        start = time.perf_counter()
+        passes = self._passes(item, replays)
+        self._cost[item, replays] = time.perf_counter() - start
+        return passes
 
     def _is_noticed(self, number: int, mutant: Mutant) -> bool:
         replays = mutant.file.startswith(_LOADED_BEFORE_THEM)
         deadline = time.perf_counter() + self._seconds
-        for item in self._likeliest_first(number, mutant):
+        for item in self._likeliest_first(number, mutant, replays):
             if self._notices(number, item, replays):
                 self._killers.add((mutant.file, item))
                 return True
@@ -78,7 +82,7 @@ class Runner:
                 break
         return False
 
-    def _likeliest_first(self, number: int, mutant: Mutant) -> list[pytest.Item]:
+    def _likeliest_first(self, number: int, mutant: Mutant, replays: bool) -> list[pytest.Item]:
         tests = self._tests[number]
         if mutant.function == TOP:  # a table is made before any test runs
             mutants = enumerate(self._switches.mutants)
@@ -87,7 +91,7 @@ class Runner:
 
         def rank(item: pytest.Item) -> tuple[bool, float]:
             is_likely = item.path.name == own_file or (mutant.file, item) in self._killers
-            return not is_likely, self._cost[item]
+            return not is_likely, self._cost[item, replays]
 
         return sorted(tests, key=rank)
 
@@ -102,7 +106,7 @@ class Runner:
     def _fails_under(self, number: int, item: pytest.Item, replays: bool) -> bool:
         try:
             self._importer.activate(number)
-            signal.setitimer(signal.ITIMER_PROF, self._cost[item] + HANG_SECONDS, 1)
+            signal.setitimer(signal.ITIMER_PROF, 2 * self._cost[item, False] + HANG_SECONDS, 1)
             return not self._passes(item, replays)
         except Exception:  # the module could not even have been imported
             return True
@@ -127,7 +131,7 @@ class Runner:
             if self._to_replay:
                 return self._to_replay.pop(0)
             transitions = load(*arguments)
-            if self._item and self._item not in self._cost:
+            if self._item and (self._item, False) not in self._cost:
                 self._loaded[self._item].append(transitions)
             return transitions
 

@@ -1,7 +1,10 @@
 """Where helm-controller differs from those that apply with ssa, by what each difference decides."""
 
+import json
+
 import pytest
 
+from tests.support import releases
 from tests.support.commands import program
 from tests.support.live import FakeKubectl, bootstrapped, installed
 from tests.support.live_cases import (
@@ -14,10 +17,10 @@ from tests.support.live_cases import (
     released,
     with_chart,
 )
-from tests.support.loading import judge
+from tests.support.loading import judge, verdict
 from tests.support.releases import KEEP, installing, judge_releases
 from tests.support.scenarios import holds
-from tests.support.trees import app, claim, release, thing
+from tests.support.trees import app, claim, definition, release, thing
 
 CLOSED = app(HOME, release())
 """Its chart is not at hand, so only the cluster shows what the release has."""
@@ -62,3 +65,14 @@ def test_only_a_dry_run_refuses_an_unknown_field():
     misspelt = thing("rbac.authorization.k8s.io/v1", "Role", "reader", rule=[{"verbs": ["get"]}])
     assert judge(app(), app(misspelt)).alarms == {"apply-rejected reader"}
     assert judge_releases(app(), app(installing(misspelt))).alarms == set()
+
+
+def test_a_definition_that_an_upgrade_skips_stays_as_it_is():
+    tree = app(installing(upgrade={"crds": "Skip"}))
+    base, head = (
+        releases.with_chart(
+            tree, {"crds/a.yaml": json.dumps(definition(version=f"v{n}"))}, version=f"{n}.0.0"
+        )
+        for n in (1, 2)
+    )
+    assert verdict(base, head).actions == {"clusters.postgresql.cnpg.io": "skipped"}

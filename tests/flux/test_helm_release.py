@@ -84,4 +84,5 @@ def test_a_chart_reference_replaces_the_chart():
 def test_what_is_not_written_is_not_set():
     plain = release(chart={"spec": {"chart": "c"}})
     assert (plain.chart.values_files, plain.orphans_dependants) == ((), False)
-    assert plain.install.takes_ownership
+    assert (plain.install.takes_ownership, plain.install.crds) == (True, "Create")
+    assert (plain.post_renders_hooks, release().chart.chart) == (True, "")

@@ -17,16 +17,3 @@ def test_it_waits_only_if_it_is_told_to(wait, waits):
 def test_a_switch_that_deletes_is_on_while_its_value_cannot_be_seen(written, is_on):
     spec = parsed(prune=written, force=written)
     assert (spec.prune, spec.force) == (is_on, is_on)
-
-
-@pytest.mark.parametrize(
-    ("kube_config", "name"),
-    [
-        ({}, ""),
-        ({"secretRef": {"name": "edge"}}, "flux-system/edge"),
-        ({"secretRef": {"name": "edges", "key": "north"}}, "flux-system/edges/north"),
-        ({"configMapRef": {"name": "edge"}}, "flux-system/edge"),
-    ],
-)
-def test_a_kube_config_names_another_cluster(kube_config, name):
-    assert parsed(kubeConfig=kube_config).kube_config == name

@@ -1,12 +1,10 @@
 """Which action an object gets where it has several owners, or never lasts."""
 
-import json
-
 from render.predict.load.tree import Drift
-from tests.support.loading import judge, verdict
+from tests.support.loading import judge
 from tests.support.model import actions, key_of, observed, result_of
-from tests.support.releases import installing, judge_releases, with_chart
-from tests.support.trees import ENTRY, IGNORE, ONCE, app, claim, config, definition, flux, namespace
+from tests.support.releases import installing, judge_releases
+from tests.support.trees import ENTRY, IGNORE, ONCE, app, claim, config, flux, namespace
 
 OWNERS = {ENTRY: [flux("a"), flux("b")], "a": [], "b": []}
 
@@ -32,17 +30,6 @@ def test_a_chart_writes_its_copy_although_a_kustomization_writes_last():
 def test_an_object_that_each_of_its_owners_ignores_is_never_created():
     both = {"a": [config(notes=IGNORE)], "b": [config(notes=IGNORE)]}
     assert judge(OWNERS, OWNERS | both).actions == {"settings": "skipped"}
-
-
-def test_a_definition_that_an_upgrade_skips_stays_as_it_is():
-    tree = app(installing(upgrade={"crds": "Skip"}))
-    base, head = (
-        with_chart(
-            tree, {"crds/a.yaml": json.dumps(definition(version=f"v{n}"))}, version=f"{n}.0.0"
-        )
-        for n in (1, 2)
-    )
-    assert verdict(base, head).actions == {"clusters.postgresql.cnpg.io": "skipped"}
 
 
 def test_drift_that_flux_skips_is_a_change_only_if_the_change_edits_the_object():

@@ -10,6 +10,7 @@ from render.predict.model.result import ClusterResult
 from render.predict.model.simulation import Simulation
 from tests.support.loading import transitions
 from tests.support.releases import with_chart
+from tests.support.trees import config
 
 
 def key_of(body, remote=""):
@@ -47,3 +48,10 @@ def observed(**fields):
     tables = ("lists", "listed_by", "unowned", "labelled", "drift", "behind", "ahead")
     empty = {name: {} for name in tables} | {"inventoried": set(), "edited": set()}
     return Observed(context="prod", forbidden=(), **empty | fields)
+
+
+READS = {"postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}}
+
+
+def variables(value):
+    return config("vars", value=value, namespace="flux-system")

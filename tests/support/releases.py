@@ -45,3 +45,7 @@ def with_chart(tree, files=None, **metadata):
 
 def judge_releases(base, head, **options):
     return verdict(with_chart(base), with_chart(head), **options)
+
+
+def fate(base, head, name="pg"):
+    return judge_releases(base, head).actions.get(name)

@@ -121,3 +121,10 @@ def files_of(repository):
         f"{folder}/objects.yaml": "\n---\n".join(map(json.dumps, objects)) + "\n"
         for folder, objects in repository.items()
     }
+
+
+REFUSED = workload(app="other")
+"""Over `workload()`, whose selector cannot change."""
+
+
+INVALID = config(labels={"a": "?"})

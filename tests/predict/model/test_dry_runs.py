@@ -6,6 +6,7 @@ from tests.support.loading import judge
 from tests.support.releases import hook, installing, judge_releases
 from tests.support.trees import (
     ENTRY,
+    INVALID,
     app,
     claim,
     config,
@@ -18,7 +19,6 @@ from tests.support.trees import (
 )
 
 OWNERS = {ENTRY: [flux("a"), flux("b")], "a": [], "b": []}
-INVALID = config(labels={"a": "?"})
 
 
 def test_what_the_base_has_applied_is_accepted_also_when_it_is_made_again():

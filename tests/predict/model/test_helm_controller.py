@@ -13,6 +13,7 @@ from tests.support.releases import (
     KEEP,
     ROLLS_BACK,
     UNINSTALLS,
+    fate,
     hook,
     installing,
     judge_releases,
@@ -20,7 +21,9 @@ from tests.support.releases import (
 )
 from tests.support.trees import (
     ENTRY,
+    INVALID,
     MARK,
+    REFUSED,
     app,
     claim,
     config,
@@ -34,14 +37,7 @@ from tests.support.trees import (
     workload,
 )
 
-REFUSED = workload(app="other")
-"""Over `workload()`, whose selector cannot change."""
-INVALID = config(labels={"a": "?"})
 RETRIES = {"remediation": {"retries": 1}}
-
-
-def fate(base, head, name="pg"):
-    return judge_releases(base, head).actions.get(name)
 
 
 # Upgrade

@@ -9,6 +9,7 @@ from tests.support.releases import (
     KEEP,
     ROLLS_BACK,
     UNINSTALLS,
+    fate,
     hook,
     installing,
     judge_releases,
@@ -18,6 +19,7 @@ from tests.support.releases import (
 from tests.support.trees import (
     ENTRY,
     MARK,
+    REFUSED,
     app,
     claim,
     config,
@@ -31,12 +33,7 @@ from tests.support.trees import (
 )
 
 STRICT = {"disableTakeOwnership": True}
-REFUSED = workload(app="other")
 MOUNTING = workload(mounts="cache")
-
-
-def fate(base, head, name="pg"):
-    return judge_releases(base, head).actions.get(name)
 
 
 def beside(own, others):

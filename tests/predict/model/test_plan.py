@@ -8,7 +8,7 @@ from render.kube.kinds import KUSTOMIZATION
 from render.predict.load.tree import NOBODY
 from render.predict.model.plan import Plan
 from tests.support.loading import judge, verdict
-from tests.support.model import key_of, names, observed, result_of, transition
+from tests.support.model import READS, key_of, names, observed, result_of, transition, variables
 from tests.support.releases import installing, judge_releases, resource_set
 from tests.support.trees import (
     ENTRY,
@@ -24,11 +24,6 @@ from tests.support.trees import (
 )
 
 SEALED = {"sops": {"mac": "ENC[AES256_GCM,data:a]"}}
-READS = {"postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}}
-
-
-def variables(value):
-    return config("vars", value=value, namespace="flux-system")
 
 
 # Copies

@@ -10,6 +10,7 @@ from tests.support.trees import (
     ENTRY,
     MARK,
     ONCE,
+    REFUSED,
     app,
     claim,
     config,
@@ -19,7 +20,6 @@ from tests.support.trees import (
     workload,
 )
 
-REFUSED = workload(app="other")
 IN_TEAM = config(namespace="team")
 
 

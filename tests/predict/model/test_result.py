@@ -6,7 +6,7 @@ from render.flux.helm_release import HelmRelease
 from render.predict.model.result import ClusterResult
 from render.predict.model.state import Copy
 from tests.support.loading import bootstrap, git_source, transitions, verdict
-from tests.support.model import key_of, names, result_of
+from tests.support.model import READS, key_of, names, result_of
 from tests.support.releases import installing, resource_set, with_chart
 from tests.support.trees import (
     ENTRY,
@@ -25,7 +25,6 @@ from tests.support.trees import (
 )
 
 PG = key_of(claim())
-READS = {"postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}}
 
 
 def changes(base, head):

@@ -6,20 +6,15 @@ from render.predict.model import store
 from render.predict.model.orders import settle
 from render.predict.model.state import Cause, Loss
 from tests.support.loading import judge
-from tests.support.model import key_of, names, simulation_of
+from tests.support.model import key_of, names, simulation_of, variables
 from tests.support.trees import ENTRY, app, claim, config, flux, namespace, workload
 
 PG = key_of(claim())
-INVALID = config(labels={"a": "?"})
 
 
 def reading(optional=False):
     source = {"kind": "ConfigMap", "name": "vars", "optional": optional}
     return flux("app", postBuild={"substitute": {"A": "a"}, "substituteFrom": [source]})
-
-
-def variables(value):
-    return config("vars", value=value, namespace="flux-system")
 
 
 def test_a_reader_builds_again_when_its_variables_are_deleted():
